@@ -1,0 +1,1 @@
+//! Load, call a library, save; and which errors retry.

@@ -1,0 +1,1 @@
+//! HTTP, keys and OpenAPI.

@@ -1,0 +1,1 @@
+//! The mekiki command and its embedded stack.

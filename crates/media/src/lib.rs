@@ -1,0 +1,1 @@
+//! Bytes to metadata and upright frames.

@@ -1,0 +1,23 @@
+# Programs and native libraries that mekiki builds and runs against. `./dev` installs them.
+name: mekiki
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # The embedded stack
+  - temporalio-cli=1.7
+  - postgresql=18
+  - pgvector=0.8
+  # Decoders and the model runtime
+  - ffmpeg=9.0
+  - libheif=1.23
+  - libjpeg-turbo=3.2
+  - onnxruntime-cpp=1.24.2=*cpu*
+  # Building
+  - pkg-config
+  - clang
+  - libclang
+  # Tests and checks
+  - seaweedfs=4.18
+  - shellcheck
+  - docker-compose

@@ -1,0 +1,1 @@
+//! The CPU and GPU workers: queues, slots and shutdown.

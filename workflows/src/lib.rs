@@ -1,0 +1,1 @@
+//! Deterministic orchestration, and the declarations of its activities.
