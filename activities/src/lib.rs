@@ -1,1 +1,90 @@
-//! Load, call a library, save; and which errors retry.
+//! The activities: load, call a library, save. `trouble` decides which errors retry.
+
+mod chores;
+mod frames;
+mod models;
+mod prepare;
+mod publish;
+mod runner;
+mod trouble;
+
+use std::sync::Arc;
+
+use mekiki_domain::job::Job;
+use mekiki_domain::pipeline::Step;
+use mekiki_media::DecoderPool;
+use mekiki_store::Store;
+use mekiki_vision::Engine;
+use mekiki_workflows::Temporal;
+use mekiki_workflows::medium::{Outcome, Prepared, Steps};
+use mekiki_workflows::upkeep::Chores;
+use temporalio_macros::activities;
+use temporalio_sdk::activities::{ActivityContext, ActivityError};
+
+use crate::frames::FrameCache;
+use crate::runner::Runner;
+
+pub struct CpuActivities {
+    runner: Runner,
+    temporal: Temporal,
+    decoders: Arc<DecoderPool>,
+}
+
+pub struct GpuActivities {
+    runner: Runner,
+    engine: Arc<Engine>,
+    frames: FrameCache,
+}
+
+impl CpuActivities {
+    pub fn new(store: Store, temporal: Temporal, decoders: DecoderPool) -> Self {
+        Self { runner: Runner::new(store), temporal, decoders: Arc::new(decoders) }
+    }
+}
+
+impl GpuActivities {
+    pub fn new(store: Store, engine: Arc<Engine>, slots: usize) -> Self {
+        Self { runner: Runner::new(store), engine, frames: FrameCache::new(slots + 2) }
+    }
+}
+
+#[activities]
+impl CpuActivities {
+    #[activity(definition = Steps::prepare)]
+    async fn prepare(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<Prepared, ActivityError> {
+        self.runner.run(&ctx, &job, self.read_and_decode(&job)).await
+    }
+
+    #[activity(definition = Steps::best_shot)]
+    async fn best_shot(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<Outcome, ActivityError> {
+        self.runner.run(&ctx, &job, publish::combine_and_publish(&self.runner, &job)).await
+    }
+
+    #[activity(definition = Chores::start_due_media)]
+    async fn start_due_media(self: Arc<Self>, ctx: ActivityContext) -> Result<u64, ActivityError> {
+        runner::run_chore(&ctx, chores::start_due_media(&self.runner.store, &self.temporal)).await
+    }
+
+    #[activity(definition = Chores::tidy)]
+    async fn tidy(self: Arc<Self>, ctx: ActivityContext) -> Result<(), ActivityError> {
+        runner::run_chore(&ctx, chores::tidy(&self.runner.store)).await
+    }
+}
+
+#[activities]
+impl GpuActivities {
+    #[activity(definition = Steps::faces)]
+    async fn faces(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<(), ActivityError> {
+        self.runner.run(&ctx, &job, self.run_step(&job, Step::Faces)).await
+    }
+
+    #[activity(definition = Steps::pose)]
+    async fn pose(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<(), ActivityError> {
+        self.runner.run(&ctx, &job, self.run_step(&job, Step::Pose)).await
+    }
+
+    #[activity(definition = Steps::scene)]
+    async fn scene(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<(), ActivityError> {
+        self.runner.run(&ctx, &job, self.run_step(&job, Step::Scene)).await
+    }
+}

@@ -1,1 +1,165 @@
-//! HTTP, keys and OpenAPI.
+//! HTTP, keys and OpenAPI. Each handler sits with its request and response types, and its doc
+//! comment is its description in the OpenAPI document.
+
+pub mod albums;
+mod auth;
+mod changes;
+mod failures;
+mod files;
+mod keys;
+mod media;
+mod paging;
+pub mod problem;
+pub mod references;
+mod slots;
+pub mod uploads;
+
+use std::future::IntoFuture;
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::{DefaultBodyLimit, State};
+use axum::http::{HeaderValue, header};
+use axum::response::Response;
+use axum::{Extension, Json, Router, middleware};
+use mekiki_domain::access::BucketFolder;
+use mekiki_domain::job::Job;
+use mekiki_store::Store;
+use mekiki_workflows::{Launch, Temporal};
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+use utoipa::OpenApi;
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::problem::Problem;
+use crate::slots::UploadSlots;
+
+const LARGEST_JSON_BODY: usize = 256 << 10;
+/// How long requests in flight get to finish at shutdown.
+const DRAIN: Duration = Duration::from_secs(20);
+/// After this, starting a workflow is left to the reconciler.
+const START_TIMEOUT: Duration = Duration::from_secs(3);
+
+pub struct ApiConfig {
+    pub admin_key: String,
+    /// The S3 folders whose objects may be registered.
+    pub sources: Vec<BucketFolder>,
+    /// Whether the admin key may register files on this machine, which the workers must share.
+    pub local_files: bool,
+    pub concurrent_uploads: usize,
+}
+
+struct Context {
+    store: Store,
+    temporal: Temporal,
+    config: ApiConfig,
+    slots: UploadSlots,
+    starts: TaskTracker,
+    stop: CancellationToken,
+}
+
+type App = Arc<Context>;
+
+#[derive(OpenApi)]
+#[openapi(
+    info(title = "mekiki", description = "Analysis of a family's photos and videos. Errors are RFC 9457 problem details."),
+    components(schemas(Problem)),
+    security(("key" = []))
+)]
+struct Document;
+
+/// Serves until `stop` is cancelled, and then drains.
+pub async fn serve(
+    listener: TcpListener,
+    store: Store,
+    temporal: Temporal,
+    config: ApiConfig,
+    stop: CancellationToken,
+) -> io::Result<()> {
+    let (slots, starts) = (UploadSlots::new(config.concurrent_uploads), TaskTracker::new());
+    let app =
+        Arc::new(Context { store, temporal, config, slots, starts: starts.clone(), stop: stop.clone() });
+    let listener = axum::serve::ListenerExt::tap_io(listener, |connection| {
+        connection.set_nodelay(true).ok();
+    });
+    let serving = axum::serve(listener, router(app)).with_graceful_shutdown(stop.clone().cancelled_owned());
+    tokio::select! {
+        outcome = serving.into_future() => outcome?,
+        () = async { stop.cancelled().await; tokio::time::sleep(DRAIN).await } => {}
+    }
+    starts.close();
+    starts.wait().await;
+    Ok(())
+}
+
+fn router(app: App) -> Router {
+    let (router, mut document) = OpenApiRouter::with_openapi(Document::openapi())
+        .routes(routes!(openapi))
+        .merge(albums::routes())
+        .merge(keys::routes())
+        .merge(uploads::routes())
+        .merge(references::routes())
+        .merge(media::routes())
+        .merge(files::routes())
+        .merge(changes::routes())
+        .merge(failures::routes())
+        // Applies to every route above, so a new one cannot be left open.
+        .route_layer(middleware::from_fn_with_state(app.clone(), auth::identify_caller))
+        .routes(routes!(health))
+        .split_for_parts();
+    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    document.components.get_or_insert_default().add_security_scheme("key", bearer);
+    problem::describe_in(&mut document);
+    router
+        .layer(Extension(Arc::new(document)))
+        .layer(DefaultBodyLimit::max(LARGEST_JSON_BODY))
+        .layer(middleware::map_response(problem::for_any_error))
+        .layer(middleware::map_response(keep_private))
+        .with_state(app)
+}
+
+/// Nothing is sniffed, run as a page, or kept by a cache, unless its handler says otherwise.
+async fn keep_private(mut response: Response) -> Response {
+    for (name, value) in [
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::CONTENT_SECURITY_POLICY, "default-src 'none'; sandbox"),
+        (header::CACHE_CONTROL, "no-store"),
+    ] {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    response
+}
+
+impl Context {
+    /// The job's row is durable, so the caller need not wait for Temporal, nor hear that it is down.
+    fn start(&self, job: Option<Job>) {
+        let (Some(job), temporal) = (job, self.temporal.clone()) else { return };
+        self.starts.spawn(async move {
+            let error = match tokio::time::timeout(START_TIMEOUT, temporal.start(&job, Launch::First)).await {
+                Ok(Ok(())) => return,
+                Ok(Err(error)) => error.to_string(),
+                Err(_) => "Temporal did not answer".to_owned(),
+            };
+            tracing::warn!(medium = %job.medium_id, "left to the reconciler: {error}");
+        });
+    }
+}
+
+/// Whether the API can reach Postgres.
+#[utoipa::path(get, path = "/health", security(()), responses((status = OK, description = "Ready")))]
+async fn health(State(app): State<App>) -> Result<Json<serde_json::Value>, Problem> {
+    app.store.ping().await?;
+    Ok(Json(serde_json::json!({"status": "ok"})))
+}
+
+/// This document.
+#[utoipa::path(get, path = "/openapi.json", responses((status = OK, description = "OpenAPI 3.1")))]
+async fn openapi(
+    Extension(document): Extension<Arc<utoipa::openapi::OpenApi>>,
+) -> Json<Arc<utoipa::openapi::OpenApi>> {
+    Json(document)
+}

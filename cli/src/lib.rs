@@ -1,1 +1,103 @@
-//! The mekiki command and its embedded stack.
+//! The `mekiki` command: its subcommands, their settings, and the embedded stack.
+
+mod client;
+mod commands;
+mod import;
+mod session;
+mod settings;
+mod shutdown;
+pub mod stack;
+mod terminal;
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::{Parser, Subcommand};
+
+use crate::commands::{analyze, export, failures, roles, up};
+use crate::settings::Folders;
+
+/// Finds the faces, poses, scenes and best shots in a family's photos and videos.
+#[derive(Parser)]
+#[command(name = "mekiki", version)]
+pub struct Cli {
+    #[command(flatten)]
+    folders: Folders,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the embedded stack, the API and both workers, until Ctrl-C
+    Up(up::Up),
+    /// Add files and folders, wait for their analysis, and print it
+    Analyze(analyze::Analyze),
+    /// Print the stored record of every medium, one a line
+    Export(export::Export),
+    /// List the media that are waiting, retrying or parked, with their causes
+    Failures(failures::Failures),
+    /// Run failed media again
+    Retry(failures::Retry),
+    /// Serve the API, against outside Temporal, Postgres and S3
+    Api(roles::Api),
+    /// Run one worker, against outside Temporal, Postgres and S3
+    Worker(roles::Worker),
+    /// Bring an outside database up to this release; safe while it is serving
+    Migrate(settings::Database),
+    /// A child of the CPU worker, which decodes files for it
+    #[command(hide = true)]
+    Decoder,
+}
+
+/// A mistake in the call itself, as against trouble in carrying it out.
+#[derive(Debug)]
+struct WrongCall(String);
+
+impl std::fmt::Display for WrongCall {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+impl std::error::Error for WrongCall {}
+
+pub fn main() -> ExitCode {
+    match run(Cli::parse()) {
+        Ok(code) => code,
+        // Whoever read the output, such as `head`, has seen enough.
+        Err(error) if terminal::is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("mekiki: {error:#}");
+            ExitCode::from(if error.is::<WrongCall>() { 2 } else { 1 })
+        }
+    }
+}
+
+fn run(Cli { folders, command }: Cli) -> anyhow::Result<ExitCode> {
+    if let Command::Decoder = command {
+        mekiki_media::serve_decoder()?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    terminal::start_logging(matches!(command, Command::Api(_) | Command::Worker(_) | Command::Migrate(_)));
+    rustls::crypto::ring::default_provider().install_default().ok();
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(async {
+        let stop = shutdown::on_signal()?;
+        let done = |()| ExitCode::SUCCESS;
+        match command {
+            Command::Up(command) => command.run(&folders, stop).await.map(done),
+            Command::Analyze(command) => command.run(&folders, stop).await,
+            Command::Export(command) => command.run(&folders, stop).await,
+            Command::Failures(command) => command.run(&folders, stop).await,
+            Command::Retry(command) => command.run(&folders, stop).await,
+            Command::Api(command) => command.run(&folders, stop).await.map(done),
+            Command::Worker(command) => command.run(&folders, stop).await.map(done),
+            Command::Migrate(database) => roles::migrate(&database, stop).await.map(done),
+            Command::Decoder => unreachable!("handled before the runtime starts"),
+        }
+    });
+    // A thread stuck on a dead mount must not keep the process alive.
+    runtime.shutdown_timeout(Duration::from_secs(1));
+    outcome
+}

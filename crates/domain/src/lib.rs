@@ -1,11 +1,17 @@
 //! Ids, records, pipelines and pure decisions. No I/O and no async.
 
+pub mod access;
+pub mod album;
 pub mod analysis;
 pub mod bursts;
 pub mod capture;
+pub mod event;
 pub mod findings;
 pub mod geometry;
 pub mod ids;
+pub mod job;
 pub mod media_info;
 pub mod picture;
 pub mod pipeline;
+pub mod record;
+pub mod upload;

@@ -1,1 +1,139 @@
-//! Postgres and the object store.
+//! Postgres, which owns what is true, and the object store, which holds the bytes.
+//!
+//! Every change to an album's media takes that album's lock first (`LockedAlbum`), and writes its
+//! events in the same transaction.
+
+mod admission;
+mod albums;
+mod bursts;
+mod cleaning;
+mod dating;
+mod deletion;
+mod events;
+mod failures;
+mod identity;
+mod intake;
+mod jobs;
+mod keys;
+pub mod layout;
+mod lock;
+pub mod objects;
+mod pipelines;
+mod publishing;
+mod records;
+mod schema;
+mod webhooks;
+
+use std::time::Duration;
+
+use mekiki_domain::record::Page;
+use serde::Serialize;
+use sqlx::PgPool;
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::types::Json;
+
+pub use crate::admission::{Admission, NewUpload};
+pub use crate::albums::{AlbumChanges, NewAlbum};
+pub use crate::identity::Identity;
+pub use crate::intake::Received;
+pub use crate::jobs::{Original, StepResult, Work};
+use crate::objects::{ObjectError, Objects};
+pub use crate::publishing::Publication;
+pub use crate::records::MediumFiles;
+pub use crate::schema::{migrate, schema_is_current};
+pub use crate::webhooks::Delivery;
+
+#[derive(Clone)]
+pub struct Store {
+    pool: PgPool,
+    pub objects: Objects,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("not found")]
+    NotFound,
+    #[error("{0}")]
+    Conflict(&'static str),
+    #[error("the feed no longer reaches back to this cursor")]
+    CursorExpired,
+    #[error("Postgres: {0}")]
+    Database(#[from] sqlx::Error),
+    #[error(transparent)]
+    Objects(#[from] ObjectError),
+    #[error("the album's time zone: {0}")]
+    Zone(#[from] jiff::Error),
+}
+
+pub type Result<T, E = StoreError> = std::result::Result<T, E>;
+
+/// A pool that connects when first used.
+pub fn connect(url: &str, connections: u32) -> Result<PgPool> {
+    let options: PgConnectOptions = url.parse()?;
+    Ok(PgPoolOptions::new()
+        .max_connections(connections)
+        .acquire_timeout(Duration::from_secs(10))
+        .connect_lazy_with(options.application_name("mekiki")))
+}
+
+impl Store {
+    pub fn new(pool: PgPool, objects: Objects) -> Self {
+        Self { pool, objects }
+    }
+
+    pub async fn close(&self) {
+        self.pool.close().await;
+    }
+
+    pub async fn ping(&self) -> Result<()> {
+        sqlx::query("select 1").execute(&self.pool).await?;
+        Ok(())
+    }
+}
+
+impl StoreError {
+    /// Whether Postgres gave no answer at all, as against a refusal such as a wrong password.
+    pub fn is_unreachable(&self) -> bool {
+        matches!(self, Self::Database(sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut))
+    }
+
+    /// Whether the same call may succeed later, as against being wrong in itself.
+    pub fn is_outage(&self) -> bool {
+        match self {
+            // SQLSTATE 22 is bad data, and 54 a value past one of Postgres's limits.
+            Self::Database(sqlx::Error::Database(error)) => {
+                !error.code().is_some_and(|code| code.starts_with("22") || code.starts_with("54"))
+            }
+            Self::Database(error) => !matches!(error, sqlx::Error::ColumnDecode { .. }),
+            Self::Objects(error) => error.is_outage(),
+            Self::NotFound | Self::Conflict(_) | Self::CursorExpired | Self::Zone(_) => false,
+        }
+    }
+}
+
+/// Which page of a list is wanted.
+#[derive(Clone, Copy, Debug)]
+pub struct Paging {
+    pub after: i64,
+    pub limit: i64,
+}
+
+impl Paging {
+    fn page<T>(self, rows: Vec<(i64, Json<T>)>) -> Page<T> {
+        let full = rows.len() as i64 == self.limit;
+        let next = rows.last().filter(|_| full).map(|(position, _)| position.to_string());
+        Page { items: rows.into_iter().map(|(_, item)| item.0).collect(), next }
+    }
+}
+
+/// The name under which serde, and so the schema, knows an enum's variant.
+fn variant_name(variant: impl Serialize) -> String {
+    match serde_json::to_value(variant) {
+        Ok(serde_json::Value::String(name)) => name,
+        _ => unreachable!("a unit variant serialises as a string"),
+    }
+}
+
+fn unwrap_json<T>(rows: Vec<Json<T>>) -> Vec<T> {
+    rows.into_iter().map(|row| row.0).collect()
+}

@@ -1,0 +1,85 @@
+//! The steps that run models. Each reads frames and nothing of the others.
+
+use std::sync::Arc;
+
+use mekiki_domain::findings::Bodies;
+use mekiki_domain::job::Job;
+use mekiki_domain::media_info::{Cause, MediaInfo};
+use mekiki_domain::picture::Frame;
+use mekiki_domain::pipeline::{Pipeline, Step};
+use mekiki_store::StepResult;
+use mekiki_vision::{Engine, VisionError};
+use tokio::task::spawn_blocking;
+
+use crate::GpuActivities;
+use crate::trouble::Trouble;
+
+impl GpuActivities {
+    pub(crate) async fn run_step(&self, job: &Job, step: Step) -> Result<(), Trouble> {
+        let (store, pipeline) = (&self.runner.store, self.runner.pipeline(job).await?);
+        let work = store.work(job, &pipeline).await?.filter(|work| !work.finished_steps.contains(&step));
+        let Some(info) = work.and_then(|work| work.info) else { return Ok(()) };
+        let result = match (step, pipeline.pose.clone()) {
+            (Step::Faces, _) => self.find_faces(job, &pipeline, &info).await?,
+            (Step::Scene, _) => self.classify(job, &pipeline, &info).await?,
+            (Step::Pose, Some(settings)) => {
+                let run = move |engine: &Engine, frame: &Frame| engine.pose(&settings, frame);
+                let mut all = Bodies::default();
+                for bodies in self.each_frame(job, &pipeline, &info, run).await? {
+                    all.subjects.extend(bodies.subjects);
+                    all.poses.extend(bodies.poses);
+                }
+                StepResult::new(step, &all)
+            }
+            _ => return Err(Trouble::Failed(Cause::new("internal", "the pipeline has no such model step"))),
+        };
+        store.save_result(job, &pipeline, result).await?;
+        Ok(())
+    }
+
+    async fn find_faces(
+        &self,
+        job: &Job,
+        pipeline: &Pipeline,
+        info: &MediaInfo,
+    ) -> Result<StepResult, Trouble> {
+        let settings = pipeline.faces.clone();
+        let found =
+            self.each_frame(job, pipeline, info, move |engine, frame| engine.faces(&settings, frame)).await?;
+        let (faces, embeddings): (Vec<_>, Vec<_>) = found.into_iter().flatten().unzip();
+        Ok(StepResult::new(Step::Faces, &faces)
+            .with_embeddings(&pipeline.faces.embedder, embeddings.into_iter().enumerate()))
+    }
+
+    async fn classify(
+        &self,
+        job: &Job,
+        pipeline: &Pipeline,
+        info: &MediaInfo,
+    ) -> Result<StepResult, Trouble> {
+        let settings = pipeline.scene.clone();
+        let seen =
+            self.each_frame(job, pipeline, info, move |engine, frame| engine.scene(&settings, frame)).await?;
+        let (views, embeddings): (Vec<_>, Vec<_>) = seen.into_iter().unzip();
+        // One frame stands for the medium's likeness.
+        let middle = embeddings.into_iter().enumerate().nth(views.len() / 2);
+        Ok(StepResult::new(Step::Scene, &views).with_embeddings(&pipeline.scene.classifier, middle))
+    }
+
+    async fn each_frame<T: Send + 'static>(
+        &self,
+        job: &Job,
+        pipeline: &Pipeline,
+        info: &MediaInfo,
+        run: impl Fn(&Engine, &Frame) -> Result<T, VisionError> + Send + Sync + 'static,
+    ) -> Result<Vec<T>, Trouble> {
+        let (run, version) = (Arc::new(run), pipeline.version(Step::Prepare));
+        let mut outputs = Vec::with_capacity(info.frames.len());
+        for index in 0..info.frames.len() {
+            let frame = self.frames.frame(&self.runner.store.objects, job, &version, info, index).await?;
+            let (run, engine) = (run.clone(), self.engine.clone());
+            outputs.push(spawn_blocking(move || run(&engine, &frame)).await??);
+        }
+        Ok(outputs)
+    }
+}

@@ -1,0 +1,121 @@
+//! What surrounds every activity: its log span, heartbeats, and the recording of its failure.
+
+use std::collections::HashMap;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use futures::FutureExt;
+use mekiki_domain::job::Job;
+use mekiki_domain::media_info::Cause;
+use mekiki_domain::pipeline::Pipeline;
+use mekiki_store::Store;
+use mekiki_workflows::HEARTBEAT_INTERVAL;
+use temporalio_sdk::ApplicationFailure;
+use temporalio_sdk::activities::{ActivityContext, ActivityError};
+use tokio::sync::Mutex;
+use tracing::Instrument;
+
+use crate::trouble::Trouble;
+
+pub(crate) struct Runner {
+    pub store: Store,
+    pipelines: Mutex<HashMap<String, Arc<Pipeline>>>,
+}
+
+impl Runner {
+    pub fn new(store: Store) -> Self {
+        Self { store, pipelines: Mutex::default() }
+    }
+
+    pub async fn pipeline(&self, job: &Job) -> Result<Arc<Pipeline>, Trouble> {
+        if let Some(pipeline) = self.pipelines.lock().await.get(&job.pipeline) {
+            return Ok(pipeline.clone());
+        }
+        let unregistered =
+            || Trouble::Outage(Cause::new("pipeline", "no GPU worker has registered this pipeline yet"));
+        let pipeline = Arc::new(self.store.pipeline(&job.pipeline).await?.ok_or_else(unregistered)?);
+        self.pipelines.lock().await.insert(job.pipeline.clone(), pipeline.clone());
+        Ok(pipeline)
+    }
+
+    pub async fn run<T>(
+        &self,
+        ctx: &ActivityContext,
+        job: &Job,
+        step: impl Future<Output = Result<T, Trouble>>,
+    ) -> Result<T, ActivityError> {
+        let span = tracing::error_span!("step", medium = %job.medium_id, name = %ctx.info().activity_type);
+        let recorded = async {
+            // Temporal would retry a panic for ever.
+            let panicked =
+                |_| Err(Trouble::Failed(Cause::new("internal", "the step panicked; see the worker's log")));
+            match AssertUnwindSafe(step).catch_unwind().await.unwrap_or_else(panicked) {
+                Ok(output) => {
+                    tracing::debug!("done");
+                    Ok(output)
+                }
+                Err(trouble) => Err(self.record(job, trouble).await),
+            }
+        };
+        with_heartbeats(ctx, recorded).instrument(span).await
+    }
+
+    async fn record(&self, job: &Job, trouble: Trouble) -> ActivityError {
+        let recorded = match &trouble {
+            Trouble::Outage(_) => Ok(()),
+            Trouble::Waiting(cause) => self.store.note_waiting(job, cause).await,
+            Trouble::Rejected(cause) => self.store.reject(job, cause).await,
+            Trouble::Failed(cause) => self.store.fail(job, cause).await,
+        };
+        match recorded {
+            Ok(()) => report(trouble),
+            Err(error) => report(Trouble::Outage(Cause::new("postgres", error))),
+        }
+    }
+}
+
+pub(crate) async fn run_chore<T>(
+    ctx: &ActivityContext,
+    chore: impl Future<Output = Result<T, Trouble>>,
+) -> Result<T, ActivityError> {
+    with_heartbeats(ctx, async { chore.await.map_err(report) }).await
+}
+
+/// The log gets the message. Temporal gets the code alone, since a message may describe the file.
+fn report(trouble: Trouble) -> ActivityError {
+    let (cause, retry) = match trouble {
+        Trouble::Outage(cause) | Trouble::Waiting(cause) => {
+            tracing::warn!(code = cause.code, "will retry: {cause}");
+            (cause, true)
+        }
+        Trouble::Rejected(cause) => {
+            tracing::info!(code = cause.code, "rejected: {cause}");
+            (cause, false)
+        }
+        Trouble::Failed(cause) => {
+            tracing::error!(code = cause.code, "failed: {cause}");
+            (cause, false)
+        }
+    };
+    let failure = ApplicationFailure::builder(cause.code.clone()).type_name(cause.code).non_retryable(!retry);
+    ActivityError::Application(Box::new(failure.build()))
+}
+
+/// An activity that ends within one interval, as a photo's do, sends none.
+async fn with_heartbeats<T>(
+    ctx: &ActivityContext,
+    work: impl Future<Output = Result<T, ActivityError>>,
+) -> Result<T, ActivityError> {
+    let beat = async {
+        loop {
+            tokio::time::sleep(HEARTBEAT_INTERVAL).await;
+            ctx.record_heartbeat(()).await.ok();
+        }
+    };
+    tokio::select! {
+        outcome = work => outcome,
+        // The worker is stopping, or Temporal has given up on this attempt. Either way it runs again.
+        () = ctx.cancelled() => Err(report(Trouble::Outage(Cause::new("interrupted", "the attempt was interrupted")))),
+        never = beat => never,
+    }
+}

@@ -1,0 +1,80 @@
+//! Whose fault an error is, which decides what happens next.
+
+use mekiki_domain::media_info::Cause;
+use mekiki_media::PrepareError;
+use mekiki_store::StoreError;
+use mekiki_store::objects::ObjectError;
+use mekiki_vision::VisionError;
+use mekiki_workflows::TemporalError;
+use tokio::task::JoinError;
+
+#[derive(Debug)]
+pub(crate) enum Trouble {
+    /// Something that all media need is away. Temporal retries without limit, and nothing is counted.
+    Outage(Cause),
+    /// An outage of this medium's own folder, which an operator should see listed.
+    Waiting(Cause),
+    /// The file is at fault, and always will be.
+    Rejected(Cause),
+    /// Something went wrong with this medium alone. It is counted, retried later, and at last parked.
+    Failed(Cause),
+}
+
+impl From<ObjectError> for Trouble {
+    fn from(error: ObjectError) -> Self {
+        match error {
+            ObjectError::Unmounted => Self::Waiting(Cause::new("source_unmounted", error)),
+            ObjectError::Missing => Self::Failed(Cause::new("source_missing", error)),
+            ObjectError::Changed => Self::Failed(Cause::new("source_changed", error)),
+            ObjectError::Denied => Self::Failed(Cause::new("source_denied", error)),
+            ObjectError::NotS3 => Self::Failed(Cause::new("source_unreachable", error)),
+            ObjectError::Full => Self::Outage(Cause::new("disk_full", error)),
+            ObjectError::Body(_) | ObjectError::Unavailable(_) => {
+                Self::Outage(Cause::new("object_store", error))
+            }
+        }
+    }
+}
+
+impl From<StoreError> for Trouble {
+    fn from(error: StoreError) -> Self {
+        match error {
+            StoreError::Objects(error) => error.into(),
+            error if error.is_outage() => Self::Outage(Cause::new("postgres", error)),
+            error => Self::Failed(Cause::new("not_storable", error)),
+        }
+    }
+}
+
+impl From<PrepareError> for Trouble {
+    fn from(error: PrepareError) -> Self {
+        match error {
+            PrepareError::Rejected(cause) => Self::Rejected(cause),
+            error => Self::Waiting(Cause::new("source_unreadable", error)),
+        }
+    }
+}
+
+impl From<VisionError> for Trouble {
+    fn from(error: VisionError) -> Self {
+        match error.is_outage() {
+            true => Self::Outage(Cause::new("models", error)),
+            false => Self::Failed(Cause::new("model_failed", error)),
+        }
+    }
+}
+
+impl From<TemporalError> for Trouble {
+    fn from(error: TemporalError) -> Self {
+        Self::Outage(Cause::new("temporal", error))
+    }
+}
+
+impl From<JoinError> for Trouble {
+    fn from(error: JoinError) -> Self {
+        match error.is_panic() {
+            true => Self::Failed(Cause::new("internal", error)),
+            false => Self::Outage(Cause::new("shutdown", error)),
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! Media that failed, and running them again.
+
+use axum::Json;
+use axum::extract::{Path, Query, State};
+use axum::http::StatusCode;
+use mekiki_domain::ids::{AlbumId, MediumId};
+use mekiki_domain::record::{Failure, Page, Record};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::App;
+use crate::auth::{Caller, Readable, Writable};
+use crate::paging::PageQuery;
+use crate::problem::Problem;
+
+pub(crate) fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new().routes(routes!(failures)).routes(routes!(album_failures)).routes(routes!(retry))
+}
+
+/// List the media that are waiting, retrying or parked, in every album that the key may see.
+#[utoipa::path(get, path = "/v1/failures", params(PageQuery), responses((status = OK, body = Page<Failure>)))]
+async fn failures(
+    State(app): State<App>,
+    caller: Caller,
+    Query(page): Query<PageQuery>,
+) -> Result<Json<Page<Failure>>, Problem> {
+    Ok(Json(app.store.failures(caller.only_album(), page.paging()?).await?))
+}
+
+/// List one album's media that are waiting, retrying or parked.
+#[utoipa::path(get, path = "/v1/albums/{album}/failures", params(("album" = AlbumId, Path), PageQuery),
+    responses((status = OK, body = Page<Failure>)))]
+async fn album_failures(
+    State(app): State<App>,
+    Readable(album): Readable,
+    Query(page): Query<PageQuery>,
+) -> Result<Json<Page<Failure>>, Problem> {
+    Ok(Json(app.store.failures(Some(album.id), page.paging()?).await?))
+}
+
+/// Run a failed or rejected medium again, with fresh attempts. Any other is left as it is.
+#[utoipa::path(post, path = "/v1/albums/{album}/media/{medium}/retry", responses((status = ACCEPTED, body = Record)))]
+async fn retry(
+    State(app): State<App>,
+    _: Writable,
+    Path((album, medium)): Path<(AlbumId, MediumId)>,
+) -> Result<(StatusCode, Json<Record>), Problem> {
+    app.start(app.store.retry(album, medium).await?);
+    Ok((StatusCode::ACCEPTED, Json(app.store.record(album, medium).await?)))
+}

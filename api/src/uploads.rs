@@ -1,0 +1,296 @@
+//! Uploads whose bytes mekiki stores: streamed through the API, or written straight to S3.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::time::Duration;
+
+use axum::Json;
+use axum::body::{Body, HttpBody};
+use axum::extract::{Path, Query, State};
+use axum::http::StatusCode;
+use bytes::Bytes;
+use futures::{Stream, StreamExt};
+use jiff::Timestamp;
+use mekiki_domain::ids::{AlbumId, UploadId};
+use mekiki_domain::media_info::MAX_FILE_BYTES;
+use mekiki_domain::pipeline::{BUILT_IN_PIPELINES, DEFAULT_PIPELINE};
+use mekiki_domain::upload::{Place, Upload};
+use mekiki_store::{Admission, NewUpload, Received, StoreError, layout};
+use serde::{Deserialize, Serialize};
+use tokio::time::Instant;
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::auth::{Readable, Writable};
+use crate::problem::{Problem, check_text};
+use crate::{App, Context};
+
+const LONGEST_SILENCE: Duration = Duration::from_secs(60);
+/// Half the age at which the sweep takes an upload for broken off.
+const LONGEST_UPLOAD: Duration = Duration::from_secs(12 * 3600);
+const PRESIGNED_LIFETIME: Duration = Duration::from_secs(3600);
+/// The most that S3 takes in one request.
+const LARGEST_PRESIGNED: u64 = 5 << 30;
+
+pub(crate) type Accepted = (StatusCode, Json<Upload>);
+
+pub(crate) fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .routes(routes!(upload, find_upload))
+        .routes(routes!(get_upload, delete_upload))
+        .routes(routes!(presign))
+        .routes(routes!(complete_presigned))
+}
+
+/// What a caller may say about any upload.
+#[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+pub struct UploadOptions {
+    /// The file's name, which may hold its date.
+    pub name: Option<String>,
+    /// Your own id, unique in the album. Sending it again with the same bytes returns the same upload.
+    pub external_id: Option<String>,
+    /// The file's modification time, in RFC 3339.
+    pub modified: Option<Timestamp>,
+    /// When it was taken according to a sidecar file, in RFC 3339.
+    pub sidecar_time: Option<Timestamp>,
+    /// `standard-1` by default.
+    pub pipeline: Option<String>,
+    /// Part of an import: it waits behind single uploads.
+    pub bulk: Option<bool>,
+    /// Whether a medium that was deleted comes back. By default it does for bytes, and not for references.
+    pub restore_deleted: Option<bool>,
+    /// Any token by which a lookup should recognise these bytes. References get theirs from the server.
+    pub fingerprint: Option<String>,
+}
+
+impl Context {
+    /// Refuses a wrong call before any bytes are taken.
+    pub(crate) async fn check(&self, options: &UploadOptions) -> Result<(), Problem> {
+        check_text("name", options.name.as_deref())?;
+        check_text("external_id", options.external_id.as_deref())?;
+        check_text("fingerprint", options.fingerprint.as_deref())?;
+        check_text("pipeline", options.pipeline.as_deref())?;
+        if let Some(name) = options.pipeline.as_deref()
+            && !BUILT_IN_PIPELINES.contains(&name)
+            && self.store.pipeline(name).await?.is_none()
+        {
+            let detail =
+                format!("there is no pipeline {name:?}; built in are {}", BUILT_IN_PIPELINES.join(" and "));
+            return Err(Problem::new(StatusCode::BAD_REQUEST, "unknown_pipeline", detail));
+        }
+        Ok(self.store.objects.check_room()?)
+    }
+
+    pub(crate) async fn accept(&self, album: AlbumId, new: NewUpload) -> Result<Accepted, Problem> {
+        self.answer(self.store.admit(album, new).await)
+    }
+
+    async fn accept_received(
+        &self,
+        album: AlbumId,
+        id: UploadId,
+        options: UploadOptions,
+        received: Received,
+    ) -> Result<Accepted, Problem> {
+        let new = NewUpload {
+            id,
+            sha256: received.sha256.clone(),
+            ..options.describe(received.place(), received.size)
+        };
+        let admission = self.store.admit(album, new).await;
+        // A commit whose answer was lost may yet land, so then the bytes are left to the sweep.
+        let in_doubt = admission.as_ref().is_err_and(StoreError::is_outage);
+        let answer = self.answer(admission);
+        if !in_doubt {
+            self.store.settle(received).await?;
+        }
+        answer
+    }
+
+    fn answer(&self, admission: Result<Admission, StoreError>) -> Result<Accepted, Problem> {
+        let Admission::Accepted { upload, job } = admission? else {
+            let detail = "this was deleted from the album; set restore_deleted to bring it back";
+            return Err(Problem::new(StatusCode::GONE, "deleted", detail));
+        };
+        tracing::info!(medium = %upload.medium_id, upload = %upload.id, "accepted");
+        self.start(job);
+        Ok((StatusCode::ACCEPTED, Json(upload)))
+    }
+}
+
+impl UploadOptions {
+    pub(crate) fn describe(self, place: Place, size: u64) -> NewUpload {
+        // File systems hand out times in the years 0 and 9999. They are no dates, and no reason to refuse a photo.
+        let plausible =
+            |time: &Timestamp| (1800..3000).contains(&time.to_zoned(jiff::tz::TimeZone::UTC).year());
+        NewUpload {
+            id: UploadId::random(),
+            external_id: self.external_id,
+            name: self.name.unwrap_or_else(|| "upload".to_owned()),
+            size,
+            modified: self.modified.filter(plausible),
+            sidecar: self.sidecar_time.filter(plausible),
+            restores_deleted: self.restore_deleted.unwrap_or(matches!(place, Place::Store { .. })),
+            place,
+            sha256: None,
+            fingerprint: self.fingerprint,
+            pipeline: self.pipeline.unwrap_or_else(|| DEFAULT_PIPELINE.to_owned()),
+            bulk: self.bulk.unwrap_or(false),
+        }
+    }
+}
+
+pub fn check_size(size: u64) -> Result<(), Problem> {
+    match size <= MAX_FILE_BYTES {
+        true => Ok(()),
+        false => {
+            Err(Problem::too_large(format!("a file may have {} GB at most", MAX_FILE_BYTES / 1_000_000_000)))
+        }
+    }
+}
+
+#[derive(ToSchema)]
+#[schema(value_type = String, format = Binary)]
+pub struct FileBytes(pub Vec<u8>);
+
+/// Upload a photo or video as the request's body.
+///
+/// The answer comes once the bytes and their row are durable. Bytes that the album already has
+/// resolve to the medium that it made of them.
+#[utoipa::path(post, path = "/v1/albums/{album}/uploads", params(("album" = AlbumId, Path), UploadOptions),
+    request_body(content = FileBytes, content_type = "application/octet-stream"),
+    responses((status = ACCEPTED, body = Upload)))]
+async fn upload(
+    State(app): State<App>,
+    Writable(album): Writable,
+    Query(options): Query<UploadOptions>,
+    headers: axum::http::HeaderMap,
+    body: Body,
+) -> Result<Accepted, Problem> {
+    if headers.get("content-type").is_some_and(|kind| kind.as_bytes().starts_with(b"multipart/")) {
+        let detail = "send the file itself as the body, not a form (with curl: --data-binary @FILE)";
+        return Err(Problem::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "invalid", detail));
+    }
+    check_size(body.size_hint().lower())?;
+    app.check(&options).await?;
+    let _slot = app.slots.take(album.id)?;
+    let received = app.store.receive(album.id, within_limits(body)).await?;
+    app.accept_received(album.id, UploadId::random(), options, received).await
+}
+
+fn within_limits(body: Body) -> impl Stream<Item = io::Result<Bytes>> + Send {
+    let deadline = Instant::now() + LONGEST_UPLOAD;
+    futures::stream::try_unfold((body.into_data_stream(), 0), move |(mut chunks, size)| async move {
+        let next =
+            tokio::time::timeout_at(deadline.min(Instant::now() + LONGEST_SILENCE), chunks.next()).await?;
+        let Some(chunk) = next.transpose().map_err(io::Error::other)? else { return Ok(None) };
+        let size = size + chunk.len() as u64;
+        check_size(size).map_err(|problem| io::Error::new(io::ErrorKind::FileTooLarge, problem))?;
+        Ok(Some((chunk, (chunks, size))))
+    })
+}
+
+#[derive(Deserialize, IntoParams)]
+struct ByExternalId {
+    external_id: String,
+}
+
+/// Look up an upload by your own id.
+#[utoipa::path(get, path = "/v1/albums/{album}/uploads", params(("album" = AlbumId, Path), ByExternalId),
+    responses((status = OK, body = Upload)))]
+async fn find_upload(
+    State(app): State<App>,
+    Readable(album): Readable,
+    Query(query): Query<ByExternalId>,
+) -> Result<Json<Upload>, Problem> {
+    check_text("external_id", Some(&query.external_id))?;
+    Ok(Json(app.store.upload_by_external_id(album.id, &query.external_id).await?))
+}
+
+/// Get an upload, with the medium that it has resolved to.
+#[utoipa::path(get, path = "/v1/albums/{album}/uploads/{upload}", responses((status = OK, body = Upload)))]
+async fn get_upload(
+    State(app): State<App>,
+    _: Readable,
+    Path((album, upload)): Path<(AlbumId, UploadId)>,
+) -> Result<Json<Upload>, Problem> {
+    Ok(Json(app.store.upload(album, upload).await?))
+}
+
+/// Delete an upload. Its medium goes too, unless another upload resolves to it.
+#[utoipa::path(delete, path = "/v1/albums/{album}/uploads/{upload}", responses((status = NO_CONTENT)))]
+async fn delete_upload(
+    State(app): State<App>,
+    _: Writable,
+    Path((album, upload)): Path<(AlbumId, UploadId)>,
+) -> Result<StatusCode, Problem> {
+    app.start(app.store.delete_upload(album, upload).await?);
+    Ok(StatusCode::NO_CONTENT)
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Presign {
+    /// The file's exact size in bytes, 5 GiB at most.
+    size: u64,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Presigned {
+    /// The upload's id, to complete it with.
+    id: UploadId,
+    /// `PUT` the file here, with `headers`.
+    url: String,
+    headers: BTreeMap<String, String>,
+    expires_at: Timestamp,
+}
+
+/// Get an address to which a client writes a file straight to S3.
+#[utoipa::path(post, path = "/v1/albums/{album}/presigned-uploads", params(("album" = AlbumId, Path)),
+    responses((status = CREATED, body = Presigned)))]
+async fn presign(
+    State(app): State<App>,
+    Writable(album): Writable,
+    Json(Presign { size }): Json<Presign>,
+) -> Result<(StatusCode, Json<Presigned>), Problem> {
+    if size > LARGEST_PRESIGNED {
+        return Err(Problem::too_large("a presigned upload may have 5 GiB at most; stream a larger file"));
+    }
+    let id = UploadId::random();
+    let put = app
+        .store
+        .objects
+        .s3()?
+        .presign_put(&layout::presigned(album.id, id), size, PRESIGNED_LIFETIME)
+        .await?;
+    let expires_at = Timestamp::now() + PRESIGNED_LIFETIME;
+    Ok((
+        StatusCode::CREATED,
+        Json(Presigned { id, url: put.url, headers: put.headers.into_iter().collect(), expires_at }),
+    ))
+}
+
+/// Take in a file that was written to a presigned address. Repeating the call is safe.
+#[utoipa::path(post, path = "/v1/albums/{album}/presigned-uploads/{upload}/complete", params(UploadOptions),
+    responses((status = ACCEPTED, body = Upload)))]
+async fn complete_presigned(
+    State(app): State<App>,
+    _: Writable,
+    Path((album, upload)): Path<(AlbumId, UploadId)>,
+    Query(options): Query<UploadOptions>,
+) -> Result<Accepted, Problem> {
+    let accepted = match app.store.upload(album, upload).await {
+        Err(StoreError::NotFound) => {
+            app.check(&options).await?;
+            let _slot = app.slots.take(album)?;
+            let received = app.store.receive_presigned(album, upload).await?;
+            app.accept_received(album, upload, options, received).await?
+        }
+        earlier => (StatusCode::ACCEPTED, Json(earlier?)),
+    };
+    app.store.objects.delete(&layout::presigned(album, upload)).await?;
+    Ok(accepted)
+}

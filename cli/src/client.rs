@@ -1,0 +1,127 @@
+//! The API, as the commands call it.
+
+use std::time::Duration;
+
+use anyhow::{Context, anyhow};
+use mekiki_api::albums::CreateAlbum;
+use mekiki_api::problem::Problem;
+use mekiki_domain::album::Album;
+use mekiki_domain::record::Page;
+use reqwest::{Method, RequestBuilder, StatusCode, Url};
+use serde::de::DeserializeOwned;
+
+use crate::WrongCall;
+
+/// How long a server that is away or busy is waited for.
+const PATIENCE: Duration = Duration::from_secs(120);
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+
+#[derive(Clone)]
+pub struct Client {
+    http: reqwest::Client,
+    base: Url,
+    key: String,
+}
+
+impl Client {
+    pub fn new(base: Url, key: String) -> anyhow::Result<Self> {
+        let mut http = reqwest::Client::builder().connect_timeout(Duration::from_secs(10));
+        if is_loopback(&base) {
+            // A proxy from the environment would be handed the key and the pictures.
+            http = http.no_proxy();
+        }
+        Ok(Self { http: http.build()?, base, key })
+    }
+
+    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        self.http
+            .request(method, format!("{}{path}", self.base.as_str().trim_end_matches('/')))
+            .bearer_auth(&self.key)
+    }
+
+    pub async fn check_health(&self) -> anyhow::Result<()> {
+        let health = self.request(Method::GET, "/health").timeout(Duration::from_secs(15)).send().await;
+        health.map(drop).with_context(|| format!("there is no mekiki at {}", self.base))
+    }
+
+    /// Sends a request that is safe to repeat. A refusal is a [`Problem`].
+    pub async fn send<T: DeserializeOwned>(
+        &self,
+        request: impl Fn() -> anyhow::Result<RequestBuilder>,
+    ) -> anyhow::Result<T> {
+        let (mut pause, mut waited) = (Duration::from_millis(100), Duration::ZERO);
+        loop {
+            let error = match request()?.send().await {
+                Ok(response) if response.status().is_success() => match response.bytes().await {
+                    Ok(body) => return Ok(serde_json::from_slice(&body)?),
+                    Err(error) => anyhow!(error),
+                },
+                Ok(response) => {
+                    let status = response.status();
+                    let problem = response.json::<Problem>().await;
+                    let error = problem
+                        .map_or_else(|_| anyhow!("the server answered {status}"), |problem| anyhow!(problem));
+                    if status != StatusCode::TOO_MANY_REQUESTS && !(502..=504).contains(&status.as_u16()) {
+                        return Err(error);
+                    }
+                    error
+                }
+                Err(error) => anyhow!(error),
+            };
+            if waited > PATIENCE {
+                return Err(error);
+            }
+            tokio::time::sleep(pause).await;
+            waited += pause;
+            pause = LONGEST_PAUSE.min(pause * 2);
+        }
+    }
+
+    pub async fn get<T: DeserializeOwned>(&self, path: &str, query: &[(&str, &str)]) -> anyhow::Result<T> {
+        self.send(|| Ok(self.request(Method::GET, path).query(query))).await
+    }
+
+    pub async fn for_each<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        mut visit: impl FnMut(T) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        let mut cursor = Some("0".to_owned());
+        while let Some(after) = cursor {
+            let page: Page<T> = self.get(path, &[("cursor", &after), ("limit", "200")]).await?;
+            page.items.into_iter().try_for_each(&mut visit)?;
+            cursor = page.next;
+        }
+        Ok(())
+    }
+
+    pub async fn find_album(&self, name: &str) -> anyhow::Result<Option<Album>> {
+        Ok(self.get::<Page<Album>>("/v1/albums", &[("name", name)]).await?.items.pop())
+    }
+
+    pub async fn album(&self, name: &str) -> anyhow::Result<Album> {
+        Ok(self
+            .find_album(name)
+            .await?
+            .ok_or_else(|| WrongCall(format!("there is no album called {name:?}")))?)
+    }
+
+    pub async fn album_or_create(&self, name: &str, timezone: String) -> anyhow::Result<Album> {
+        if let Some(album) = self.find_album(name).await? {
+            return Ok(album);
+        }
+        let new = CreateAlbum { name: Some(name.to_owned()), timezone: Some(timezone), ..Default::default() };
+        match self.send(|| Ok(self.request(Method::POST, "/v1/albums").json(&new))).await {
+            Err(error) if problem_code(&error) == Some("conflict") => self.album(name).await,
+            created => created,
+        }
+    }
+}
+
+pub fn problem_code(error: &anyhow::Error) -> Option<&str> {
+    error.downcast_ref::<Problem>().map(|problem| problem.code.as_str())
+}
+
+pub fn is_loopback(url: &Url) -> bool {
+    matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"))
+}

@@ -1,0 +1,134 @@
+//! `mekiki failures` and `mekiki retry`.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::Args;
+use futures::{StreamExt, TryStreamExt};
+use mekiki_domain::ids::{AlbumId, MediumId};
+use mekiki_domain::record::{Failure, FailureState, Record, Status};
+use reqwest::Method;
+use tokio_util::sync::CancellationToken;
+
+use super::DEFAULT_ALBUM;
+use crate::client::Client;
+use crate::import::{self, in_flight};
+use crate::session::ServerSettings;
+use crate::settings::Folders;
+use crate::stack::Parts;
+use crate::terminal::{note, print_json_line, printable};
+
+#[derive(Args)]
+pub struct Failures {
+    /// Only this album's [default: all albums']
+    #[arg(long)]
+    album: Option<String>,
+    /// Print one JSON object a line
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    server: ServerSettings,
+}
+
+#[derive(Args)]
+pub struct Retry {
+    /// Ids of failed or rejected media [default: all that have failed]
+    media: Vec<MediumId>,
+    /// Only in this album [default: all albums; for a rejected medium, the default album]
+    #[arg(long)]
+    album: Option<String>,
+    #[command(flatten)]
+    server: ServerSettings,
+}
+
+impl Failures {
+    pub async fn run(self, folders: &Folders, stop: CancellationToken) -> anyhow::Result<ExitCode> {
+        let work = async |client: Client| {
+            let failures = list(&client, self.album.as_deref()).await?;
+            if failures.is_empty() {
+                note("Nothing has failed.");
+            }
+            for failure in failures {
+                match self.json {
+                    true => print_json_line(&failure)?,
+                    false => writeln!(io::stdout(), "{}", describe(&failure))?,
+                }
+            }
+            Ok(ExitCode::SUCCESS)
+        };
+        self.server.run(folders, Parts::Records, stop, work).await
+    }
+}
+
+impl Retry {
+    pub async fn run(self, folders: &Folders, stop: CancellationToken) -> anyhow::Result<ExitCode> {
+        let work = async |client: Client| {
+            let chosen = self.choose(&client).await?;
+            let again = |(album, medium)| run_again(&client, album, medium);
+            let records: Vec<_> =
+                futures::stream::iter(chosen).map(again).buffered(in_flight()).try_collect().await?;
+            let troubled: Vec<_> =
+                records.iter().flatten().filter(|record| record.status != Status::Analyzed).collect();
+            for record in &troubled {
+                let cause = record.error.as_ref().map_or("", |cause| &cause.message);
+                note(format!("{}  {}: {}", record.id, printable(&record.file), printable(cause)));
+            }
+            note(format!("Ran {} again; {} analysed.", records.len(), records.len() - troubled.len()));
+            Ok(if troubled.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        };
+        self.server.run(folders, Parts::Everything, stop, work).await
+    }
+
+    async fn choose(&self, client: &Client) -> anyhow::Result<Vec<(AlbumId, MediumId)>> {
+        let mut failed = list(client, self.album.as_deref()).await?;
+        failed.retain(|failure| failure.state != FailureState::Waiting);
+        if self.media.is_empty() {
+            return Ok(failed.iter().map(|failure| (failure.album_id, failure.medium_id)).collect());
+        }
+        let mut chosen = Vec::new();
+        for &medium in &self.media {
+            let album = match failed.iter().find(|failure| failure.medium_id == medium) {
+                Some(failure) => failure.album_id,
+                None => client.album(self.album.as_deref().unwrap_or(DEFAULT_ALBUM)).await?.id,
+            };
+            chosen.push((album, medium));
+        }
+        Ok(chosen)
+    }
+}
+
+async fn list(client: &Client, album: Option<&str>) -> anyhow::Result<Vec<Failure>> {
+    let path = match album {
+        Some(name) => format!("/v1/albums/{}/failures", client.album(name).await?.id),
+        None => "/v1/failures".to_owned(),
+    };
+    let mut failures = Vec::new();
+    let keep = |failure| {
+        failures.push(failure);
+        Ok(())
+    };
+    client.for_each(&path, keep).await?;
+    Ok(failures)
+}
+
+async fn run_again(client: &Client, album: AlbumId, medium: MediumId) -> anyhow::Result<Option<Record>> {
+    let path = format!("/v1/albums/{album}/media/{medium}/retry");
+    let _: Record = client.send(|| Ok(client.request(Method::POST, &path))).await?;
+    import::wait(client, album, medium).await
+}
+
+fn describe(failure: &Failure) -> String {
+    let state = match (failure.state, failure.retry_at) {
+        (FailureState::Waiting, _) => "waiting".to_owned(),
+        (_, Some(time)) => {
+            format!("retrying at {}", time.to_zoned(jiff::tz::TimeZone::system()).strftime("%F %R"))
+        }
+        (_, None) => format!("parked after {} failures", failure.failures),
+    };
+    format!(
+        "{}  {}  {state}: {}",
+        failure.medium_id,
+        printable(&failure.file),
+        printable(&failure.error.message)
+    )
+}

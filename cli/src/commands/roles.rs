@@ -1,0 +1,172 @@
+//! `mekiki api`, `mekiki worker` and `mekiki migrate`: one role each, against outside services.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use clap::{Args, ValueEnum};
+use mekiki_api::ApiConfig;
+use mekiki_domain::access::BucketFolder;
+use mekiki_store::{Store, StoreError};
+use mekiki_workers::{Models, Setup, run_cpu, run_gpu};
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+
+use crate::WrongCall;
+use crate::settings::{Database, Folders, S3Settings, TemporalSettings, WorkerSettings};
+use crate::stack::{CONCURRENT_UPLOADS, USUAL_API_PORT};
+
+/// Keys are stored under a plain hash, which protects only those that cannot be guessed.
+const SHORTEST_ADMIN_KEY: usize = 24;
+const HEALTH_FILE_REFRESH: Duration = Duration::from_secs(10);
+
+#[derive(Args)]
+struct Services {
+    #[command(flatten)]
+    database: Database,
+    #[command(flatten)]
+    temporal: TemporalSettings,
+    #[command(flatten)]
+    s3: S3Settings,
+}
+
+#[derive(Args)]
+pub struct Api {
+    #[arg(long, env = "MEKIKI_LISTEN", default_value_t = ([127, 0, 0, 1], USUAL_API_PORT).into(), value_name = "IP:PORT")]
+    listen: SocketAddr,
+    /// [default: one made at the first start, and kept in the data folder]
+    #[arg(long, env = "MEKIKI_ADMIN_KEY", hide_env_values = true, value_name = "KEY")]
+    admin_key: Option<String>,
+    /// Buckets, or folders in them, whose objects may be registered
+    #[arg(long, env = "MEKIKI_S3_SOURCES", value_delimiter = ',', value_name = "BUCKET[/FOLDER],...")]
+    s3_sources: Vec<String>,
+    /// Uploads that may stream at once; one album gets half
+    #[arg(long, env = "MEKIKI_CONCURRENT_UPLOADS", default_value_t = CONCURRENT_UPLOADS, value_name = "N")]
+    concurrent_uploads: usize,
+    #[command(flatten)]
+    services: Services,
+}
+
+#[derive(Args)]
+pub struct Worker {
+    #[arg(long, env = "MEKIKI_QUEUE")]
+    queue: Queue,
+    /// A file to touch every ten seconds while the worker runs and reaches Postgres, for health checks
+    #[arg(long, env = "MEKIKI_HEALTH_FILE", value_name = "FILE")]
+    health_file: Option<std::path::PathBuf>,
+    #[command(flatten)]
+    settings: WorkerSettings,
+    #[command(flatten)]
+    services: Services,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Queue {
+    /// Workflows, decoding and publishing
+    Cpu,
+    /// The models, on CUDA where there is one
+    Gpu,
+}
+
+impl Services {
+    /// `None` if told to stop while waiting for Postgres.
+    async fn store(&self, stop: &CancellationToken) -> anyhow::Result<Option<Store>> {
+        let pool = mekiki_store::connect(&self.database.database_url, self.database.database_connections)?;
+        let Some(current) =
+            once_reachable(stop, async || mekiki_store::schema_is_current(&pool).await).await?
+        else {
+            return Ok(None);
+        };
+        ensure!(current, "the database is not up to this release; run `mekiki migrate`");
+        Ok(Some(Store::new(pool, self.s3.connect().await)))
+    }
+}
+
+impl Api {
+    pub async fn run(self, folders: &Folders, stop: CancellationToken) -> anyhow::Result<()> {
+        let admin_key = match self.admin_key {
+            Some(key) => key.trim().to_owned(),
+            None => {
+                let data = folders.data()?;
+                data.create()?;
+                tracing::info!("the admin key is in {}", data.admin_key_path().display());
+                data.admin_key_or_create()?
+            }
+        };
+        ensure!(
+            admin_key.len() >= SHORTEST_ADMIN_KEY,
+            WrongCall(format!("the admin key needs {SHORTEST_ADMIN_KEY} characters or more"))
+        );
+        let temporal = self.services.temporal.connect()?;
+        let Some(store) = self.services.store(&stop).await? else { return Ok(()) };
+        let sources = self.s3_sources.iter().map(|source| source.trim().trim_start_matches("s3://"));
+        let sources = sources
+            .filter(|source| !source.is_empty())
+            .map(|source| BucketFolder(source.to_owned()))
+            .collect();
+        let config =
+            ApiConfig { admin_key, sources, local_files: false, concurrent_uploads: self.concurrent_uploads };
+        let listener =
+            TcpListener::bind(self.listen).await.with_context(|| format!("listening on {}", self.listen))?;
+        tracing::info!("serving on http://{}", listener.local_addr()?);
+        Ok(mekiki_api::serve(listener, store, temporal, config, stop).await?)
+    }
+}
+
+impl Worker {
+    pub async fn run(self, folders: &Folders, stop: CancellationToken) -> anyhow::Result<()> {
+        let temporal = self.services.temporal.connect()?;
+        let Some(store) = self.services.store(&stop).await? else { return Ok(()) };
+        let setup = Setup { store: store.clone(), temporal, slots: self.settings.slots(), stop };
+        let working = match self.queue {
+            Queue::Cpu => tokio::spawn(run_cpu(setup, self.settings.cpu_options()?)),
+            Queue::Gpu => {
+                let (folders, device) = (folders.models()?, self.settings.device);
+                let loading = tokio::task::spawn_blocking(move || Models::load(folders, device));
+                let Some(models) = setup.stop.run_until_cancelled(loading).await else { return Ok(()) };
+                let models = models??;
+                models.register(&setup).await?;
+                tokio::spawn(run_gpu(setup, models))
+            }
+        };
+        let showing_health = async {
+            loop {
+                if let Some(file) = &self.health_file
+                    && store.ping().await.is_ok()
+                    && let Err(error) = tokio::fs::write(file, "ok\n").await
+                {
+                    tracing::warn!("cannot write the health file: {error}");
+                }
+                tokio::time::sleep(HEALTH_FILE_REFRESH).await;
+            }
+        };
+        tokio::select! { outcome = working => outcome?, never = showing_health => never }
+    }
+}
+
+pub async fn migrate(database: &Database, stop: CancellationToken) -> anyhow::Result<()> {
+    let pool = mekiki_store::connect(&database.database_url, 1)?;
+    once_reachable(&stop, async || mekiki_store::schema_is_current(&pool).await)
+        .await?
+        .context("interrupted")?;
+    mekiki_store::migrate(&pool).await?;
+    tracing::info!("the database is up to date");
+    Ok(())
+}
+
+/// Waits for a Postgres that does not answer yet. One that answers with a refusal is an error.
+async fn once_reachable<T>(
+    stop: &CancellationToken,
+    attempt: impl AsyncFn() -> Result<T, StoreError>,
+) -> Result<Option<T>, StoreError> {
+    let attempts = async {
+        loop {
+            match attempt().await {
+                Err(error) if error.is_unreachable() => tracing::warn!("waiting for {error}"),
+                outcome => return outcome,
+            }
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+    };
+    stop.run_until_cancelled(attempts).await.transpose()
+}

@@ -1,0 +1,60 @@
+//! `mekiki up`: the embedded stack in the foreground.
+
+use std::path::PathBuf;
+
+use anyhow::bail;
+use clap::Args;
+use tokio_util::sync::CancellationToken;
+
+use super::DEFAULT_ALBUM;
+use crate::import::{self, ImportOptions, report};
+use crate::settings::{EmbeddedSettings, Folders};
+use crate::stack::{Parts, Stack};
+use crate::terminal::note;
+
+#[derive(Args)]
+pub struct Up {
+    /// Files and folders to analyse into the default album once it is up
+    paths: Vec<PathBuf>,
+    /// The port to serve on [default: 7680, or any if that is taken]
+    #[arg(long, env = "MEKIKI_PORT")]
+    port: Option<u16>,
+    #[command(flatten)]
+    embedded: EmbeddedSettings,
+}
+
+impl Up {
+    pub async fn run(self, folders: &Folders, stop: CancellationToken) -> anyhow::Result<()> {
+        import::check_paths(&self.paths)?;
+        let data = folders.data()?;
+        data.create()?;
+        let Some(ownership) = data.try_own()? else {
+            let address = data.address().map(|address| format!(", at {address}")).unwrap_or_default();
+            bail!("mekiki is already running on {}{address}", data.path().display());
+        };
+        let starting = Stack::start(ownership, folders, &self.embedded, Parts::Everything, self.port);
+        let Some(mut stack) = stop.run_until_cancelled(starting).await.transpose()? else { return Ok(()) };
+        println!("mekiki is ready. Ctrl-C stops it.");
+        println!("  API          {}", stack.address);
+        println!("  Temporal UI  {}", stack.temporal_ui);
+        println!("  Admin key    {}", data.admin_key_path().display());
+        let client = stack.client()?;
+        let serving = async {
+            if !self.paths.is_empty() {
+                let analysing = async {
+                    let found = import::find(self.paths, data.path()).await?;
+                    let album = client.album_or_create(DEFAULT_ALBUM, import::machine_zone()).await?;
+                    let import = import::add(&client, &album, found, &ImportOptions::default()).await?;
+                    report::print(&client, import, report::Format::Table).await
+                };
+                if let Err(error) = analysing.await {
+                    note(format!("mekiki: {error:#}"));
+                }
+            }
+            std::future::pending().await
+        };
+        let outcome = stack.alongside(&stop, serving).await;
+        stack.stop().await;
+        outcome.unwrap_or(Ok(()))
+    }
+}

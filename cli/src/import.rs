@@ -1,0 +1,206 @@
+//! Adding local files to an album: only what is new, the newest first, a few at a time.
+
+pub mod report;
+mod takeout;
+mod walk;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use clap::Args;
+use futures::{StreamExt, TryStreamExt};
+use mekiki_api::problem::Problem;
+use mekiki_api::references::{Known, LARGEST_LOOKUP, LocalFile, Lookup};
+use mekiki_api::uploads::{UploadOptions, check_size};
+use mekiki_domain::album::Album;
+use mekiki_domain::ids::{AlbumId, MediumId};
+use mekiki_domain::media_info::Cause;
+use mekiki_domain::record::{Record, Status};
+use mekiki_domain::upload::Upload;
+use reqwest::Method;
+
+use self::walk::{Found, FoundFile, Passed};
+use crate::WrongCall;
+use crate::client::{Client, problem_code};
+use crate::settings::cores;
+use crate::terminal::{note, printable, progress_bar};
+
+/// More files than this are an import, which waits behind other people's uploads.
+const BULK_FROM: usize = 20;
+
+#[derive(Args, Default)]
+pub struct ImportOptions {
+    /// The pipeline for media that are new to the album [default: standard-1]
+    #[arg(long)]
+    pipeline: Option<String>,
+    /// Store a copy of each file, instead of reading it where it is
+    #[arg(long)]
+    pub copy: bool,
+    /// Bring back media that were deleted from the album
+    #[arg(long)]
+    restore_deleted: bool,
+}
+
+pub struct Import {
+    album: AlbumId,
+    /// In the order in which they were given and found.
+    files: Vec<(PathBuf, Added)>,
+    unchanged: usize,
+    passed: Passed,
+}
+
+enum Added {
+    As(MediumId),
+    /// It was deleted from the album, and stays so.
+    Deleted,
+    /// It never got as far as being a medium.
+    Refused(Cause),
+}
+
+pub fn check_paths(paths: &[PathBuf]) -> anyhow::Result<()> {
+    for path in paths {
+        let reason = path.metadata().err().map(|error| format!("{}: {error}", path.display()));
+        ensure!(reason.is_none(), WrongCall(reason.unwrap_or_default()));
+    }
+    Ok(())
+}
+
+pub fn machine_zone() -> String {
+    let zone = jiff::tz::TimeZone::system();
+    zone.iana_name()
+        .and_then(|name| mekiki_api::albums::known_zone(name).ok())
+        .unwrap_or_else(|| "UTC".to_owned())
+}
+
+/// Enough to keep every core busy between steps, and few enough that an interruption leaves little open.
+pub fn in_flight() -> usize {
+    (4 * cores()).clamp(8, 24)
+}
+
+pub async fn find(paths: Vec<PathBuf>, data_folder: &Path) -> anyhow::Result<Found> {
+    let data_folder = data_folder.to_owned();
+    Ok(tokio::task::spawn_blocking(move || walk::find(&paths, &data_folder)).await?)
+}
+
+/// Returns once every file's medium has come to an end.
+pub async fn add(
+    client: &Client,
+    album: &Album,
+    found: Found,
+    options: &ImportOptions,
+) -> anyhow::Result<Import> {
+    let Found { files, passed } = found;
+    let mut added = look_up(client, album.id, &files, options).await?;
+    let unchanged = added.iter().filter(|added| matches!(added, Some(Added::As(_)))).count();
+    let mut new: Vec<_> = (0..files.len()).filter(|&index| added[index].is_none()).collect();
+    new.sort_by_key(|&index| std::cmp::Reverse(files[index].modified));
+
+    let (bar, bulk) = (progress_bar(new.len()), new.len() > BULK_FROM);
+    let add_one = async |index: usize| {
+        anyhow::Ok((index, add_file(client, album.id, &files[index], options, bulk).await?))
+    };
+    let mut finished = futures::stream::iter(new).map(add_one).buffer_unordered(in_flight());
+    while let Some((index, outcome)) = finished.try_next().await? {
+        added[index] = Some(outcome);
+        bar.inc(1);
+    }
+    drop(finished);
+    bar.finish_and_clear();
+    let files: Vec<_> = files.into_iter().map(|file| file.given).zip(added.into_iter().flatten()).collect();
+    let import = Import { album: album.id, files, unchanged, passed };
+    if unchanged > 0 {
+        // An interrupted run may have left some under way, and a late one can change any burst.
+        for batch in import.files.chunks(report::BATCH) {
+            for record in report::records(client, album.id, batch).await?.into_iter().flatten() {
+                if record.status == Status::Pending {
+                    wait(client, album.id, record.id).await?;
+                }
+            }
+        }
+    }
+    Ok(import)
+}
+
+/// The record once it is no longer pending. `None` if the medium is deleted meanwhile.
+pub async fn wait(client: &Client, album: AlbumId, medium: MediumId) -> anyhow::Result<Option<Record>> {
+    let mut explained = false;
+    loop {
+        let record: Record =
+            match client.get(&format!("/v1/albums/{album}/media/{medium}"), &[("wait", "30")]).await {
+                Err(error) if problem_code(&error) == Some("not_found") => return Ok(None),
+                record => record?,
+            };
+        if record.status != Status::Pending {
+            return Ok(Some(record));
+        }
+        if let Some(cause) = record.error.filter(|_| !explained) {
+            note(format!("Waiting for {}: {}", printable(&record.file), printable(&cause.message)));
+            explained = true;
+        }
+    }
+}
+
+/// What the album already knows of each file, from its path, size and time alone.
+async fn look_up(
+    client: &Client,
+    album: AlbumId,
+    files: &[FoundFile],
+    options: &ImportOptions,
+) -> anyhow::Result<Vec<Option<Added>>> {
+    let (path, mut added) = (format!("/v1/albums/{album}/lookup"), Vec::with_capacity(files.len()));
+    for batch in files.chunks(LARGEST_LOOKUP) {
+        let lookup =
+            Lookup { fingerprints: batch.iter().map(|file| file.fingerprint(options.copy)).collect() };
+        let Known(known) = client.send(|| Ok(client.request(Method::POST, &path).json(&lookup))).await?;
+        added.extend(lookup.fingerprints.iter().map(|fingerprint| match known.get(fingerprint)? {
+            Some(medium) => Some(Added::As(*medium)),
+            None => (!options.restore_deleted).then_some(Added::Deleted),
+        }));
+    }
+    Ok(added)
+}
+
+async fn add_file(
+    client: &Client,
+    album: AlbumId,
+    file: &FoundFile,
+    options: &ImportOptions,
+    bulk: bool,
+) -> anyhow::Result<Added> {
+    let query = UploadOptions {
+        name: file.given.file_name().map(|name| name.to_string_lossy().into_owned()),
+        modified: Some(file.modified),
+        sidecar_time: file.sidecar,
+        pipeline: options.pipeline.clone(),
+        bulk: Some(bulk),
+        restore_deleted: Some(options.restore_deleted),
+        fingerprint: Some(file.fingerprint(options.copy)),
+        external_id: None,
+    };
+    let request = || {
+        check_size(file.size)?;
+        let opened = std::fs::File::open(&file.absolute)?;
+        let post = |route| client.request(Method::POST, &format!("/v1/albums/{album}/{route}")).query(&query);
+        Ok(match file.reference(options.copy) {
+            Some(path) => post("files").json(&LocalFile { path: path.to_owned() }),
+            None => post("uploads").body(tokio::fs::File::from_std(opened)),
+        })
+    };
+    let error = match client.send::<Upload>(request).await {
+        Ok(upload) => {
+            let record = wait(client, album, upload.medium_id).await?;
+            return Ok(record.map_or(Added::Deleted, |record| Added::As(record.id)));
+        }
+        Err(error) => error,
+    };
+    match error.downcast_ref::<Problem>().map(|problem| problem.code.as_str()) {
+        Some("deleted") => Ok(Added::Deleted),
+        Some("unknown_pipeline") => Err(WrongCall(error.to_string()).into()),
+        Some(code @ ("too_large" | "source_missing" | "invalid" | "conflict")) => {
+            Ok(Added::Refused(Cause::new(code, &error)))
+        }
+        None if error.is::<io::Error>() => Ok(Added::Refused(Cause::new("unreadable", error))),
+        _ => Err(error).with_context(|| format!("adding {}", file.given.display())),
+    }
+}

@@ -1,0 +1,208 @@
+//! Printing what became of an import's files.
+
+use std::collections::{HashMap, HashSet};
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use mekiki_domain::ids::{AlbumId, MediumId};
+use mekiki_domain::media_info::{Cause, Kind};
+use mekiki_domain::record::{Page, Record, Status};
+
+use super::{Added, Import, wait};
+use crate::client::Client;
+use crate::terminal::{note, print_json_line, printable};
+
+pub(super) const BATCH: usize = 100;
+/// A longer table would scroll the summary, and any trouble, out of sight.
+const MOST_ROWS: usize = 50;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Format {
+    Table,
+    Json,
+}
+
+#[derive(Default)]
+struct Tally {
+    media: HashSet<MediumId>,
+    photos: usize,
+    videos: usize,
+    faces: usize,
+    bursts: HashSet<mekiki_domain::ids::BurstId>,
+    analyzed_files: usize,
+    troubled: usize,
+    deleted: usize,
+}
+
+/// Returns whether every file was analysed.
+pub async fn print(client: &Client, import: Import, format: Format) -> anyhow::Result<bool> {
+    let mut tally = Tally::default();
+    if format == Format::Table && !import.files.is_empty() {
+        writeln!(
+            io::stdout(),
+            "{:<16}  {:<5}  {:>5}  {:>7}  {:<5}  {:<24}  File",
+            "Taken",
+            "Kind",
+            "Faces",
+            "Quality",
+            "Burst",
+            "Shows"
+        )?;
+    }
+    for batch in import.files.chunks(BATCH) {
+        for ((path, added), record) in batch.iter().zip(records(client, import.album, batch).await?) {
+            let file = path.to_string_lossy().into_owned();
+            match (added, record) {
+                (Added::Refused(cause), _) => {
+                    tally.troubled += 1;
+                    print_refusal(file, cause, format)?;
+                }
+                (_, Some(record)) => {
+                    tally.count(&record);
+                    match format {
+                        Format::Json => print_json_line(&Record { file, ..record })?,
+                        Format::Table
+                            if record.status == Status::Analyzed && tally.analyzed_files > MOST_ROWS => {}
+                        Format::Table => {
+                            writeln!(io::stdout(), "{}  {}", columns(&record), printable(&file))?
+                        }
+                    }
+                }
+                (_, None) => tally.deleted += 1,
+            }
+        }
+    }
+    if format == Format::Table && tally.analyzed_files > MOST_ROWS {
+        writeln!(
+            io::stdout(),
+            "… and {} more; `mekiki export` prints every record",
+            tally.analyzed_files - MOST_ROWS
+        )?;
+    }
+    summarize(&import, &tally);
+    Ok(tally.troubled == 0 && import.passed.unreadable.is_empty())
+}
+
+/// Each file's record as it stands now.
+pub(super) async fn records(
+    client: &Client,
+    album: AlbumId,
+    files: &[(PathBuf, Added)],
+) -> anyhow::Result<Vec<Option<Record>>> {
+    let medium = |(_, added): &(PathBuf, Added)| if let Added::As(id) = added { Some(*id) } else { None };
+    let ids: Vec<_> = files.iter().filter_map(medium).map(|id| id.to_string()).collect();
+    let mut by_id = HashMap::new();
+    if !ids.is_empty() {
+        let page: Page<Record> =
+            client.get(&format!("/v1/albums/{album}/media"), &[("ids", &ids.join(","))]).await?;
+        by_id.extend(page.items.into_iter().map(|record| (record.id, record)));
+    }
+    let mut records = Vec::new();
+    for id in files.iter().map(medium) {
+        records.push(match id {
+            Some(id) if by_id.contains_key(&id) => by_id.get(&id).cloned(),
+            // It has since joined another medium, or been deleted.
+            Some(id) => wait(client, album, id).await?,
+            None => None,
+        });
+    }
+    Ok(records)
+}
+
+fn print_refusal(file: String, cause: &Cause, format: Format) -> anyhow::Result<()> {
+    match format {
+        Format::Table => {
+            Ok(writeln!(io::stdout(), "{}  {}", trouble("rejected", Some(cause)), printable(&file))?)
+        }
+        Format::Json => {
+            let mut record = serde_json::json!(mekiki_domain::record::Content::default());
+            let known = serde_json::json!({
+                "id": null, "external_id": null, "file": file, "status": Status::Rejected, "error": cause, "pipeline": null,
+            });
+            record
+                .as_object_mut()
+                .zip(known.as_object())
+                .into_iter()
+                .for_each(|(all, known)| all.extend(known.clone()));
+            print_json_line(&record)
+        }
+    }
+}
+
+fn columns(record: &Record) -> String {
+    let content = &record.content;
+    let (Some(captured), Some(quality)) = (&content.captured, &content.quality) else {
+        return trouble(
+            if record.status == Status::Rejected { "rejected" } else { "failed" },
+            record.error.as_ref(),
+        );
+    };
+    let kind = match content.kind {
+        Some(Kind::Video) => "video",
+        _ if content.live => "live",
+        _ => "photo",
+    };
+    let burst = content.burst.map_or("", |burst| if burst.best { "best" } else { "other" });
+    let mut labels: Vec<&str> = Vec::new();
+    for label in content
+        .scenes
+        .iter()
+        .map(|scene| &scene.label)
+        .chain(content.subjects.iter().map(|subject| &subject.label))
+    {
+        if labels.len() < 3 && !labels.contains(&label.as_str()) {
+            labels.push(label);
+        }
+    }
+    let (taken, faces) = (captured.local.strftime("%F %R"), faces_at_once(record));
+    format!("{taken}  {kind:<5}  {faces:>5}  {:>7.2}  {burst:<5}  {:<24}", quality.score, labels.join(", "))
+}
+
+/// A video shows the same face in many frames.
+fn faces_at_once(record: &Record) -> usize {
+    record.content.faces.chunk_by(|a, b| a.face.at == b.face.at).map(<[_]>::len).max().unwrap_or(0)
+}
+
+fn trouble(status: &str, cause: Option<&Cause>) -> String {
+    format!("{:<72}", format!("{status}: {}", printable(cause.map_or("", |cause| &cause.message))))
+}
+
+impl Tally {
+    fn count(&mut self, record: &Record) {
+        if record.status != Status::Analyzed {
+            self.troubled += 1;
+            return;
+        }
+        self.analyzed_files += 1;
+        if self.media.insert(record.id) {
+            *if record.content.kind == Some(Kind::Video) { &mut self.videos } else { &mut self.photos } += 1;
+            self.faces += faces_at_once(record);
+            self.bursts.extend(record.content.burst.map(|burst| burst.id));
+        }
+    }
+}
+
+fn summarize(import: &Import, tally: &Tally) {
+    let some = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let (photos, videos) = (some(tally.photos, "photo"), some(tally.videos, "video"));
+    note(format!(
+        "\n{photos} and {videos}, with {} and {}.",
+        some(tally.faces, "face"),
+        some(tally.bursts.len(), "burst")
+    ));
+    let passed = &import.passed;
+    for (count, what) in [
+        (tally.troubled, "Rejected or failed"),
+        (import.unchanged, "Unchanged since an earlier run"),
+        (tally.analyzed_files - tally.media.len(), "Duplicates and halves of Live Photos"),
+        (tally.deleted, "Deleted from the album earlier (--restore-deleted brings them back)"),
+        (passed.sidecars, "Sidecars skipped"),
+        (passed.system, "System and hidden entries skipped"),
+        (passed.other, "Other files skipped"),
+    ] {
+        if count > 0 {
+            note(format!("{what}: {count}"));
+        }
+    }
+    passed.unreadable.iter().for_each(|entry| note(format!("Could not read {}", printable(entry))));
+}

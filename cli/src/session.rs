@@ -1,0 +1,98 @@
+//! Getting a client command its server: the one named, the one running, or one of its own.
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::Args;
+use reqwest::Url;
+use tokio_util::sync::CancellationToken;
+
+use crate::WrongCall;
+use crate::client::{Client, is_loopback};
+use crate::settings::{EmbeddedSettings, Folders};
+use crate::shutdown::INTERRUPTED;
+use crate::stack::{Parts, Stack};
+use crate::terminal::note;
+
+const LOOK_AGAIN: Duration = Duration::from_millis(100);
+
+#[derive(Args)]
+#[command(next_help_heading = "Server")]
+pub struct ServerSettings {
+    /// A running API [default: the embedded stack]
+    #[arg(long, env = "MEKIKI_SERVER", value_name = "URL")]
+    server: Option<Url>,
+    /// Its key [default, for a server on this machine: the admin key in the data folder]
+    #[arg(long, env = "MEKIKI_KEY", hide_env_values = true)]
+    key: Option<String>,
+    #[command(flatten)]
+    embedded: EmbeddedSettings,
+}
+
+impl ServerSettings {
+    pub fn is_embedded(&self) -> bool {
+        self.server.is_none()
+    }
+
+    /// Runs `work` until it ends or is interrupted. A stack that was started for it stops again.
+    pub async fn run(
+        &self,
+        folders: &Folders,
+        parts: Parts,
+        stop: CancellationToken,
+        work: impl AsyncFnOnce(Client) -> anyhow::Result<ExitCode>,
+    ) -> anyhow::Result<ExitCode> {
+        let outcome = match &self.server {
+            Some(server) => {
+                let client = Client::new(server.clone(), self.key_for(server, folders)?)?;
+                client.check_health().await?;
+                stop.run_until_cancelled(work(client)).await
+            }
+            None => self.on_embedded_stack(folders, parts, &stop, work).await?,
+        };
+        outcome.unwrap_or_else(|| {
+            note("Interrupted. Nothing is lost: the same command goes on from here.");
+            Ok(ExitCode::from(INTERRUPTED))
+        })
+    }
+
+    fn key_for(&self, server: &Url, folders: &Folders) -> anyhow::Result<String> {
+        // This machine's admin key is never sent to another.
+        let found =
+            if self.key.is_none() && is_loopback(server) { folders.data()?.admin_key() } else { None };
+        Ok(self
+            .key
+            .clone()
+            .or(found)
+            .ok_or_else(|| WrongCall(format!("set MEKIKI_KEY to a key for {server}")))?)
+    }
+
+    async fn on_embedded_stack(
+        &self,
+        folders: &Folders,
+        parts: Parts,
+        stop: &CancellationToken,
+        work: impl AsyncFnOnce(Client) -> anyhow::Result<ExitCode>,
+    ) -> anyhow::Result<Option<anyhow::Result<ExitCode>>> {
+        let data = folders.data()?;
+        data.create()?;
+        while !stop.is_cancelled() {
+            if let Some(ownership) = data.try_own()? {
+                let starting = Stack::start(ownership, folders, &self.embedded, parts, None);
+                let Some(mut stack) = stop.run_until_cancelled(starting).await.transpose()? else { break };
+                let client = stack.client()?;
+                let outcome = stack.alongside(stop, work(client)).await;
+                let _no_visitors = stack.alongside(stop, data.wait_for_visitors()).await;
+                stack.stop().await;
+                return Ok(outcome);
+            }
+            if let Some(_visit) = data.try_visit()?
+                && let Some((address, key)) = data.address().zip(data.admin_key())
+            {
+                return Ok(stop.run_until_cancelled(work(Client::new(address, key)?)).await);
+            }
+            tokio::time::sleep(LOOK_AGAIN).await;
+        }
+        Ok(None)
+    }
+}

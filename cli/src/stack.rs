@@ -1,0 +1,164 @@
+//! The embedded stack: Postgres and Temporal as child processes, a folder as object store, and the
+//! API and both workers in this process.
+
+mod data_folder;
+mod postgres;
+mod service;
+mod temporal;
+
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::sync::Arc;
+
+use anyhow::{Context, anyhow};
+use mekiki_api::ApiConfig;
+use mekiki_store::Store;
+use mekiki_store::objects::{Folder, Objects};
+use mekiki_workers::{Models, Setup, run_cpu, run_gpu};
+use reqwest::Url;
+use tokio::task::{JoinSet, spawn_blocking};
+use tokio_util::sync::CancellationToken;
+
+pub use self::data_folder::{DataFolder, Ownership};
+pub use self::postgres::Postgres;
+pub use self::service::Service;
+pub use self::temporal::TemporalServer;
+use crate::client::Client;
+use crate::settings::{EmbeddedSettings, Folders};
+
+pub const USUAL_API_PORT: u16 = 7680;
+pub const CONCURRENT_UPLOADS: usize = 64;
+const DATABASE_CONNECTIONS: u32 = 10;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Parts {
+    Everything,
+    /// Enough to read what is stored. Needs no models, and is shared with no other command.
+    Records,
+}
+
+pub(crate) struct Stack {
+    pub address: Url,
+    pub temporal_ui: Url,
+    key: String,
+    roles: JoinSet<anyhow::Result<()>>,
+    stop_roles: CancellationToken,
+    store: Store,
+    postgres: Postgres,
+    temporal: Option<TemporalServer>,
+    // Last, so that the folder is let go only after the servers are.
+    ownership: Ownership,
+}
+
+impl Stack {
+    pub async fn start(
+        ownership: Ownership,
+        folders: &Folders,
+        settings: &EmbeddedSettings,
+        parts: Parts,
+        port: Option<u16>,
+    ) -> anyhow::Result<Self> {
+        let (data, everything) = (ownership.folder().clone(), parts == Parts::Everything);
+        let listener = match port {
+            Some(port) => TcpListener::bind((Ipv4Addr::LOCALHOST, port))
+                .with_context(|| format!("listening on port {port}"))?,
+            None => listen_preferring(USUAL_API_PORT)?,
+        };
+        let address: Url = format!("http://{}", listener.local_addr()?).parse()?;
+        let (cpu_options, model_folders, device) =
+            (settings.workers.cpu_options()?, folders.models()?, settings.workers.device);
+        let mut temporal_server = TemporalServer::new(data.path())?;
+        let (postgres, (), models) = tokio::try_join!(
+            Postgres::start(data.path()),
+            async { if everything { temporal_server.start().await } else { Ok(()) } },
+            async {
+                Ok(spawn_blocking(move || {
+                    everything.then(|| Models::load(model_folders, device)).transpose()
+                })
+                .await??)
+            },
+        )?;
+        let pool = mekiki_store::connect(&postgres.url(), DATABASE_CONNECTIONS)?;
+        mekiki_store::migrate(&pool).await?;
+        let folder =
+            Folder::create(data.path().join("objects"), settings.min_free_mb.saturating_mul(1_000_000))?;
+        let store = Store::new(pool, Objects::Folder(Arc::new(folder)));
+        let (temporal, key) = (temporal_server.client(), data.admin_key_or_create()?);
+
+        let (mut roles, stop_roles) = (JoinSet::new(), CancellationToken::new());
+        let setup = Setup {
+            store: store.clone(),
+            temporal,
+            slots: settings.workers.slots(),
+            stop: stop_roles.clone(),
+        };
+        if let Some(models) = models {
+            models.register(&setup).await?;
+            roles.spawn(run_gpu(setup.clone(), models));
+            roles.spawn(run_cpu(setup.clone(), cpu_options));
+        }
+        let config = ApiConfig {
+            admin_key: key.clone(),
+            sources: Vec::new(),
+            local_files: true,
+            concurrent_uploads: CONCURRENT_UPLOADS,
+        };
+        listener.set_nonblocking(true)?;
+        let api = mekiki_api::serve(listener.try_into()?, setup.store, setup.temporal, config, setup.stop);
+        roles.spawn(async { Ok(api.await?) });
+        if everything {
+            ownership.announce(&address)?;
+        }
+        let temporal_ui = temporal_server.ui();
+        let temporal = everything.then_some(temporal_server);
+        Ok(Self { address, temporal_ui, key, roles, stop_roles, store, postgres, temporal, ownership })
+    }
+
+    pub fn client(&self) -> anyhow::Result<Client> {
+        Client::new(self.address.clone(), self.key.clone())
+    }
+
+    /// Keeps the servers alive while `work` runs. `None` if told to stop first.
+    pub async fn alongside<T>(
+        &mut self,
+        stop: &CancellationToken,
+        work: impl Future<Output = anyhow::Result<T>>,
+    ) -> Option<anyhow::Result<T>> {
+        let temporal = async {
+            match &mut self.temporal {
+                Some(temporal) => temporal.service.keep_alive().await,
+                None => std::future::pending().await,
+            }
+        };
+        tokio::select! {
+            biased;
+            () = stop.cancelled() => None,
+            outcome = work => Some(outcome),
+            error = self.postgres.service.keep_alive() => Some(Err(error)),
+            error = temporal => Some(Err(error)),
+            Some(ended) = self.roles.join_next() => Some(Err(match ended {
+                Ok(Ok(())) => anyhow!("a part of mekiki stopped by itself"),
+                Ok(Err(error)) => error,
+                Err(panic) => panic.into(),
+            })),
+        }
+    }
+
+    /// Drains the API and the workers, and then stops what they stand on.
+    pub async fn stop(mut self) {
+        self.ownership.withdraw();
+        self.stop_roles.cancel();
+        while self.roles.join_next().await.is_some() {}
+        self.store.close().await;
+        let temporal = async {
+            if let Some(temporal) = &mut self.temporal {
+                temporal.service.stop().await;
+            }
+        };
+        tokio::join!(self.postgres.service.stop(), temporal);
+    }
+}
+
+/// The usual port keeps bookmarks working; any other lets stacks run side by side.
+fn listen_preferring(port: u16) -> std::io::Result<TcpListener> {
+    TcpListener::bind(&[port, 0].map(|port| SocketAddr::from((Ipv4Addr::LOCALHOST, port)))[..])
+}

@@ -1,0 +1,117 @@
+//! Temporal's development server on a SQLite file, with its UI, on loopback.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use mekiki_workflows::{SEARCH_ATTRIBUTES, Temporal, TemporalConfig};
+use reqwest::Url;
+use rustix::process::Signal;
+use tokio::net::TcpStream;
+use tokio::process::Command;
+
+use super::{Service, listen_preferring};
+
+const STATE: &str = "temporal";
+const STARTED_ONCE: &str = "started-once";
+const USUAL_UI_PORT: u16 = 8233;
+/// Another program may take a port between its choice here and the server's bind.
+const START_ATTEMPTS: usize = 3;
+
+/// A crash loses nothing with these, a power cut the last moments, which the reconciler makes good.
+const SQLITE_PRAGMAS: [&str; 2] = ["journal_mode=WAL", "synchronous=NORMAL"];
+
+const DYNAMIC_CONFIG: [&str; 5] = [
+    // The default of 20 polls a second adds up to 50 ms to every step.
+    "history.transferProcessorMaxPollRPS=1000",
+    // Fairness keys are ignored without this, and order exactly only in one partition.
+    "matching.enableFairness=true",
+    "matching.numTaskqueueReadPartitions=1",
+    "matching.numTaskqueueWritePartitions=1",
+    "system.enableActivityEagerExecution=true",
+];
+
+pub struct TemporalServer {
+    pub service: Service,
+    folder: PathBuf,
+    port: u16,
+    ui_port: u16,
+}
+
+impl TemporalServer {
+    pub fn new(folder: &Path) -> io::Result<Self> {
+        Self::on_free_ports(folder, USUAL_UI_PORT)
+    }
+
+    pub async fn start(&mut self) -> anyhow::Result<()> {
+        for _ in 1..START_ATTEMPTS {
+            if self.restart().await.is_ok() {
+                return Ok(());
+            }
+            *self = Self::on_free_ports(&self.folder, 0)?;
+        }
+        self.restart().await
+    }
+
+    /// On the same ports as before.
+    pub async fn restart(&mut self) -> anyhow::Result<()> {
+        self.service.spawn().await?;
+        let (port, log) = (self.port, self.folder.join("temporal.log"));
+        // The server prints its addresses once it has registered the search attributes.
+        let is_ready = || async {
+            std::fs::read_to_string(&log).is_ok_and(|log| log.contains("UI:"))
+                && TcpStream::connect(("127.0.0.1", port)).await.is_ok()
+        };
+        self.service.until_ready(is_ready).await?;
+        Ok(std::fs::write(self.folder.join(STATE).join(STARTED_ONCE), "")?)
+    }
+
+    pub fn address(&self) -> Url {
+        loopback(self.port)
+    }
+
+    pub fn ui(&self) -> Url {
+        loopback(self.ui_port)
+    }
+
+    pub fn client(&self) -> Temporal {
+        let (address, namespace) = (self.address(), "default".to_owned());
+        Temporal::new(TemporalConfig { address, namespace, api_key: None, tls: Default::default() })
+    }
+
+    fn on_free_ports(folder: &Path, wanted_ui_port: u16) -> io::Result<Self> {
+        let (held, held_ui) = (listen_preferring(0)?, listen_preferring(wanted_ui_port)?);
+        let (port, ui_port, state) =
+            (held.local_addr()?.port(), held_ui.local_addr()?.port(), folder.join(STATE));
+        // SQLite survives it, and a graceful stop takes seconds.
+        let service = Service::new("temporal", folder, Signal::KILL, move || command(&state, port, ui_port));
+        Ok(Self { service, folder: folder.to_owned(), port, ui_port })
+    }
+}
+
+fn command(state: &Path, port: u16, ui_port: u16) -> anyhow::Result<Command> {
+    // A first start that was cut short leaves half a schema, which the server cannot finish.
+    if !state.join(STARTED_ONCE).exists() {
+        std::fs::remove_dir_all(state).ok();
+    }
+    std::fs::create_dir_all(state)?;
+    let mut command = Command::new("temporal");
+    // A relative name, since the server pastes it into a URL.
+    command.current_dir(state).args([
+        "server",
+        "start-dev",
+        "--ip",
+        "127.0.0.1",
+        "--db-filename",
+        "temporal.db",
+    ]);
+    command.args(["--port", &port.to_string(), "--ui-port", &ui_port.to_string(), "--log-level", "error"]);
+    command.args(SQLITE_PRAGMAS.iter().flat_map(|pragma| ["--sqlite-pragma", pragma]));
+    command.args(DYNAMIC_CONFIG.iter().flat_map(|value| ["--dynamic-config-value", value]));
+    command.args(SEARCH_ATTRIBUTES.iter().map(|key| format!("--search-attribute={}=Keyword", key.name())));
+    command.env("TEMPORAL_VERSION_CHECK_DISABLED", "1");
+    Ok(command)
+}
+
+fn loopback(port: u16) -> Url {
+    format!("http://127.0.0.1:{port}").parse().expect("a port makes a valid address")
+}

@@ -1,0 +1,34 @@
+//! One run of one pipeline over one medium, and how often it is tried again.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::ids::{AlbumId, MediumId};
+
+/// All that a workflow knows of a medium.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Job {
+    pub album_id: AlbumId,
+    pub medium_id: MediumId,
+    pub pipeline: String,
+    pub generation: i32,
+    /// Part of an import, which waits behind single uploads.
+    pub bulk: bool,
+}
+
+impl Job {
+    pub fn workflow_id(&self) -> String {
+        format!("medium/{}/{}/{}", self.medium_id, self.pipeline, self.generation)
+    }
+}
+
+/// The wait after each failure that a medium caused. Together they span a night, in which an
+/// operator's fix may land.
+const RETRY_MINUTES: [u64; 4] = [1, 10, 60, 600];
+
+/// How long a medium waits after its nth failure. `None` parks it.
+pub fn retry_delay(failures: i32) -> Option<Duration> {
+    let minutes = RETRY_MINUTES.get(usize::try_from(failures - 1).ok()?)?;
+    Some(Duration::from_secs(minutes * 60))
+}

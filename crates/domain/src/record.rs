@@ -1,0 +1,102 @@
+//! The record of a medium, as the API returns it and the CLI prints it.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::analysis::{Quality, Scene};
+use crate::capture::Captured;
+use crate::findings::{Face, Pose, Subject};
+use crate::ids::{AlbumId, BurstId, MediumId, PersonId};
+use crate::media_info::{Cause, Kind, Location};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Record {
+    pub id: MediumId,
+    /// That of the first upload which has one.
+    pub external_id: Option<String>,
+    pub file: String,
+    pub status: Status,
+    pub error: Option<Cause>,
+    pub pipeline: String,
+    #[serde(flatten)]
+    pub content: Content,
+}
+
+/// All null or empty until the medium is analysed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Content {
+    pub kind: Option<Kind>,
+    pub width: Option<u32>,
+    pub height: Option<u32>,
+    /// Seconds.
+    pub duration: Option<f64>,
+    pub captured: Option<Captured>,
+    pub location: Option<Location>,
+    pub camera: Option<String>,
+    /// Whether the photo has the video half of a Live Photo.
+    pub live: bool,
+    pub faces: Vec<SeenFace>,
+    pub poses: Vec<Pose>,
+    pub subjects: Vec<Subject>,
+    pub scenes: Vec<Scene>,
+    pub quality: Option<Quality>,
+    /// Where a video's best second starts.
+    pub best_second: Option<f64>,
+    pub burst: Option<BurstPlace>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Pending,
+    Analyzed,
+    /// The file is at fault.
+    Rejected,
+    /// The system is at fault.
+    Failed,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct SeenFace {
+    #[serde(flatten)]
+    pub face: Face,
+    pub person: Option<PersonId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct BurstPlace {
+    pub id: BurstId,
+    pub best: bool,
+}
+
+/// A medium that failed, or that waits for an original which is out of reach.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Failure {
+    pub album_id: AlbumId,
+    pub medium_id: MediumId,
+    pub file: String,
+    pub state: FailureState,
+    pub error: Cause,
+    pub failures: i32,
+    pub retry_at: Option<Timestamp>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FailureState {
+    /// Its folder is not mounted. This costs no attempts.
+    Waiting,
+    /// It runs again at `retry_at`.
+    Retrying,
+    /// It runs again only when asked.
+    Parked,
+}
+
+/// One page of a list.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Page<T> {
+    pub items: Vec<T>,
+    /// The `cursor` of the next page; null after the last.
+    pub next: Option<String>,
+}

@@ -1,0 +1,170 @@
+create extension if not exists vector;
+
+create table albums (
+    id uuid primary key,
+    position bigint generated always as identity unique,
+    name text not null unique,
+    external_id text unique,
+    timezone text not null,
+    source_folder text,
+    created_at timestamptz not null default now()
+);
+
+create table album_keys (
+    id uuid primary key,
+    album_id uuid not null references albums on delete cascade,
+    secret_sha256 text not null unique,
+    access text not null check (access in ('read', 'write')),
+    created_at timestamptz not null default now()
+);
+create index on album_keys (album_id);
+
+create table pipelines (
+    name text primary key,
+    definition jsonb not null,
+    created_at timestamptz not null default now()
+);
+
+-- What should happen to a medium. What readers see of it is in `publications`.
+create table media (
+    id uuid primary key,
+    album_id uuid not null references albums on delete cascade,
+    position bigint generated always as identity,
+    pipeline text not null,
+    generation integer not null default 1,
+    bulk boolean not null,
+    state text not null default 'pending' check (state in ('pending', 'analyzed', 'rejected', 'failed')),
+    error jsonb,
+    failures integer not null default 0,
+    queued_at timestamptz not null default now(),
+    -- When the reconciler next looks at it. Null once it is analysed, rejected or parked.
+    due_at timestamptz,
+    -- Shared by the two halves of a Live Photo.
+    pair_id text,
+    pair_half text check (pair_half in ('photo', 'video'))
+);
+create unique index on media (album_id, position);
+create index on media (due_at) where due_at is not null;
+create index on media (position) where error is not null and state <> 'rejected';
+create index on media (album_id, pair_id) where pair_id is not null;
+
+-- Ids of media that turned out to be part of another.
+create table aliases (
+    id uuid primary key,
+    medium_id uuid not null references media on delete cascade
+);
+create index on aliases (medium_id);
+
+create table uploads (
+    id uuid primary key,
+    album_id uuid not null,
+    medium_id uuid not null references media on delete cascade,
+    external_id text,
+    name text not null,
+    size bigint not null,
+    modified_at timestamptz,
+    sidecar_at timestamptz,
+    place jsonb not null,
+    -- Null until a worker has read bytes that did not pass through the API.
+    sha256 text,
+    fingerprint text,
+    -- The video half of a Live Photo.
+    motion boolean not null default false,
+    restores_deleted boolean not null,
+    created_at timestamptz not null default clock_timestamp()
+);
+create index on uploads (medium_id);
+create index on uploads (album_id, sha256);
+create index on uploads (album_id, fingerprint) where fingerprint is not null;
+create unique index on uploads (album_id, external_id) where external_id is not null;
+create index on uploads ((place ->> 'key')) where place ->> 'in' = 'store';
+
+-- Content digests and fingerprints of deleted media, so that an import does not bring them back.
+create table tombstones (
+    album_id uuid not null references albums on delete cascade,
+    digest text not null,
+    primary key (album_id, digest)
+);
+
+create table results (
+    medium_id uuid not null references media on delete cascade,
+    step text not null,
+    version text not null,
+    revision integer not null,
+    output jsonb not null,
+    primary key (medium_id, step, version)
+);
+
+create table embeddings (
+    medium_id uuid not null,
+    step text not null,
+    version text not null,
+    -- The index into the result's output.
+    item integer not null,
+    model text not null,
+    embedding vector not null,
+    primary key (medium_id, step, version, item),
+    foreign key (medium_id, step, version) references results on delete cascade
+);
+
+create table publications (
+    medium_id uuid primary key references media on delete cascade,
+    album_id uuid not null,
+    pipeline text not null,
+    prepare_version text not null,
+    faces_version text not null,
+    scene_version text not null,
+    info jsonb not null,
+    analysis jsonb not null,
+    quality real not null,
+    -- Breaks ties in a way that does not depend on the order of arrival.
+    sha256 text not null,
+    captured jsonb not null,
+    -- The wall clock of a photo whose time is exact. Only these form bursts.
+    burst_time timestamp,
+    burst_id uuid,
+    best boolean not null default false,
+    published_at timestamptz not null default now()
+);
+create index on publications (album_id, burst_time);
+create index on publications (burst_id) where burst_id is not null;
+
+-- Objects to remove: a key, or a prefix that ends in a slash.
+create table trash (
+    id bigint generated always as identity primary key,
+    path text not null,
+    due_at timestamptz not null default now(),
+    -- The path is emptied once more at this time, after any activity in flight has ended.
+    last_pass_at timestamptz not null
+);
+create index on trash (due_at);
+
+-- Writers leave `position` null. Readers number committed events under the lock of `feed`, so an
+-- event that commits late still lands after every cursor already handed out.
+create table events (
+    serial bigint generated always as identity primary key,
+    position bigint unique,
+    id uuid not null default gen_random_uuid(),
+    type text not null,
+    album_id uuid not null,
+    medium_id uuid,
+    timestamp timestamptz not null default now()
+);
+create index on events (serial) where position is null;
+create index on events (album_id, position);
+
+create table feed (
+    singleton boolean primary key default true check (singleton),
+    last_position bigint not null default 0,
+    pruned_through bigint not null default 0,
+    -- Null until a webhook is first configured.
+    webhook_position bigint
+);
+insert into feed default values;
+
+create table webhook_deliveries (
+    event bigint primary key references events on delete cascade,
+    attempts integer not null default 0,
+    due_at timestamptz not null default now()
+);
+create index on webhook_deliveries (due_at);

@@ -1,0 +1,105 @@
+//! Creating, finding and changing albums.
+
+use mekiki_domain::access::BucketFolder;
+use mekiki_domain::album::Album;
+use mekiki_domain::ids::AlbumId;
+use mekiki_domain::record::Page;
+use sqlx::types::Json;
+
+use crate::{Paging, Result, Store, StoreError};
+
+pub struct NewAlbum {
+    pub name: Option<String>,
+    pub external_id: Option<String>,
+    pub timezone: String,
+    pub source_folder: Option<BucketFolder>,
+}
+
+#[derive(Default)]
+pub struct AlbumChanges {
+    pub timezone: Option<String>,
+    pub source_folder: Option<BucketFolder>,
+}
+
+impl Store {
+    /// The album, and whether this call made it. An `external_id` seen before gives that album.
+    pub async fn create_album(&self, new: NewAlbum) -> Result<(Album, bool)> {
+        let id = AlbumId::random();
+        let created: Option<Json<Album>> = sqlx::query_scalar(
+            "insert into albums (id, name, external_id, timezone, source_folder) values ($1, $2, $3, $4, $5)
+             on conflict do nothing returning to_jsonb(albums)",
+        )
+        .bind(id.0)
+        .bind(new.name.unwrap_or_else(|| id.to_string()))
+        .bind(&new.external_id)
+        .bind(new.timezone)
+        .bind(new.source_folder.map(|folder| folder.0))
+        .fetch_optional(&self.pool)
+        .await?;
+        if let Some(album) = created {
+            return Ok((album.0, true));
+        }
+        let earlier: Option<Json<Album>> =
+            sqlx::query_scalar("select to_jsonb(albums) from albums where external_id = $1")
+                .bind(new.external_id)
+                .fetch_optional(&self.pool)
+                .await?;
+        Ok((earlier.ok_or(StoreError::Conflict("another album has this name"))?.0, false))
+    }
+
+    pub async fn album(&self, id: AlbumId) -> Result<Album> {
+        let album: Option<Json<Album>> =
+            sqlx::query_scalar("select to_jsonb(albums) from albums where id = $1")
+                .bind(id.0)
+                .fetch_optional(&self.pool)
+                .await?;
+        Ok(album.ok_or(StoreError::NotFound)?.0)
+    }
+
+    /// The albums that match every filter given.
+    pub async fn albums(
+        &self,
+        id: Option<AlbumId>,
+        name: Option<&str>,
+        external_id: Option<&str>,
+        paging: Paging,
+    ) -> Result<Page<Album>> {
+        let rows = sqlx::query_as(
+            "select position, to_jsonb(albums) from albums
+             where ($1::uuid is null or id = $1) and ($2::text is null or name = $2)
+               and ($3::text is null or external_id = $3) and position > $4
+             order by position limit $5",
+        )
+        // A cached plan could not use the index of whichever filter is set.
+        .persistent(false)
+        .bind(id.map(|id| id.0))
+        .bind(name)
+        .bind(external_id)
+        .bind(paging.after)
+        .bind(paging.limit)
+        .fetch_all(&self.pool)
+        .await?;
+        Ok(paging.page(rows))
+    }
+
+    /// A new zone re-dates the media that relied on the old one.
+    pub async fn change_album(&self, id: AlbumId, changes: AlbumChanges) -> Result<Album> {
+        let mut locked = self.lock(id).await?;
+        let Json(album): Json<Album> = sqlx::query_scalar(
+            "update albums set timezone = coalesce($2, timezone),
+                               source_folder = nullif(coalesce($3, source_folder), '')
+             where id = $1 returning to_jsonb(albums)",
+        )
+        .bind(id.0)
+        .bind(changes.timezone)
+        .bind(changes.source_folder.map(|folder| folder.0))
+        .fetch_one(&mut *locked.tx)
+        .await?;
+        let before = std::mem::replace(&mut locked.album, album.clone());
+        if before.timezone != album.timezone {
+            locked.redate_album().await?;
+        }
+        locked.commit().await?;
+        Ok(album)
+    }
+}

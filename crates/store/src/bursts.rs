@@ -1,0 +1,108 @@
+//! Keeping each burst equal to a connected component of `same_moment`, one photo at a time.
+
+use mekiki_domain::bursts::{LONGEST_GAP, Shot, group, same_moment};
+use mekiki_domain::event::Change;
+use mekiki_domain::ids::MediumId;
+use pgvector::Vector;
+use uuid::Uuid;
+
+use crate::Result;
+use crate::lock::LockedAlbum;
+
+#[derive(sqlx::FromRow)]
+struct ShotRow {
+    medium_id: Uuid,
+    burst_id: Option<Uuid>,
+    burst_time: jiff_sqlx::DateTime,
+    embedding: Vector,
+}
+
+impl ShotRow {
+    fn shot(&self) -> Shot {
+        Shot { taken: self.burst_time.to_jiff(), likeness: self.embedding.to_vec() }
+    }
+}
+
+impl LockedAlbum {
+    /// Joins a published photo that is in no burst to every photo of the same moment, and their bursts.
+    pub async fn join_burst(&mut self, medium: MediumId) -> Result<()> {
+        let near: Vec<ShotRow> = sqlx::query_as(
+            "select near.medium_id, near.burst_id, near.burst_time, embedding
+             from publications own
+             join publications near on near.album_id = own.album_id and near.scene_version = own.scene_version
+                  and near.burst_time between own.burst_time - make_interval(secs => $2)
+                                          and own.burst_time + make_interval(secs => $2)
+             join embeddings on embeddings.medium_id = near.medium_id and step = 'scene'
+                  and version = near.scene_version
+             where own.medium_id = $1",
+        )
+        .bind(medium.0)
+        .bind(LONGEST_GAP.as_secs_f64())
+        .fetch_all(&mut *self.tx)
+        .await?;
+        let Some(own) = near.iter().find(|row| row.medium_id == medium.0).map(ShotRow::shot) else {
+            return Ok(());
+        };
+        let linked: Vec<_> =
+            near.iter().filter(|row| row.medium_id == medium.0 || same_moment(&own, &row.shot())).collect();
+        if linked.len() < 2 {
+            return Ok(());
+        }
+        let members: Vec<_> = linked.iter().map(|row| row.medium_id).collect();
+        let bursts: Vec<_> = linked.iter().filter_map(|row| row.burst_id).collect();
+        let id = bursts.iter().min().copied().unwrap_or_else(Uuid::new_v4);
+        let mut changed = self.assign(Some(id), &members, &bursts).await?;
+        changed.retain(|&changed| changed != medium.0);
+        self.announce(Change::BurstChanged, &changed).await
+    }
+
+    /// Removes a medium's publication, and says whether it had one.
+    pub async fn withdraw(&mut self, medium: MediumId) -> Result<bool> {
+        let burst: Option<Option<Uuid>> =
+            sqlx::query_scalar("delete from publications where medium_id = $1 returning burst_id")
+                .bind(medium.0)
+                .fetch_optional(&mut *self.tx)
+                .await?;
+        self.mend_burst(burst.flatten()).await?;
+        Ok(burst.is_some())
+    }
+
+    /// Regroups a burst that lost a photo, which may have been all that held it together.
+    pub async fn mend_burst(&mut self, burst: Option<Uuid>) -> Result<()> {
+        let Some(burst) = burst else { return Ok(()) };
+        let rows: Vec<ShotRow> = sqlx::query_as(
+            "select medium_id, burst_id, burst_time, embedding from publications join embeddings using (medium_id)
+             where burst_id = $1 and step = 'scene' and version = scene_version",
+        )
+        .bind(burst)
+        .fetch_all(&mut *self.tx)
+        .await?;
+        let mut groups = group(&rows.iter().map(ShotRow::shot).collect::<Vec<_>>());
+        groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
+        let mut old_id = Some(burst);
+        for group in groups {
+            let id = (group.len() > 1).then(|| old_id.take().unwrap_or_else(Uuid::new_v4));
+            let members: Vec<_> = group.into_iter().map(|index| rows[index].medium_id).collect();
+            let changed = self.assign(id, &members, &[]).await?;
+            self.announce(Change::BurstChanged, &changed).await?;
+        }
+        Ok(())
+    }
+
+    /// Makes `members`, with everyone in `bursts`, the burst `id`. Returns those for whom that is news.
+    async fn assign(&mut self, id: Option<Uuid>, members: &[Uuid], bursts: &[Uuid]) -> Result<Vec<Uuid>> {
+        Ok(sqlx::query_scalar(
+            "with ranked as (select medium_id, $1 is not null and row_number() over (order by quality desc, sha256) = 1 as best
+                             from publications where medium_id = any($2) or burst_id = any($3))
+             update publications set burst_id = $1, best = ranked.best from ranked
+             where publications.medium_id = ranked.medium_id
+               and (burst_id, publications.best) is distinct from ($1, ranked.best)
+             returning publications.medium_id",
+        )
+        .bind(id)
+        .bind(members)
+        .bind(bursts)
+        .fetch_all(&mut *self.tx)
+        .await?)
+    }
+}

@@ -1,0 +1,121 @@
+//! Removing objects: those that a transaction let go of, and those of broken-off uploads.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use mekiki_domain::job::Job;
+
+use crate::layout::{self, INCOMING, PRESIGNED};
+use crate::lock::LockedAlbum;
+use crate::{Result, Store};
+
+/// Longer than any activity may run, so nothing writes under a deleted prefix after the last pass.
+const LAST_PASS_SECONDS: f64 = 24.0 * 3600.0;
+/// How long a caller waits to see its objects go. A large album's go on being removed afterwards.
+const PROMPT_REMOVAL: Duration = Duration::from_secs(5);
+const TRASH_BATCH: i64 = 500;
+
+impl LockedAlbum {
+    /// Removes keys, or prefixes that end in a slash, once this transaction has committed.
+    pub async fn discard(&mut self, paths: &[String]) -> Result<()> {
+        self.trash(paths, 0.0).await
+    }
+
+    /// The same, for prefixes under which an activity in flight may still write.
+    pub async fn discard_twice(&mut self, prefixes: &[String]) -> Result<()> {
+        self.trash(prefixes, LAST_PASS_SECONDS).await
+    }
+
+    async fn trash(&mut self, paths: &[String], last_pass_seconds: f64) -> Result<()> {
+        if !paths.is_empty() {
+            let ids: Vec<i64> = sqlx::query_scalar(
+                "insert into trash (path, last_pass_at) select unnest($1), now() + make_interval(secs => $2)
+                 returning id",
+            )
+            .bind(paths)
+            .bind(last_pass_seconds)
+            .fetch_all(&mut *self.tx)
+            .await?;
+            self.trashed.extend(ids);
+        }
+        Ok(())
+    }
+}
+
+impl Store {
+    /// Removes all that is due.
+    pub async fn empty_trash(&self) -> Result<()> {
+        loop {
+            let due: Vec<i64> =
+                sqlx::query_scalar("select id from trash where due_at <= now() order by due_at limit $1")
+                    .bind(TRASH_BATCH)
+                    .fetch_all(&self.pool)
+                    .await?;
+            if due.is_empty() {
+                return Ok(());
+            }
+            self.remove_trash(&due).await?;
+        }
+    }
+
+    /// Removes what uploads begun before `cutoff` left behind. Foreign objects are never touched.
+    pub async fn sweep(&self, cutoff: Timestamp) -> Result<()> {
+        for key in self.objects.keys_older_than(INCOMING, cutoff).await? {
+            if let Some((album, object)) = layout::ids_in(INCOMING, &key) {
+                self.settle_object(album, object).await?;
+            }
+        }
+        for key in self.objects.keys_older_than(PRESIGNED, cutoff).await? {
+            if layout::ids_in(PRESIGNED, &key).is_some() {
+                self.objects.delete(&key).await?;
+            }
+        }
+        Ok(self.objects.abandon_writes(cutoff).await?)
+    }
+
+    /// Removes the pictures that a job wrote before it learned that it is no longer wanted.
+    pub async fn clear_unwanted_pictures(&self, job: &Job) -> Result<()> {
+        let exists: bool = sqlx::query_scalar("select exists (select from media where id = $1)")
+            .bind(job.medium_id.0)
+            .fetch_one(&self.pool)
+            .await?;
+        let prefix = match exists {
+            true => layout::video_frames(job),
+            false => layout::medium_prefix(job.album_id, job.medium_id),
+        };
+        Ok(self.objects.delete_prefix(&prefix).await?)
+    }
+
+    /// A failure is left to [`Store::empty_trash`].
+    pub(crate) async fn empty_trash_soon(self, ids: Vec<i64>) {
+        if ids.is_empty() {
+            return;
+        }
+        let removal = tokio::spawn(async move {
+            if let Err(error) = self.remove_trash(&ids).await {
+                tracing::warn!(%error, "objects will be removed later");
+            }
+        });
+        tokio::time::timeout(PROMPT_REMOVAL, removal).await.ok();
+    }
+
+    async fn remove_trash(&self, ids: &[i64]) -> Result<()> {
+        let rows: Vec<(i64, String, bool)> =
+            sqlx::query_as("select id, path, last_pass_at <= now() from trash where id = any($1)")
+                .bind(ids)
+                .fetch_all(&self.pool)
+                .await?;
+        for (id, path, last_pass) in rows {
+            match path.ends_with('/') {
+                true => self.objects.delete_prefix(&path).await?,
+                false => self.objects.delete(&path).await?,
+            }
+            let done = match last_pass {
+                true => "delete from trash where id = $1",
+                false => "update trash set due_at = last_pass_at where id = $1",
+            };
+            sqlx::query(done).bind(id).execute(&self.pool).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,118 @@
+//! Deleting uploads, media and albums, and remembering that it was done.
+
+use mekiki_domain::event::Change;
+use mekiki_domain::ids::{AlbumId, MediumId, UploadId};
+use mekiki_domain::job::Job;
+use uuid::Uuid;
+
+use crate::lock::LockedAlbum;
+use crate::{Result, Store, StoreError, layout, variant_name};
+
+impl Store {
+    pub async fn delete_album(&self, album: AlbumId) -> Result<()> {
+        let mut locked = self.lock(album).await?;
+        sqlx::query("with gone as (delete from albums where id = $1) insert into events (type, album_id) values ($2, $1)")
+            .bind(album.0)
+            .bind(variant_name(Change::AlbumDeleted))
+            .execute(&mut *locked.tx)
+            .await?;
+        locked.discard_twice(&layout::album_prefixes(album)).await?;
+        locked.commit().await
+    }
+
+    pub async fn delete_medium(&self, album: AlbumId, medium: MediumId) -> Result<()> {
+        let mut locked = self.lock(album).await?;
+        let medium = locked.resolve(medium).await?;
+        locked.delete_medium(medium).await?;
+        locked.commit().await
+    }
+
+    /// A medium lives until its last upload goes. Where only the video half of a Live Photo is left,
+    /// it becomes a video, and the job that analyses it is returned.
+    pub async fn delete_upload(&self, album: AlbumId, upload: UploadId) -> Result<Option<Job>> {
+        let mut locked = self.lock(album).await?;
+        let rest: Option<(Uuid, i64, i64)> = sqlx::query_as(
+            "select own.medium_id, count(other.id), count(other.id) filter (where not other.motion)
+             from uploads own left join uploads other on other.medium_id = own.medium_id and other.id <> own.id
+             where own.album_id = $1 and own.id = $2 group by own.medium_id",
+        )
+        .bind(album.0)
+        .bind(upload.0)
+        .fetch_optional(&mut *locked.tx)
+        .await?;
+        let (medium, others, other_mains) = rest.ok_or(StoreError::NotFound)?;
+        let (medium, mut job) = (MediumId(medium), None);
+        if others == 0 {
+            locked.delete_medium(medium).await?;
+        } else {
+            locked.bury(medium, Some(upload)).await?;
+            if other_mains == 0 {
+                job = locked.become_video(medium).await?;
+            } else {
+                locked.redate(&[medium.0]).await?;
+            }
+        }
+        locked.commit().await?;
+        Ok(job)
+    }
+}
+
+impl LockedAlbum {
+    pub async fn delete_medium(&mut self, medium: MediumId) -> Result<()> {
+        self.bury(medium, None).await?;
+        self.drop_medium(medium).await?;
+        self.announce(Change::Deleted, &[medium.0]).await
+    }
+
+    /// Removes a medium's rows, and the pictures that were made of it.
+    pub async fn drop_medium(&mut self, medium: MediumId) -> Result<()> {
+        self.withdraw(medium).await?;
+        sqlx::query("delete from media where id = $1").bind(medium.0).execute(&mut *self.tx).await?;
+        self.discard_twice(&[layout::medium_prefix(self.album.id, medium)]).await
+    }
+
+    /// Whether any of `digests` was deleted and is to stay so. Restoring forgets the deletion.
+    pub async fn stays_deleted(&mut self, digests: &[String], restore: bool) -> Result<bool> {
+        let query = match restore {
+            true => "delete from tombstones where album_id = $1 and digest = any($2) returning digest",
+            false => "select digest from tombstones where album_id = $1 and digest = any($2)",
+        };
+        let found = sqlx::query(query).bind(self.album.id.0).bind(digests).fetch_all(&mut *self.tx).await?;
+        Ok(!restore && !found.is_empty())
+    }
+
+    /// Deletes one upload of a medium, or all, with the stored bytes that no other upload names.
+    async fn bury(&mut self, medium: MediumId, only: Option<UploadId>) -> Result<()> {
+        let keys: Vec<String> = sqlx::query_scalar(
+            "with gone as (delete from uploads where medium_id = $1 and id = coalesce($2, id) returning *),
+                  kept as (select * from uploads where medium_id = $1 and id not in (select id from gone)),
+                  buried as (insert into tombstones (album_id, digest)
+                             select album_id, digest from gone, unnest(array[sha256, fingerprint]) digest
+                             where digest is not null and not exists (select from kept where sha256 = digest)
+                             on conflict do nothing)
+             select place ->> 'key' from gone where place ->> 'in' = 'store'
+             except select place ->> 'key' from kept where place ->> 'in' = 'store'",
+        )
+        .bind(medium.0)
+        .bind(only.map(|upload| upload.0))
+        .fetch_all(&mut *self.tx)
+        .await?;
+        self.discard(&keys).await
+    }
+
+    async fn become_video(&mut self, medium: MediumId) -> Result<Option<Job>> {
+        // First, so that no activity of the photo's saves a result after the ones below are gone.
+        let job = self.run_again(medium, &["pending", "analyzed", "rejected", "failed"]).await?;
+        self.withdraw(medium).await?;
+        // The video's preview and thumbnail overwrite the photo's.
+        sqlx::query(
+            "with cleared as (delete from results where medium_id = $1),
+                  unpaired as (update media set pair_id = null, pair_half = null where id = $1)
+             update uploads set motion = false where medium_id = $1",
+        )
+        .bind(medium.0)
+        .execute(&mut *self.tx)
+        .await?;
+        Ok(job)
+    }
+}

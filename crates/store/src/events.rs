@@ -1,0 +1,106 @@
+//! The feed of changes.
+
+use jiff::Timestamp;
+use jiff_sqlx::ToSqlx;
+use mekiki_domain::event::Event;
+use mekiki_domain::ids::AlbumId;
+use sqlx::types::Json;
+
+use crate::{Result, Store, StoreError};
+
+const BATCH: i64 = 10_000;
+
+impl Store {
+    /// The events after a cursor, or from the oldest that is kept, and the cursor to go on from.
+    pub async fn events(
+        &self,
+        album: Option<AlbumId>,
+        after: Option<i64>,
+        limit: i64,
+    ) -> Result<(Vec<Event>, i64)> {
+        self.number_events().await?;
+        // One snapshot, so that the bounds describe the very rows that are read.
+        let mut tx = self.pool.begin_with("begin isolation level repeatable read read only").await?;
+        let (pruned, last): (i64, i64) =
+            sqlx::query_as("select pruned_through, last_position from feed").fetch_one(&mut *tx).await?;
+        let after = after.unwrap_or(pruned);
+        // A cursor past the end comes from before a restore, and would skip what happens next.
+        if after < pruned || after > last {
+            return Err(StoreError::CursorExpired);
+        }
+        let query = match album {
+            Some(_) => {
+                "select position, to_jsonb(events) from events where position > $1 and album_id = $3
+                 order by position limit $2"
+            }
+            None => {
+                "select position, to_jsonb(events) from events where position > $1 and $3::uuid is null
+                 order by position limit $2"
+            }
+        };
+        let rows: Vec<(i64, Json<Event>)> = sqlx::query_as(query)
+            .bind(after)
+            .bind(limit)
+            .bind(album.map(|album| album.0))
+            .fetch_all(&mut *tx)
+            .await?;
+        tx.commit().await?;
+        let cursor =
+            rows.last().filter(|_| rows.len() as i64 == limit).map_or(last, |(position, _)| *position);
+        Ok((rows.into_iter().map(|(_, event)| event.0).collect(), cursor))
+    }
+
+    /// Forgets the oldest events, as far as they are older than `cutoff`.
+    pub async fn prune_events(&self, cutoff: Timestamp) -> Result<()> {
+        self.number_events().await?;
+        loop {
+            let pruned: i64 = sqlx::query_scalar(
+                "with oldest as (select position, timestamp from events where position is not null
+                                 order by position limit $2),
+                      gone as (delete from events where position <= (select max(position) from oldest where timestamp < $1)
+                               returning position),
+                      noted as (update feed set pruned_through = (select max(position) from gone)
+                                where exists (select from gone))
+                 select count(*) from gone",
+            )
+            .bind(cutoff.to_sqlx())
+            .bind(BATCH)
+            .fetch_one(&self.pool)
+            .await?;
+            if pruned < BATCH {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Gives committed events their places in the feed.
+    pub(crate) async fn number_events(&self) -> Result<()> {
+        loop {
+            let waiting: bool =
+                sqlx::query_scalar("select exists (select from events where position is null)")
+                    .fetch_one(&self.pool)
+                    .await?;
+            if !waiting {
+                return Ok(());
+            }
+            let mut tx = self.begin().await?;
+            // A statement of its own, so that the next one sees what the lock's last holder numbered.
+            let last: i64 =
+                sqlx::query_scalar("select last_position from feed for update").fetch_one(&mut *tx).await?;
+            let numbered: i64 = sqlx::query_scalar(
+                "with fresh as (select serial, row_number() over (order by serial) as n from events
+                                where position is null order by serial limit $2),
+                      numbered as (update events set position = $1 + n from fresh where events.serial = fresh.serial)
+                 update feed set last_position = $1 + (select count(*) from fresh) returning last_position - $1",
+            )
+            .bind(last)
+            .bind(BATCH)
+            .fetch_one(&mut *tx)
+            .await?;
+            tx.commit().await?;
+            if numbered < BATCH {
+                return Ok(());
+            }
+        }
+    }
+}

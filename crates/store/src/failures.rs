@@ -1,0 +1,108 @@
+//! Media that were rejected, failed or parked, and running them again.
+
+use mekiki_domain::event::Change;
+use mekiki_domain::ids::{AlbumId, MediumId};
+use mekiki_domain::job::{Job, retry_delay};
+use mekiki_domain::media_info::Cause;
+use mekiki_domain::record::{Failure, Page};
+use sqlx::types::Json;
+
+use crate::lock::LockedAlbum;
+use crate::{Paging, Result, Store, layout, unwrap_json};
+
+impl Store {
+    /// The file is at fault, so nothing tries it again.
+    pub async fn reject(&self, job: &Job, cause: &Cause) -> Result<()> {
+        let Some(mut locked) = self.lock_for(job).await? else { return Ok(()) };
+        sqlx::query("update media set state = 'rejected', error = $2, due_at = null where id = $1")
+            .bind(job.medium_id.0)
+            .bind(Json(cause))
+            .execute(&mut *locked.tx)
+            .await?;
+        locked.announce(Change::Rejected, &[job.medium_id.0]).await?;
+        locked.discard(&[layout::video_frames(job)]).await?;
+        locked.commit().await
+    }
+
+    /// Counts one failure for the generation, however many of its activities report one.
+    pub async fn fail(&self, job: &Job, cause: &Cause) -> Result<()> {
+        let Some(mut locked) = self.lock_for(job).await? else { return Ok(()) };
+        let failures: i32 = sqlx::query_scalar("select failures + 1 from media where id = $1")
+            .bind(job.medium_id.0)
+            .fetch_one(&mut *locked.tx)
+            .await?;
+        let delay = retry_delay(failures);
+        sqlx::query(
+            "update media set state = 'failed', error = $2, failures = $3, due_at = now() + make_interval(secs => $4)
+             where id = $1",
+        )
+        .bind(job.medium_id.0)
+        .bind(Json(cause))
+        .bind(failures)
+        .bind(delay.map(|delay| delay.as_secs_f64()))
+        .execute(&mut *locked.tx)
+        .await?;
+        if delay.is_none() {
+            locked.announce(Change::Parked, &[job.medium_id.0]).await?;
+        }
+        locked.discard(&[layout::video_frames(job)]).await?;
+        locked.commit().await
+    }
+
+    /// Says why a pending medium makes no progress, without counting it against the medium.
+    pub async fn note_waiting(&self, job: &Job, cause: &Cause) -> Result<()> {
+        sqlx::query(
+            "update media set error = $3 where id = $1 and generation = $2 and state = 'pending' and error is null",
+        )
+        .bind(job.medium_id.0)
+        .bind(job.generation)
+        .bind(Json(cause))
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    pub async fn failures(&self, album: Option<AlbumId>, paging: Paging) -> Result<Page<Failure>> {
+        let rows = sqlx::query_as(
+            "select position, jsonb_build_object(
+                 'album_id', album_id, 'medium_id', id, 'error', error, 'failures', failures,
+                 'file', (select name from uploads where medium_id = media.id order by motion, created_at limit 1),
+                 'state', case when state = 'pending' then 'waiting' when due_at is null then 'parked' else 'retrying' end,
+                 'retry_at', case when state = 'failed' then due_at end)
+             from media
+             where error is not null and state <> 'rejected' and ($1::uuid is null or album_id = $1) and position > $2
+             order by position limit $3",
+        )
+        .bind(album.map(|album| album.0))
+        .bind(paging.after)
+        .bind(paging.limit)
+        .fetch_all(&self.pool)
+        .await?;
+        Ok(paging.page(rows))
+    }
+
+    /// Gives a failed or rejected medium a new generation and fresh attempts. `None` if it is neither.
+    pub async fn retry(&self, album: AlbumId, medium: MediumId) -> Result<Option<Job>> {
+        let mut locked = self.lock(album).await?;
+        let medium = locked.resolve(medium).await?;
+        let job = locked.run_again(medium, &["failed", "rejected"]).await?;
+        locked.commit().await?;
+        Ok(job)
+    }
+}
+
+impl LockedAlbum {
+    /// Starts a new generation if the medium is in one of `states`.
+    pub async fn run_again(&mut self, medium: MediumId, states: &[&str]) -> Result<Option<Job>> {
+        let jobs = sqlx::query_scalar(
+            "update media set state = 'pending', generation = generation + 1, failures = 0, error = null,
+                              queued_at = now(), due_at = now()
+             where id = $1 and state = any($2) returning to_jsonb(media) || jsonb_build_object('medium_id', id)",
+        )
+        .bind(medium.0)
+        .bind(states)
+        .fetch_all(&mut *self.tx)
+        .await?;
+        Ok(unwrap_json(jobs).pop())
+    }
+}

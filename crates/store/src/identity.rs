@@ -1,0 +1,145 @@
+//! Finding out that two media are one: the same bytes, or the halves of a Live Photo.
+
+use mekiki_domain::event::Change;
+use mekiki_domain::ids::{MediumId, UploadId};
+use mekiki_domain::job::Job;
+use mekiki_domain::media_info::Kind;
+use mekiki_domain::upload::Place;
+use serde::Deserialize;
+use sqlx::types::Json;
+use uuid::Uuid;
+
+use crate::lock::LockedAlbum;
+use crate::{Result, Store, variant_name};
+
+pub enum Identity {
+    /// The medium is new to the album.
+    Own,
+    /// It became an alias of another, or was deleted or superseded.
+    Gone,
+}
+
+/// The medium that already has some bytes.
+#[derive(Deserialize)]
+pub(crate) struct Twin {
+    pub medium_id: MediumId,
+    pub motion: bool,
+    /// mekiki's own copy, if it has one.
+    pub stored: Option<Place>,
+}
+
+impl Store {
+    /// Records the digest of bytes that did not pass through the API.
+    pub async fn identify(&self, job: &Job, upload: UploadId, sha256: &str) -> Result<Identity> {
+        let Some(mut locked) = self.lock_for(job).await? else { return Ok(Identity::Gone) };
+        let twin = locked.twin(sha256).await?.filter(|twin| twin.medium_id != job.medium_id);
+        let restores: Option<bool> =
+            sqlx::query_scalar("update uploads set sha256 = $2 where id = $1 returning restores_deleted")
+                .bind(upload.0)
+                .bind(sha256)
+                .fetch_optional(&mut *locked.tx)
+                .await?;
+        let identity = if locked.stays_deleted(&[sha256.to_owned()], restores.unwrap_or_default()).await? {
+            locked.delete_medium(job.medium_id).await?;
+            Identity::Gone
+        } else if let Some(twin) = twin {
+            if let Some(stored) = twin.stored {
+                locked.share_stored_copy(upload, stored).await?;
+            }
+            locked.merge(job.medium_id, twin.medium_id, twin.motion).await?;
+            locked.gained_upload(twin.medium_id).await?;
+            Identity::Gone
+        } else {
+            Identity::Own
+        };
+        locked.commit().await?;
+        Ok(identity)
+    }
+
+    /// Joins the video halves of a Live Photo to its photo, whichever came first. False where the
+    /// job's own medium is no more.
+    pub async fn pair(&self, job: &Job, pair_id: &str, kind: Kind) -> Result<bool> {
+        let Some(mut locked) = self.lock_for(job).await? else { return Ok(false) };
+        sqlx::query("update media set pair_id = $2, pair_half = $3 where id = $1")
+            .bind(job.medium_id.0)
+            .bind(pair_id)
+            .bind(variant_name(kind))
+            .execute(&mut *locked.tx)
+            .await?;
+        let halves: Vec<(Uuid, bool)> = sqlx::query_as(
+            "select id, pair_half = 'photo' from media where album_id = $1 and pair_id = $2 order by position",
+        )
+        .bind(job.album_id.0)
+        .bind(pair_id)
+        .fetch_all(&mut *locked.tx)
+        .await?;
+        let photo = halves.iter().find(|(_, is_photo)| *is_photo).map(|(id, _)| MediumId(*id));
+        if let Some(photo) = photo {
+            for (video, _) in halves.iter().filter(|(_, is_photo)| !is_photo) {
+                locked.merge(MediumId(*video), photo, true).await?;
+                locked.announce_if_published(photo).await?;
+            }
+        }
+        locked.commit().await?;
+        Ok(kind == Kind::Photo || photo.is_none())
+    }
+}
+
+impl LockedAlbum {
+    pub async fn twin(&mut self, sha256: &str) -> Result<Option<Twin>> {
+        let twin: Option<Json<Twin>> = sqlx::query_scalar(
+            "select jsonb_build_object('medium_id', medium_id, 'motion', motion,
+                                       'stored', case when place ->> 'in' = 'store' then place end)
+             from uploads where album_id = $1 and sha256 = $2 order by place ->> 'in' = 'store' desc limit 1",
+        )
+        .bind(self.album.id.0)
+        .bind(sha256)
+        .fetch_optional(&mut *self.tx)
+        .await?;
+        Ok(twin.map(|twin| twin.0))
+    }
+
+    /// A further upload may know the date better, or give a failed medium a readable original.
+    pub async fn gained_upload(&mut self, medium: MediumId) -> Result<Option<Job>> {
+        self.redate(&[medium.0]).await?;
+        self.run_again(medium, &["failed"]).await
+    }
+
+    pub async fn announce_if_published(&mut self, medium: MediumId) -> Result<()> {
+        let published: Vec<Uuid> =
+            sqlx::query_scalar("select medium_id from publications where medium_id = $1")
+                .bind(medium.0)
+                .fetch_all(&mut *self.tx)
+                .await?;
+        self.announce(Change::Republished, &published).await
+    }
+
+    /// Gives `from`'s uploads and ids to `into`, and drops all else of it.
+    async fn merge(&mut self, from: MediumId, into: MediumId, as_motion: bool) -> Result<()> {
+        sqlx::query(
+            "with moved as (update uploads set medium_id = $2, motion = motion or $3 where medium_id = $1),
+                  passed_on as (update aliases set medium_id = $2 where medium_id = $1)
+             insert into aliases (id, medium_id) values ($1, $2)",
+        )
+        .bind(from.0)
+        .bind(into.0)
+        .bind(as_motion)
+        .execute(&mut *self.tx)
+        .await?;
+        self.drop_medium(from).await?;
+        self.announce(Change::Merged, &[from.0]).await
+    }
+
+    async fn share_stored_copy(&mut self, upload: UploadId, stored: Place) -> Result<()> {
+        let own_key: Option<String> = sqlx::query_scalar(
+            "update uploads set place = $2 from uploads before
+             where uploads.id = $1 and before.id = $1 and before.place ->> 'in' = 'store'
+             returning before.place ->> 'key'",
+        )
+        .bind(upload.0)
+        .bind(Json(stored))
+        .fetch_optional(&mut *self.tx)
+        .await?;
+        self.discard(own_key.as_slice()).await
+    }
+}

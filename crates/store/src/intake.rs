@@ -1,0 +1,82 @@
+//! Writing an original so that a broken-off upload can be told from an acknowledged one.
+//!
+//! A marker object goes first and is removed before the caller is answered. Only originals that
+//! still have a marker are ever swept. The markers live in the object store, so a database restored
+//! from an older backup cannot make an acknowledged original look abandoned.
+
+use std::io;
+
+use bytes::Bytes;
+use futures::Stream;
+use mekiki_domain::ids::{AlbumId, UploadId};
+use mekiki_domain::upload::Place;
+use uuid::Uuid;
+
+use crate::{Result, Store, layout};
+
+/// Bytes that are durable but may have no row yet. Hand them to [`Store::settle`] after admission.
+pub struct Received {
+    album: AlbumId,
+    object: Uuid,
+    pub size: u64,
+    pub sha256: Option<String>,
+}
+
+impl Received {
+    pub fn place(&self) -> Place {
+        Place::Store { key: layout::original(self.album, self.object) }
+    }
+}
+
+impl Store {
+    pub async fn receive(
+        &self,
+        album: AlbumId,
+        body: impl Stream<Item = io::Result<Bytes>> + Send,
+    ) -> Result<Received> {
+        self.objects.check_room()?;
+        let object = self.mark(album).await?;
+        match self.objects.put_stream(&layout::original(album, object), body).await {
+            Ok((size, sha256)) => Ok(Received { album, object, size, sha256: Some(sha256) }),
+            Err(error) => {
+                // The sweep does this later if it fails now.
+                self.settle_object(album, object).await.ok();
+                Err(error.into())
+            }
+        }
+    }
+
+    /// Copies what a client wrote, since its presigned address lets it write there again.
+    pub async fn receive_presigned(&self, album: AlbumId, upload: UploadId) -> Result<Received> {
+        let source = layout::presigned(album, upload);
+        let size = self.objects.size(&source).await?;
+        let object = self.mark(album).await?;
+        self.objects.s3()?.copy(&source, &layout::original(album, object)).await?;
+        Ok(Received { album, object, size, sha256: None })
+    }
+
+    /// Keeps the bytes if an upload names them, and removes them if none does.
+    pub async fn settle(&self, received: Received) -> Result<()> {
+        self.settle_object(received.album, received.object).await
+    }
+
+    pub(crate) async fn settle_object(&self, album: AlbumId, object: Uuid) -> Result<()> {
+        let key = layout::original(album, object);
+        let named: bool = sqlx::query_scalar(
+            "select exists (select from uploads where place ->> 'in' = 'store' and place ->> 'key' = $1)",
+        )
+        .bind(&key)
+        .fetch_one(&self.pool)
+        .await?;
+        if !named {
+            self.objects.delete(&key).await?;
+        }
+        Ok(self.objects.delete(&layout::marker(album, object)).await?)
+    }
+
+    async fn mark(&self, album: AlbumId) -> Result<Uuid> {
+        let object = Uuid::new_v4();
+        self.objects.put(&layout::marker(album, object), Bytes::new()).await?;
+        Ok(object)
+    }
+}

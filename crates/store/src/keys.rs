@@ -1,0 +1,58 @@
+//! Keys limited to one album.
+
+use mekiki_domain::access::{Access, AlbumKey};
+use mekiki_domain::ids::{AlbumId, KeyId, sha256_hex};
+use sqlx::types::Json;
+
+use crate::{Result, Store, StoreError, unwrap_json, variant_name};
+
+impl Store {
+    /// 256 random bits, so a plain hash is enough to store it.
+    pub fn new_secret() -> String {
+        format!("mk_{}", hex::encode(rand::random::<[u8; 32]>()))
+    }
+
+    /// The key, and its secret, which cannot be had again.
+    pub async fn create_key(&self, album: AlbumId, access: Access) -> Result<(AlbumKey, String)> {
+        let secret = Self::new_secret();
+        let key: Option<Json<AlbumKey>> = sqlx::query_scalar(
+            "insert into album_keys (id, album_id, secret_sha256, access)
+             select $1, id, $3, $4 from albums where id = $2 for key share returning to_jsonb(album_keys)",
+        )
+        .bind(KeyId::random().0)
+        .bind(album.0)
+        .bind(sha256_hex(&secret))
+        .bind(variant_name(access))
+        .fetch_optional(&self.pool)
+        .await?;
+        Ok((key.ok_or(StoreError::NotFound)?.0, secret))
+    }
+
+    pub async fn key_with_secret(&self, secret: &str) -> Result<Option<AlbumKey>> {
+        let key: Option<Json<AlbumKey>> =
+            sqlx::query_scalar("select to_jsonb(album_keys) from album_keys where secret_sha256 = $1")
+                .bind(sha256_hex(secret))
+                .fetch_optional(&self.pool)
+                .await?;
+        Ok(key.map(|key| key.0))
+    }
+
+    pub async fn keys(&self, album: AlbumId) -> Result<Vec<AlbumKey>> {
+        let keys = sqlx::query_scalar(
+            "select to_jsonb(album_keys) from album_keys where album_id = $1 order by created_at",
+        )
+        .bind(album.0)
+        .fetch_all(&self.pool)
+        .await?;
+        Ok(unwrap_json(keys))
+    }
+
+    pub async fn revoke_key(&self, album: AlbumId, key: KeyId) -> Result<()> {
+        let revoked = sqlx::query("delete from album_keys where album_id = $1 and id = $2 returning id")
+            .bind(album.0)
+            .bind(key.0)
+            .fetch_optional(&self.pool)
+            .await?;
+        revoked.map(drop).ok_or(StoreError::NotFound)
+    }
+}

@@ -1,0 +1,54 @@
+//! The keys of everything in the object store. All of an album lies under its own prefixes.
+
+use mekiki_domain::ids::{AlbumId, MediumId, UploadId};
+use mekiki_domain::job::Job;
+use uuid::Uuid;
+
+/// Holds a marker for each original that is being written and may yet be broken off.
+pub(crate) const INCOMING: &str = "incoming/";
+/// Holds what clients wrote through presigned addresses, until they complete the upload.
+pub(crate) const PRESIGNED: &str = "presigned/";
+
+pub(crate) fn album_prefixes(album: AlbumId) -> [String; 3] {
+    [format!("albums/{album}/"), format!("{INCOMING}{album}/"), format!("{PRESIGNED}{album}/")]
+}
+
+pub(crate) fn medium_prefix(album: AlbumId, medium: MediumId) -> String {
+    format!("albums/{album}/media/{medium}/")
+}
+
+pub fn original(album: AlbumId, object: Uuid) -> String {
+    format!("albums/{album}/originals/{object}")
+}
+
+pub fn marker(album: AlbumId, object: Uuid) -> String {
+    format!("{INCOMING}{album}/{object}")
+}
+
+pub fn presigned(album: AlbumId, upload: UploadId) -> String {
+    format!("{PRESIGNED}{album}/{upload}")
+}
+
+/// The two ids in a marker's or a presigned key. Anything else under `prefix` is not mekiki's.
+pub(crate) fn ids_in(prefix: &str, key: &str) -> Option<(AlbumId, Uuid)> {
+    let (album, object) = key.strip_prefix(prefix)?.split_once('/')?;
+    Some((album.parse().ok()?, object.parse().ok()?))
+}
+
+/// A photo's one frame, or a video's poster.
+pub fn preview(album: AlbumId, medium: MediumId, prepare_version: &str) -> String {
+    format!("{}preview-{prepare_version}.jpg", medium_prefix(album, medium))
+}
+
+pub fn thumbnail(album: AlbumId, medium: MediumId, prepare_version: &str) -> String {
+    format!("{}thumbnail-{prepare_version}.jpg", medium_prefix(album, medium))
+}
+
+/// Each generation has its own frames, so that clearing up after one never robs the next.
+pub fn video_frames(job: &Job) -> String {
+    format!("{}frames-{}/", medium_prefix(job.album_id, job.medium_id), job.generation)
+}
+
+pub fn video_frame(job: &Job, index: usize) -> String {
+    format!("{}{index}.jpg", video_frames(job))
+}

@@ -1,0 +1,73 @@
+//! The transaction in which an album changes.
+
+use mekiki_domain::album::Album;
+use mekiki_domain::event::Change;
+use mekiki_domain::ids::AlbumId;
+use mekiki_domain::job::Job;
+use sqlx::types::Json;
+use sqlx::{Postgres, Transaction};
+use uuid::Uuid;
+
+use crate::{Result, Store, StoreError, variant_name};
+
+pub(crate) struct LockedAlbum {
+    pub tx: Transaction<'static, Postgres>,
+    pub album: Album,
+    /// Rows of `trash` that this transaction added, to be emptied once it commits.
+    pub trashed: Vec<i64>,
+    store: Store,
+}
+
+impl Store {
+    /// A transaction whose locks a frozen or unplugged client cannot keep.
+    pub(crate) async fn begin(&self) -> Result<Transaction<'static, Postgres>> {
+        Ok(self.pool.begin_with("begin; set local idle_in_transaction_session_timeout = '60s'").await?)
+    }
+
+    pub(crate) async fn lock(&self, album: AlbumId) -> Result<LockedAlbum> {
+        let mut tx = self.begin().await?;
+        let album: Option<Json<Album>> =
+            sqlx::query_scalar("select to_jsonb(albums) from albums where id = $1 for no key update")
+                .bind(album.0)
+                .fetch_optional(&mut *tx)
+                .await?;
+        let album = album.ok_or(StoreError::NotFound)?.0;
+        Ok(LockedAlbum { tx, album, trashed: Vec::new(), store: self.clone() })
+    }
+
+    /// `None` if the medium is gone, finished, or wants another generation.
+    pub(crate) async fn lock_for(&self, job: &Job) -> Result<Option<LockedAlbum>> {
+        let mut locked = match self.lock(job.album_id).await {
+            Err(StoreError::NotFound) => return Ok(None),
+            locked => locked?,
+        };
+        let wanted = sqlx::query(
+            "select from media where id = $1 and generation = $2 and state = 'pending' for no key update",
+        )
+        .bind(job.medium_id.0)
+        .bind(job.generation)
+        .fetch_optional(&mut *locked.tx)
+        .await?;
+        Ok(wanted.map(|_| locked))
+    }
+}
+
+impl LockedAlbum {
+    pub async fn announce(&mut self, change: Change, media: &[Uuid]) -> Result<()> {
+        if !media.is_empty() {
+            sqlx::query("insert into events (type, album_id, medium_id) select $1, $2, unnest($3)")
+                .bind(variant_name(change))
+                .bind(self.album.id.0)
+                .bind(media)
+                .execute(&mut *self.tx)
+                .await?;
+        }
+        Ok(())
+    }
+
+    pub async fn commit(self) -> Result<()> {
+        self.tx.commit().await?;
+        self.store.empty_trash_soon(self.trashed).await;
+        Ok(())
+    }
+}

@@ -1,0 +1,198 @@
+//! Bytes: mekiki's own objects, in a folder or in S3, and the originals that it only references.
+
+mod folder;
+mod local_file;
+mod s3;
+
+use std::io;
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use futures::stream::BoxStream;
+use futures::{Stream, StreamExt, TryStreamExt};
+use jiff::Timestamp;
+use mekiki_domain::upload::Place;
+use sha2::{Digest, Sha256};
+use tokio::io::{AsyncReadExt, AsyncSeekExt, AsyncWriteExt};
+use tokio_util::io::ReaderStream;
+
+pub use self::folder::Folder;
+pub use self::local_file::{describe_local_file, modification_time};
+pub use self::s3::{PresignedPut, S3, S3Config};
+
+const READ_CHUNK: usize = 256 << 10;
+
+pub type ByteStream = BoxStream<'static, io::Result<Bytes>>;
+type Result<T> = std::result::Result<T, ObjectError>;
+
+#[derive(Clone)]
+pub enum Objects {
+    Folder(Arc<Folder>),
+    S3(Arc<S3>),
+}
+
+/// No message names a file or a key, since they reach logs and Temporal.
+#[derive(Debug, thiserror::Error)]
+pub enum ObjectError {
+    #[error("the file or object is not there")]
+    Missing,
+    #[error("the file or object has changed since it was added")]
+    Changed,
+    #[error("mekiki is not allowed to read the file or object")]
+    Denied,
+    #[error("the file's folder is not there; if it is on a drive or share, mount it")]
+    Unmounted,
+    #[error("the disk is nearly full")]
+    Full,
+    #[error("this needs S3, and the object store is a folder")]
+    NotS3,
+    /// The bytes to be stored stopped coming.
+    #[error("{0}")]
+    Body(io::Error),
+    #[error("object store: {0}")]
+    Unavailable(String),
+}
+
+impl ObjectError {
+    pub fn is_outage(&self) -> bool {
+        matches!(self, Self::Unmounted | Self::Full | Self::Unavailable(_))
+    }
+}
+
+impl From<io::Error> for ObjectError {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Self::Full,
+            _ => Self::Unavailable(error.to_string()),
+        }
+    }
+}
+
+impl Objects {
+    pub fn s3(&self) -> Result<&S3> {
+        match self {
+            Self::S3(s3) => Ok(s3),
+            Self::Folder(_) => Err(ObjectError::NotS3),
+        }
+    }
+
+    /// Whether there is room to take on another medium.
+    pub fn check_room(&self) -> Result<()> {
+        match self {
+            Self::Folder(folder) => folder.check_room(),
+            Self::S3(_) => Ok(()),
+        }
+    }
+
+    /// Durable on return, and never seen in part.
+    pub async fn put(&self, key: &str, bytes: Bytes) -> Result<()> {
+        match self {
+            Self::Folder(folder) => folder.put(key, bytes).await,
+            Self::S3(s3) => s3.put(key, bytes).await,
+        }
+    }
+
+    /// As `put`, in bounded memory. Returns the size and the SHA-256.
+    pub async fn put_stream(
+        &self,
+        key: &str,
+        body: impl Stream<Item = io::Result<Bytes>> + Send,
+    ) -> Result<(u64, String)> {
+        let (mut size, mut digest) = (0, Sha256::new());
+        let body = body.map_err(ObjectError::Body).inspect_ok(|chunk| {
+            size += chunk.len() as u64;
+            digest.update(chunk);
+        });
+        match self {
+            Self::Folder(folder) => folder.put_stream(key, body.boxed()).await?,
+            Self::S3(s3) => s3.put_stream(key, body.boxed()).await?,
+        }
+        Ok((size, hex::encode(digest.finalize())))
+    }
+
+    pub async fn get(&self, key: &str) -> Result<Bytes> {
+        match self {
+            Self::Folder(folder) => folder.get(key).await,
+            Self::S3(s3) => s3.get(key).await,
+        }
+    }
+
+    pub async fn size(&self, key: &str) -> Result<u64> {
+        match self {
+            Self::Folder(folder) => Ok(folder.open(key).await?.metadata()?.len()),
+            Self::S3(s3) => s3.size(key).await,
+        }
+    }
+
+    /// A range that lies within the bytes at `place`, or all of them.
+    pub async fn read(&self, place: &Place, range: Option<Range<u64>>) -> Result<ByteStream> {
+        let Some(file) = self.on_disk(place).await? else { return self.s3()?.read(place, range).await };
+        let Range { start, end } = range.unwrap_or(0..u64::MAX);
+        let mut file = tokio::fs::File::from_std(file);
+        file.seek(io::SeekFrom::Start(start)).await?;
+        Ok(ReaderStream::with_capacity(file.take(end - start), READ_CHUNK).boxed())
+    }
+
+    /// The bytes at `place` as a file. Those in S3 go to a nameless temporary one, which cannot
+    /// outlive the process.
+    pub async fn open(&self, place: &Place) -> Result<std::fs::File> {
+        if let Some(file) = self.on_disk(place).await? {
+            return Ok(file);
+        }
+        let mut body = self.s3()?.read(place, None).await?;
+        let mut file = tokio::fs::File::from_std(tempfile::tempfile()?);
+        while let Some(chunk) = body.try_next().await? {
+            file.write_all(&chunk).await?;
+        }
+        file.flush().await?;
+        file.rewind().await?;
+        Ok(file.into_std().await)
+    }
+
+    /// Succeeds where there is nothing to delete.
+    pub async fn delete(&self, key: &str) -> Result<()> {
+        match self {
+            Self::Folder(folder) => folder.delete(key).await,
+            Self::S3(s3) => s3.delete(key).await,
+        }
+    }
+
+    /// `prefix` ends in a slash.
+    pub async fn delete_prefix(&self, prefix: &str) -> Result<()> {
+        match self {
+            Self::Folder(folder) => folder.delete_prefix(prefix).await,
+            Self::S3(s3) => s3.delete_prefix(prefix).await,
+        }
+    }
+
+    pub async fn keys_older_than(&self, prefix: &str, cutoff: Timestamp) -> Result<Vec<String>> {
+        match self {
+            Self::Folder(folder) => folder.keys_older_than(prefix, cutoff).await,
+            Self::S3(s3) => s3.keys_older_than(prefix, cutoff).await,
+        }
+    }
+
+    /// Frees what unfinished writes from before `cutoff` hold.
+    pub async fn abandon_writes(&self, cutoff: Timestamp) -> Result<()> {
+        match self {
+            Self::Folder(folder) => folder.abandon_writes(cutoff).await,
+            Self::S3(s3) => s3.abandon_writes(cutoff).await,
+        }
+    }
+
+    async fn on_disk(&self, place: &Place) -> Result<Option<std::fs::File>> {
+        match (self, place) {
+            (Self::Folder(folder), Place::Store { key }) => folder.open(key).await.map(Some),
+            (_, Place::File { path, .. }) => {
+                let (path, place) = (path.clone(), place.clone());
+                blocking(move || local_file::open_unchanged(&path, &place)).await.map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+}
+
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(io::Error::from)?
+}

@@ -1,0 +1,186 @@
+//! Reading media: records, and where their pictures are.
+
+use mekiki_domain::analysis::Analysis;
+use mekiki_domain::capture::Captured;
+use mekiki_domain::ids::{AlbumId, BurstId, MediumId};
+use mekiki_domain::media_info::{Cause, MediaInfo};
+use mekiki_domain::record::{BurstPlace, Content, Page, Record, SeenFace, Status};
+use serde::Deserialize;
+use sqlx::types::Json;
+use uuid::Uuid;
+
+use crate::lock::LockedAlbum;
+use crate::{Original, Paging, Result, Store, StoreError};
+
+/// A query for the rows behind records, up to its `where`.
+macro_rules! select_records {
+    ($rest:literal) => {
+        concat!(
+            "select position, jsonb_build_object(
+                 'id', id, 'state', state, 'error', error, 'pipeline', pipeline, 'uploads', uploads.summary,
+                 'published', (select to_jsonb(publications) from publications where medium_id = media.id))
+             from media, lateral (
+                 select jsonb_build_object(
+                     'file', (array_agg(name order by motion, created_at))[1],
+                     'external_id', (array_agg(external_id order by external_id is null, motion, created_at))[1],
+                     'live', bool_or(motion)) as summary
+                 from uploads where medium_id = media.id) uploads ",
+            $rest
+        )
+    };
+}
+
+#[derive(Deserialize)]
+struct RecordRow {
+    id: MediumId,
+    state: Status,
+    error: Option<Cause>,
+    pipeline: String,
+    uploads: UploadsSummary,
+    published: Option<PublicationRow>,
+}
+
+#[derive(Deserialize)]
+struct UploadsSummary {
+    file: String,
+    external_id: Option<String>,
+    live: bool,
+}
+
+#[derive(Deserialize)]
+struct PublicationRow {
+    pipeline: String,
+    info: MediaInfo,
+    analysis: Analysis,
+    captured: Captured,
+    burst_id: Option<BurstId>,
+    best: bool,
+}
+
+#[derive(Deserialize)]
+pub struct MediumFiles {
+    pub id: MediumId,
+    /// mekiki's own copies first, then the newest reference.
+    pub originals: Vec<Original>,
+    /// Both known once the medium is published.
+    pub mime_type: Option<String>,
+    pub prepare_version: Option<String>,
+}
+
+impl From<RecordRow> for Record {
+    fn from(row: RecordRow) -> Self {
+        let UploadsSummary { file, external_id, live } = row.uploads;
+        let (id, content) = (row.id, Content::default());
+        let Some(PublicationRow { pipeline, info, analysis, captured, burst_id, best }) = row.published
+        else {
+            return Record {
+                id,
+                external_id,
+                file,
+                status: row.state,
+                error: row.error,
+                pipeline: row.pipeline,
+                content,
+            };
+        };
+        let content = Content {
+            kind: Some(info.kind),
+            width: Some(info.size.width),
+            height: Some(info.size.height),
+            duration: info.duration,
+            captured: Some(captured),
+            location: info.location,
+            camera: info.camera,
+            live,
+            faces: analysis.faces.into_iter().map(|face| SeenFace { face, person: None }).collect(),
+            poses: analysis.poses,
+            subjects: analysis.subjects,
+            scenes: analysis.scenes,
+            quality: Some(analysis.quality),
+            best_second: analysis.best_second,
+            burst: burst_id.map(|id| BurstPlace { id, best }),
+        };
+        // A published analysis stays whole, whatever a later generation is going through.
+        Record { id, external_id, file, status: Status::Analyzed, error: None, pipeline, content }
+    }
+}
+
+impl Store {
+    /// In the order of `ids`, with `None` for those that the album does not have. Aliases answer too.
+    pub async fn records(&self, album: AlbumId, ids: &[MediumId]) -> Result<Vec<Option<Record>>> {
+        let rows: Vec<Option<Json<RecordRow>>> = sqlx::query_scalar(concat!(
+            "select record from unnest($2) with ordinality as wanted (id, place) left join lateral (",
+            select_records!(
+                "where album_id = $1
+                   and media.id = coalesce((select medium_id from aliases where id = wanted.id), wanted.id)"
+            ),
+            ") found (position, record) on true order by place"
+        ))
+        .bind(album.0)
+        .bind(ids.iter().map(|id| id.0).collect::<Vec<_>>())
+        .fetch_all(&self.pool)
+        .await?;
+        Ok(rows.into_iter().map(|row| row.map(|row| row.0.into())).collect())
+    }
+
+    pub async fn record(&self, album: AlbumId, id: MediumId) -> Result<Record> {
+        self.records(album, &[id]).await?.pop().flatten().ok_or(StoreError::NotFound)
+    }
+
+    /// Far cheaper than reading the record, for callers that wait.
+    pub async fn is_pending(&self, album: AlbumId, id: MediumId) -> Result<bool> {
+        Ok(sqlx::query_scalar(
+            "select exists (select from media where album_id = $1 and state = 'pending'
+                            and id = coalesce((select medium_id from aliases where id = $2), $2))",
+        )
+        .bind(album.0)
+        .bind(id.0)
+        .fetch_one(&self.pool)
+        .await?)
+    }
+
+    /// In the order of arrival.
+    pub async fn list_records(&self, album: AlbumId, paging: Paging) -> Result<Page<Record>> {
+        let rows = sqlx::query_as(select_records!(
+            "where album_id = $1 and position > $2 order by position limit $3"
+        ))
+        .bind(album.0)
+        .bind(paging.after)
+        .bind(paging.limit)
+        .fetch_all(&self.pool)
+        .await?;
+        let page: Page<RecordRow> = paging.page(rows);
+        Ok(Page { items: page.items.into_iter().map(Record::from).collect(), next: page.next })
+    }
+
+    pub async fn files(&self, album: AlbumId, id: MediumId) -> Result<MediumFiles> {
+        let files: Option<Json<MediumFiles>> = sqlx::query_scalar(
+            "select jsonb_build_object(
+                 'id', id, 'mime_type', info -> 'mime_type', 'prepare_version', prepare_version,
+                 'originals', array(select to_jsonb(uploads) from uploads where medium_id = media.id
+                                    order by place ->> 'in' = 'store' desc, created_at desc))
+             from media left join publications on medium_id = id
+             where media.album_id = $1 and id = coalesce((select medium_id from aliases where id = $2), $2)",
+        )
+        .bind(album.0)
+        .bind(id.0)
+        .fetch_optional(&self.pool)
+        .await?;
+        Ok(files.ok_or(StoreError::NotFound)?.0)
+    }
+}
+
+impl LockedAlbum {
+    /// The medium of this album that an id or an alias stands for.
+    pub async fn resolve(&mut self, id: MediumId) -> Result<MediumId> {
+        let found: Option<Uuid> = sqlx::query_scalar(
+            "select id from media
+             where album_id = $1 and id = coalesce((select medium_id from aliases where id = $2), $2)",
+        )
+        .bind(self.album.id.0)
+        .bind(id.0)
+        .fetch_optional(&mut *self.tx)
+        .await?;
+        found.map(MediumId).ok_or(StoreError::NotFound)
+    }
+}

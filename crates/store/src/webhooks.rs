@@ -1,0 +1,75 @@
+//! The webhook's outbox.
+
+use std::time::Duration;
+
+use mekiki_domain::event::Event;
+use sqlx::types::Json;
+
+use crate::{Result, Store};
+
+pub struct Delivery {
+    serial: i64,
+    pub event: Event,
+    /// This one included.
+    pub attempts: i32,
+}
+
+impl Store {
+    /// A webhook hears of what happens after it was first configured.
+    pub async fn enable_webhook(&self) -> Result<()> {
+        self.number_events().await?;
+        sqlx::query("update feed set webhook_position = last_position where webhook_position is null")
+            .execute(&self.pool)
+            .await?;
+        Ok(())
+    }
+
+    /// Deliveries that are due. Each is due again after `lease`, in case the caller dies.
+    pub async fn take_deliveries(&self, limit: i64, lease: Duration) -> Result<Vec<Delivery>> {
+        self.number_events().await?;
+        sqlx::query(
+            "with behind as (select webhook_position, last_position from feed
+                             where webhook_position < last_position for update skip locked),
+                  fresh as (select serial, position from events, behind
+                            where position > webhook_position order by position limit 10000),
+                  queued as (insert into webhook_deliveries (event) select serial from fresh on conflict do nothing)
+             update feed set webhook_position = (select max(position) from fresh) where exists (select from fresh)",
+        )
+        .execute(&self.pool)
+        .await?;
+        let rows: Vec<(i64, i32, Json<Event>)> = sqlx::query_as(
+            "update webhook_deliveries set attempts = attempts + 1, due_at = now() + make_interval(secs => $2)
+             from events
+             where serial = event and event = any(array(select event from webhook_deliveries where due_at <= now()
+                                                        order by due_at, event limit $1 for update skip locked))
+             returning event, attempts, to_jsonb(events)",
+        )
+        .bind(limit)
+        .bind(lease.as_secs_f64())
+        .fetch_all(&self.pool)
+        .await?;
+        Ok(rows
+            .into_iter()
+            .map(|(serial, attempts, event)| Delivery { serial, event: event.0, attempts })
+            .collect())
+    }
+
+    pub async fn delivered(&self, delivery: &Delivery) -> Result<()> {
+        sqlx::query("delete from webhook_deliveries where event = $1")
+            .bind(delivery.serial)
+            .execute(&self.pool)
+            .await?;
+        Ok(())
+    }
+
+    pub async fn deliver_later(&self, delivery: &Delivery, delay: Duration) -> Result<()> {
+        sqlx::query(
+            "update webhook_deliveries set due_at = now() + make_interval(secs => $2) where event = $1",
+        )
+        .bind(delivery.serial)
+        .bind(delay.as_secs_f64())
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+}

@@ -1,0 +1,79 @@
+//! Running a Temporal worker until it is told to stop.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use anyhow::anyhow;
+use mekiki_workflows::HEARTBEAT_INTERVAL;
+use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
+use temporalio_sdk::{Runtime, Worker, WorkerOptions};
+use tokio_util::sync::CancellationToken;
+
+use crate::Setup;
+
+/// How long running activities get to finish, within the 30 s that orchestrators allow by default.
+/// One that needs longer is interrupted, and runs again elsewhere at no cost to its medium.
+const DRAIN: Duration = Duration::from_secs(20);
+/// Reporting to a Temporal that is down would go on for ever.
+const LAST_REPORTS: Duration = Duration::from_secs(5);
+const WORKFLOW_TASK_SLOTS: usize = 16;
+const RETRY_PAUSE: Duration = Duration::from_secs(1);
+
+pub(crate) async fn serve(
+    setup: &Setup,
+    queue: &'static str,
+    register: impl FnOnce(&mut WorkerOptions) -> anyhow::Result<()> + Send + 'static,
+) -> anyhow::Result<()> {
+    let Some(client) = until_it_works(&setup.stop, || setup.temporal.client()).await.cloned() else {
+        return Ok(());
+    };
+    let (slots, stop, runtime) = (setup.slots, setup.stop.clone(), tokio::runtime::Handle::current());
+    let tuner = TunerHolder::builder()
+        .workflow_task_slot_supplier(FixedSizeSlotSupplier::new(WORKFLOW_TASK_SLOTS))
+        .activity_task_slot_supplier(FixedSizeSlotSupplier::new(slots))
+        .local_activity_task_slot_supplier(FixedSizeSlotSupplier::new(slots))
+        .nexus_task_slot_supplier(FixedSizeSlotSupplier::new(1))
+        .build();
+    // A worker is not `Send`, and runs workflow code on the thread that polls it.
+    let polling = tokio::task::spawn_blocking(move || {
+        runtime.block_on(async move {
+            let mut options = WorkerOptions::new(queue)
+                .tuner(tuner)
+                .graceful_shutdown_period(DRAIN)
+                .max_heartbeat_throttle_interval(HEARTBEAT_INTERVAL)
+                .sticky_queue_schedule_to_start_timeout(Duration::from_secs(5))
+                .build();
+            register(&mut options)?;
+            let core = Runtime::from_current_tokio(Default::default())?;
+            let mut worker = Worker::new(&core, client, options)?;
+            let begin_shutdown = worker.shutdown_handle();
+            tracing::info!(queue, slots, "worker started");
+            tokio::select! {
+                outcome = worker.run() => outcome.map_err(|error| anyhow!("the {queue} worker stopped: {error:?}")),
+                () = async {
+                    stop.cancelled().await;
+                    begin_shutdown();
+                    tokio::time::sleep(DRAIN + LAST_REPORTS).await;
+                } => Ok(()),
+            }
+        })
+    });
+    polling.await?
+}
+
+/// Waits out a service that is not up yet. `None` if told to stop first.
+pub(crate) async fn until_it_works<T, E: Display, F: Future<Output = Result<T, E>>>(
+    stop: &CancellationToken,
+    attempt: impl Fn() -> F,
+) -> Option<T> {
+    let attempts = async {
+        loop {
+            match attempt().await {
+                Ok(value) => return value,
+                Err(error) => tracing::warn!("waiting for {error}"),
+            }
+            tokio::time::sleep(RETRY_PAUSE).await;
+        }
+    };
+    stop.run_until_cancelled(attempts).await
+}

@@ -1,0 +1,61 @@
+//! The workflows that Temporal Schedules run. Each works from Postgres alone.
+
+use std::time::Duration;
+
+use temporalio_common::{Priority, RetryPolicy};
+use temporalio_macros::{activity_definitions, workflow, workflow_methods};
+use temporalio_sdk::activities::ActivityError;
+use temporalio_sdk::{ActivityOptions, WorkflowContext, WorkflowResult};
+
+use crate::{HEARTBEAT_TIMEOUT, priority};
+
+pub struct Chores;
+
+#[activity_definitions]
+impl Chores {
+    #[activity(name = "start_due_media")]
+    pub fn start_due_media() -> Result<u64, ActivityError> {
+        unimplemented!()
+    }
+
+    #[activity(name = "tidy")]
+    pub fn tidy() -> Result<(), ActivityError> {
+        unimplemented!()
+    }
+}
+
+/// Starts what was stored but never started, was lost, or has failed and is due again.
+#[workflow]
+#[derive(Default)]
+pub struct Reconcile;
+
+#[workflow_methods]
+impl Reconcile {
+    #[run(name = "Reconcile")]
+    pub async fn run(ctx: &mut WorkflowContext<Self>, _input: ()) -> WorkflowResult<u64> {
+        Ok(ctx.execute_activity(Chores::start_due_media, (), once("Start media that are due")).await?)
+    }
+}
+
+/// Removes deleted objects, broken-off uploads and old events.
+#[workflow]
+#[derive(Default)]
+pub struct Tidy;
+
+#[workflow_methods]
+impl Tidy {
+    #[run(name = "Tidy")]
+    pub async fn run(ctx: &mut WorkflowContext<Self>, _input: ()) -> WorkflowResult<()> {
+        Ok(ctx.execute_activity(Chores::tidy, (), once("Remove what is no longer needed")).await?)
+    }
+}
+
+/// The schedule's next run is the retry.
+fn once(summary: &str) -> ActivityOptions {
+    ActivityOptions::with_start_to_close_timeout(Duration::from_secs(600))
+        .heartbeat_timeout(HEARTBEAT_TIMEOUT)
+        .retry_policy(RetryPolicy::builder().maximum_attempts(1).build())
+        .priority(Priority::builder().priority_key(priority::UPKEEP).build())
+        .summary(summary.to_owned())
+        .build()
+}
