@@ -6,12 +6,16 @@ use utoipa::ToSchema;
 use crate::capture::EmbeddedDates;
 use crate::geometry::Size;
 
+/// The largest file that is accepted: above an hour of a phone's 4K video at 30 frames a second.
+pub const MAX_FILE_BYTES: u64 = 20_000_000_000;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MediaInfo {
     pub kind: Kind,
     /// Decided by the bytes, never by the name.
     pub mime_type: String,
-    /// Upright and full size.
+    /// Upright and full size, in stored pixels. Frames have the displayed shape, which differs in
+    /// anamorphic video, so each axis has its own scale.
     pub size: Size,
     /// Seconds.
     pub duration: Option<f64>,
@@ -38,6 +42,13 @@ pub struct Location {
     pub lon: f64,
 }
 
+impl Location {
+    /// `None` off the globe, and at 0,0, which cameras write when they have no fix.
+    pub fn new(lat: f64, lon: f64) -> Option<Self> {
+        (lat.abs() <= 90.0 && lon.abs() <= 180.0 && (lat, lon) != (0.0, 0.0)).then_some(Self { lat, lon })
+    }
+}
+
 /// Why a medium has no analysis.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, thiserror::Error)]
 #[error("{message}")]
@@ -54,5 +65,29 @@ impl Cause {
 }
 
 /// A pipeline's choices for the prepare step.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct PrepareSettings {}
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PrepareSettings {
+    /// The most pixels in a photo's frame. A panorama gets more.
+    pub photo_pixels: u32,
+    /// The most pixels in a video's frame.
+    pub video_pixels: u32,
+    /// The longest gap between a video's samples, while `max_frames` allows.
+    pub sample_seconds: f64,
+    /// The most samples of one video.
+    pub max_frames: u32,
+}
+
+impl Default for PrepareSettings {
+    fn default() -> Self {
+        Self {
+            // Photos of 8 to 16 MP fit at half scale, the cheapest to decode.
+            photo_pixels: 2048 * 2048,
+            video_pixels: 1280 * 720,
+            // Whoever is on screen for 3 s is in a sample.
+            sample_seconds: 2.0,
+            // Five minutes at that rate, longer than nearly every family clip.
+            max_frames: 150,
+        }
+    }
+}

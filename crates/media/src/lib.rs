@@ -1,1 +1,92 @@
 //! Bytes to metadata and upright frames.
+//!
+//! [`prepare`] reads one file in this process. [`DecoderPool`] does the same in child processes, so
+//! that a file which crashes or hangs a native decoder harms nothing else.
+
+mod error;
+mod ffmpeg;
+mod format;
+mod frame;
+mod limits;
+mod metadata;
+mod photo;
+mod pixels;
+mod pool;
+mod video;
+
+use std::fs::File;
+use std::io;
+use std::ops::ControlFlow;
+use std::os::unix::fs::FileExt;
+use std::time::{Duration, Instant};
+
+use mekiki_domain::media_info::{MediaInfo, PrepareSettings};
+
+pub use error::PrepareError;
+use error::Rejection;
+use format::Format;
+pub use frame::decode_frame;
+pub use pool::{DecoderLimits, DecoderPool, serve_decoder};
+
+/// How often a long decode gives a sign of life.
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
+
+/// What preparing a file hands over as it goes. Pictures are upright sRGB JPEGs without metadata.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Output {
+    /// The picture for `MediaInfo::frames[index]`. A later one with the same index replaces it.
+    Frame {
+        index: usize,
+        jpeg: Vec<u8>,
+    },
+    /// A representative frame of a video.
+    Poster(Vec<u8>),
+    Thumbnail(Vec<u8>),
+    /// A sign of life in a long decode.
+    Progress,
+}
+
+/// Reads `file` from its start, without using or moving its offset.
+pub fn prepare(
+    file: &File,
+    settings: &PrepareSettings,
+    emit: &mut dyn FnMut(Output) -> ControlFlow<()>,
+) -> Result<MediaInfo, PrepareError> {
+    let stat = file.metadata()?;
+    if !stat.is_file() {
+        return Err(Rejection::UnsupportedFormat.into());
+    }
+    limits::check_file_bytes(stat.len())?;
+    let head = read_at(file, 0, stat.len().min(format::HEAD_BYTES))?;
+    let mut sink = Sink { emit, last_output: Instant::now() };
+    match Format::of(&head) {
+        Some(format) => {
+            limits::check_photo_bytes(stat.len())?;
+            photo::prepare(&read_at(file, 0, stat.len())?, format, settings, &mut sink)
+        }
+        None => video::prepare(file, &head, settings, &mut sink),
+    }
+}
+
+struct Sink<'a> {
+    emit: &'a mut dyn FnMut(Output) -> ControlFlow<()>,
+    last_output: Instant,
+}
+
+impl Sink<'_> {
+    fn send(&mut self, output: Output) -> Result<(), PrepareError> {
+        let flow = (self.emit)(output);
+        self.last_output = Instant::now();
+        if flow.is_break() { Err(PrepareError::Stopped) } else { Ok(()) }
+    }
+
+    fn show_progress(&mut self) -> Result<(), PrepareError> {
+        if self.last_output.elapsed() < PROGRESS_INTERVAL { Ok(()) } else { self.send(Output::Progress) }
+    }
+}
+
+fn read_at(file: &File, offset: u64, length: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; length as usize];
+    file.read_exact_at(&mut bytes, offset)?;
+    Ok(bytes)
+}

@@ -1,0 +1,77 @@
+//! Why a file could not be prepared, and whose fault that is.
+
+use mekiki_domain::media_info::{Cause, MAX_FILE_BYTES};
+
+use crate::limits::{MAX_PHOTO_BYTES, MAX_PHOTO_PIXELS, MAX_VIDEO_HOURS, MAX_VIDEO_PIXELS};
+
+#[derive(Debug, thiserror::Error)]
+pub enum PrepareError {
+    /// The file is at fault.
+    #[error(transparent)]
+    Rejected(Cause),
+    /// The file could not be read, or no decoder could run. Another try may succeed.
+    #[error("could not read or decode for now: {0}")]
+    Io(#[from] std::io::Error),
+    /// The caller asked to stop.
+    #[error("decoding was stopped")]
+    Stopped,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Rejection {
+    #[error("The file is empty.")]
+    Empty,
+    #[error("The file is not a photo or video in a format that mekiki reads.")]
+    UnsupportedFormat,
+    #[error("The picture is compressed in a way that mekiki does not read.")]
+    UnsupportedCompression,
+    #[error("The RAW photo holds no preview picture.")]
+    NoPreview,
+    #[error("The photo is damaged or incomplete.")]
+    DamagedPhoto,
+    #[error("The video is damaged or incomplete. Recording or copying it may have been cut off.")]
+    DamagedVideo,
+    #[error("The file has no picture; it may be a sound recording.")]
+    NoPicture,
+    #[error("The file is larger than the limit of {} GB.", MAX_FILE_BYTES / 1_000_000_000)]
+    FileTooLarge,
+    #[error("The photo's file is larger than the limit of {} GB.", MAX_PHOTO_BYTES / 1_000_000_000)]
+    PhotoFileTooLarge,
+    #[error("The photo is {0} × {1} pixels, more than the limit of {limit} megapixels.", limit = MAX_PHOTO_PIXELS / 1_000_000)]
+    PhotoTooLarge(u32, u32),
+    #[error("The video is {0} × {1} pixels, more than the limit of {limit} megapixels.", limit = MAX_VIDEO_PIXELS / 1_000_000)]
+    VideoTooLarge(u32, u32),
+    #[error("The picture needs more memory than a decoder may use.")]
+    TooMuchMemory,
+    #[error("The video is longer than the limit of {MAX_VIDEO_HOURS} hours.")]
+    TooLong,
+    #[error("Opening the file crashed the decoder each time. It is damaged, or needs too much memory.")]
+    Crashed,
+    #[error("Opening the file took too long each time. It is probably damaged.")]
+    TimedOut,
+}
+
+impl From<Rejection> for Cause {
+    fn from(rejection: Rejection) -> Self {
+        use Rejection::*;
+        let code = match rejection {
+            Empty => "empty",
+            UnsupportedFormat | UnsupportedCompression | NoPreview => "unsupported_format",
+            DamagedPhoto | DamagedVideo => "damaged",
+            NoPicture => "no_picture",
+            FileTooLarge | PhotoFileTooLarge | PhotoTooLarge(..) | VideoTooLarge(..) | TooMuchMemory => {
+                "too_large"
+            }
+            TooLong => "too_long",
+            Crashed => "decoder_crashed",
+            TimedOut => "decoder_timed_out",
+        };
+        Cause::new(code, rejection)
+    }
+}
+
+impl From<Rejection> for PrepareError {
+    fn from(rejection: Rejection) -> Self {
+        Self::Rejected(rejection.into())
+    }
+}

@@ -1,0 +1,100 @@
+//! Dates, places and cameras, from the tag formats that containers share.
+//!
+//! Damaged metadata never costs a picture: each reader takes what it can and reports nothing.
+
+pub mod boxes;
+mod exif;
+mod iptc;
+pub mod tiff;
+mod xmp;
+
+use std::sync::LazyLock;
+
+use mekiki_domain::capture::{EmbeddedDates, Moment, Source};
+use mekiki_domain::geometry::Size;
+use mekiki_domain::media_info::{Kind, Location, MediaInfo};
+use tzf_rs::EmbeddedFinder;
+
+use crate::pixels::Orientation;
+
+/// Far above any real camera name or identifier.
+const MAX_TEXT_CHARS: usize = 100;
+/// A real file has fewer than ten.
+const MAX_DATES: usize = 32;
+
+/// Where a file says something twice, the first reading stands.
+#[derive(Default)]
+pub struct Metadata {
+    dates: Vec<(Source, Moment)>,
+    location: Option<Location>,
+    make: Option<String>,
+    model: Option<String>,
+    pair_id: Option<String>,
+    pub orientation: Option<Orientation>,
+    /// How cameras mark Adobe RGB, instead of embedding a profile.
+    pub is_adobe_rgb: bool,
+}
+
+impl Metadata {
+    pub fn add_date(&mut self, source: Source, moment: Option<Moment>) {
+        if let Some(moment) = moment
+            && self.dates.len() < MAX_DATES
+            && !self.dates.contains(&(source, moment))
+        {
+            self.dates.push((source, moment));
+        }
+    }
+
+    pub fn add_location(&mut self, location: Option<Location>) {
+        self.location = self.location.or(location);
+    }
+
+    pub fn add_camera(&mut self, make: Option<&str>, model: Option<&str>) {
+        self.make = self.make.take().or_else(|| clean(make?));
+        self.model = self.model.take().or_else(|| clean(model?));
+    }
+
+    pub fn add_pair_id(&mut self, id: Option<&str>) {
+        self.pair_id = self.pair_id.take().or_else(|| clean(id?));
+    }
+
+    pub fn into_info(
+        self,
+        mime_type: &str,
+        size: Size,
+        duration: Option<f64>,
+        frames: Vec<Option<f64>>,
+    ) -> MediaInfo {
+        MediaInfo {
+            kind: if duration.is_some() { Kind::Video } else { Kind::Photo },
+            mime_type: mime_type.to_owned(),
+            size,
+            duration,
+            dates: EmbeddedDates { found: self.dates, zone: self.location.and_then(zone_at) },
+            location: self.location,
+            camera: camera_name(self.make, self.model),
+            pair_id: self.pair_id,
+            frames,
+        }
+    }
+}
+
+fn zone_at(location: Location) -> Option<String> {
+    static FINDER: LazyLock<EmbeddedFinder> = LazyLock::new(EmbeddedFinder::new);
+    Some(FINDER.get_tz_name(location.lon, location.lat).to_owned()).filter(|name| !name.is_empty())
+}
+
+/// Many models repeat the make: "NIKON CORPORATION" makes the "NIKON D5000".
+fn camera_name(make: Option<String>, model: Option<String>) -> Option<String> {
+    let (Some(make), Some(model)) = (&make, &model) else { return make.or(model) };
+    let model_words = model.to_lowercase();
+    let is_repeated = make.to_lowercase().split(' ').any(|word| model_words.split(' ').next() == Some(word));
+    Some(if is_repeated { model.clone() } else { format!("{make} {model}") })
+}
+
+/// One short line without control characters, which Postgres and terminals can take.
+fn clean(text: &str) -> Option<String> {
+    let words: Vec<_> =
+        text.split(|c: char| c.is_control() || c.is_whitespace()).filter(|w| !w.is_empty()).collect();
+    (!words.is_empty()).then(|| words.join(" ").chars().take(MAX_TEXT_CHARS).collect())
+}

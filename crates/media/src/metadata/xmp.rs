@@ -1,0 +1,64 @@
+//! XMP packets.
+
+use mekiki_domain::capture::{Moment, Source};
+use mekiki_domain::media_info::Location;
+use memchr::memmem;
+use roxmltree::{Document, ParsingOptions};
+
+use super::Metadata;
+
+const RDF: &str = "http://www.w3.org/1999/02/22-rdf-syntax-ns#";
+const EXIF: &str = "http://ns.adobe.com/exif/1.0/";
+const PHOTOSHOP: &str = "http://ns.adobe.com/photoshop/1.0/";
+const TIFF: &str = "http://ns.adobe.com/tiff/1.0/";
+const XMP: &str = "http://ns.adobe.com/xap/1.0/";
+
+/// The best first.
+const CREATION_DATES: [(&str, &str); 4] = [
+    (EXIF, "DateTimeOriginal"),
+    (PHOTOSHOP, "DateCreated"),
+    (XMP, "CreateDate"),
+    (EXIF, "DateTimeDigitized"),
+];
+/// A long Photoshop history has some thousands.
+const MAX_NODES: u32 = 200_000;
+
+impl Metadata {
+    /// Reads the first packet found anywhere in `bytes`.
+    pub fn read_xmp(&mut self, bytes: &[u8]) {
+        let Some(xml) = element(bytes, "x:xmpmeta").or_else(|| element(bytes, "rdf:RDF")) else { return };
+        let xml = String::from_utf8_lossy(xml);
+        let options = ParsingOptions { nodes_limit: MAX_NODES, ..Default::default() };
+        let Ok(document) = Document::parse_with_options(&xml, options) else { return };
+        let Some(root) = document.descendants().find(|node| node.has_tag_name((RDF, "RDF"))) else { return };
+        // Descriptions deeper down are about other files, such as the pictures placed in a collage.
+        let property = |name: (&str, &str)| {
+            root.children().find_map(|description| {
+                let child = || description.children().find(|child| child.has_tag_name(name))?.text();
+                description.attribute(name).or_else(child)
+            })
+        };
+        for name in CREATION_DATES {
+            self.add_date(Source::Xmp, property(name).and_then(Moment::parse));
+        }
+        let degrees = |name| coordinate(property((EXIF, name))?);
+        let position = degrees("GPSLatitude").zip(degrees("GPSLongitude"));
+        self.add_location(position.and_then(|(lat, lon)| Location::new(lat, lon)));
+        self.add_camera(property((TIFF, "Make")), property((TIFF, "Model")));
+    }
+}
+
+fn element<'a>(bytes: &'a [u8], name: &str) -> Option<&'a [u8]> {
+    let rest = &bytes[memmem::find(bytes, format!("<{name}").as_bytes())?..];
+    let end = format!("</{name}>");
+    Some(&rest[..memmem::find(rest, end.as_bytes())? + end.len()])
+}
+
+/// `48,53.32N`, `48,53,19N` or `-48.89`.
+fn coordinate(text: &str) -> Option<f64> {
+    let text = text.trim();
+    let parts = text.trim_end_matches(['N', 'E', 'S', 'W']).split(',').zip([1.0, 60.0, 3600.0]);
+    let degrees =
+        parts.map(|(part, per)| Some(part.trim().parse::<f64>().ok()?.abs() / per)).sum::<Option<f64>>()?;
+    Some(if text.starts_with('-') || text.ends_with(['S', 'W']) { -degrees } else { degrees })
+}

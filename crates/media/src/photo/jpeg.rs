@@ -1,0 +1,65 @@
+//! JPEG. Only the first picture counts, so MPO, Ultra HDR and motion photos are each one plain photo.
+
+use std::collections::BTreeMap;
+
+use super::Photo;
+use super::jpeg_decoder::JpegDecoder;
+use super::jpeg_segments::{self, APP1, APP2, APP13};
+use crate::error::Rejection;
+use crate::frame::{eighths_for, photo_frame_size};
+use crate::limits::check_photo_size;
+use crate::metadata::Metadata;
+use crate::pixels::{Channels, Colour, cmyk_to_srgb, into_picture};
+
+/// An original larger than this is cheaper to encode again than to store and decode as a frame.
+const MAX_ORIGINAL_FRAME_BYTES: usize = 1 << 20;
+
+pub fn decode(jpeg: &[u8], max_pixels: u32, metadata: &mut Metadata) -> Result<Photo, Rejection> {
+    let decoder = JpegDecoder::new(jpeg)?;
+    let size = decoder.size();
+    check_photo_size(size)?;
+    let icc = read_segments(jpeg, metadata);
+
+    let frame = photo_frame_size(size, max_pixels);
+    let decoded = decoder.decode(eighths_for(size, frame))?;
+    let (rgb, colour) = match icc {
+        icc if decoder.is_cmyk() => (cmyk_to_srgb(decoded.pixels, icc.as_deref()), Colour::Srgb),
+        Some(icc) => (decoded.pixels, Colour::from_icc(icc)),
+        None if metadata.is_adobe_rgb => (decoded.pixels, Colour::AdobeRgb),
+        None => (decoded.pixels, Colour::Srgb),
+    };
+    let mut picture = into_picture(rgb, decoded.size, Channels::Rgb, frame);
+    let is_converted = colour.convert(&mut picture) || decoder.is_cmyk();
+
+    let is_unchanged = frame == size && !is_converted && !decoded.is_damaged;
+    let original_jpeg = is_unchanged.then(|| jpeg_segments::stripped(jpeg)).flatten().filter(|stripped| {
+        // The markers that were removed may be all that told RGB from YCbCr.
+        stripped.len() <= MAX_ORIGINAL_FRAME_BYTES
+            && turbojpeg::read_header(stripped)
+                .is_ok_and(|header| header.colorspace as u32 == decoder.colour_space())
+    });
+    let orientation = metadata.orientation.unwrap_or_default();
+    Ok(Photo { mime_type: "image/jpeg", picture, size, orientation, original_jpeg })
+}
+
+/// Returns the ICC profile.
+fn read_segments(jpeg: &[u8], metadata: &mut Metadata) -> Option<Vec<u8>> {
+    let mut icc_parts = BTreeMap::new();
+    let mut xmp_packets = Vec::new();
+    for segment in jpeg_segments::headers(jpeg) {
+        match (segment.marker, segment.payload) {
+            (APP1, exif) if exif.starts_with(b"Exif") => metadata.read_exif(exif),
+            (APP1, xmp) if !xmp.starts_with(b"http://ns.adobe.com/xmp/extension/") => xmp_packets.push(xmp),
+            (APP2, icc) => {
+                if let Some([number, _count, part @ ..]) = icc.strip_prefix(b"ICC_PROFILE\0") {
+                    icc_parts.entry(number).or_insert(part);
+                }
+            }
+            (APP13, resources) => metadata.read_iptc(resources),
+            _ => {}
+        }
+    }
+    // Last, so that EXIF's position and camera stand wherever the segments lie.
+    xmp_packets.into_iter().for_each(|packet| metadata.read_xmp(packet));
+    (!icc_parts.is_empty()).then(|| icc_parts.into_values().collect::<Vec<_>>().concat())
+}

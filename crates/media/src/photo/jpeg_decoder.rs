@@ -1,0 +1,111 @@
+//! libjpeg-turbo, forgiving damage. The `turbojpeg` crate's own decoder turns every warning into a failure.
+
+use std::ffi::{CStr, c_int};
+
+use mekiki_domain::geometry::Size;
+use turbojpeg::raw;
+
+use crate::error::Rejection;
+use crate::frame::at_eighths;
+use crate::pixels::area;
+
+/// What libjpeg shows where data is missing.
+const MISSING: u8 = 128;
+/// Real progressive files have about ten scans. Thousands only serve to burn time.
+const MAX_SCANS: c_int = 500;
+
+pub struct JpegDecoder<'a> {
+    handle: raw::tjhandle,
+    jpeg: &'a [u8],
+}
+
+pub struct Decoded {
+    /// RGB, or inverted CMYK.
+    pub pixels: Vec<u8>,
+    pub size: Size,
+    pub is_damaged: bool,
+}
+
+impl<'a> JpegDecoder<'a> {
+    pub fn new(jpeg: &'a [u8]) -> Result<Self, Rejection> {
+        // SAFETY: takes no pointers.
+        let handle = unsafe { raw::tj3Init(raw::TJINIT_TJINIT_DECOMPRESS as c_int) };
+        if handle.is_null() {
+            return Err(Rejection::TooMuchMemory);
+        }
+        let decoder = Self { handle, jpeg };
+        // SAFETY: the handle is live and the slice is valid. A warning also fails the last call, so the
+        // size that it leaves is what tells whether the header was read.
+        unsafe {
+            raw::tj3Set(handle, raw::TJPARAM_TJPARAM_SCANLIMIT as c_int, MAX_SCANS);
+            raw::tj3Set(handle, raw::TJPARAM_TJPARAM_SAVEMARKERS as c_int, 0);
+            raw::tj3DecompressHeader(handle, jpeg.as_ptr(), jpeg.len() as _);
+        }
+        if area(decoder.size()) == 0 {
+            return Err(Rejection::DamagedPhoto);
+        }
+        if decoder.get(raw::TJPARAM_TJPARAM_PRECISION) != 8 || decoder.get(raw::TJPARAM_TJPARAM_LOSSLESS) != 0
+        {
+            return Err(Rejection::UnsupportedCompression);
+        }
+        Ok(decoder)
+    }
+
+    pub fn size(&self) -> Size {
+        Size {
+            width: self.get(raw::TJPARAM_TJPARAM_JPEGWIDTH),
+            height: self.get(raw::TJPARAM_TJPARAM_JPEGHEIGHT),
+        }
+    }
+
+    pub fn colour_space(&self) -> raw::TJCS {
+        self.get(raw::TJPARAM_TJPARAM_COLORSPACE)
+    }
+
+    pub fn is_cmyk(&self) -> bool {
+        matches!(self.colour_space(), raw::TJCS_TJCS_CMYK | raw::TJCS_TJCS_YCCK)
+    }
+
+    /// A damaged file gives what can be read of it, unless that is nothing.
+    pub fn decode(&self, eighths: u32) -> Result<Decoded, Rejection> {
+        let size = at_eighths(self.size(), eighths);
+        let (format, channels) =
+            if self.is_cmyk() { (raw::TJPF_TJPF_CMYK, 4) } else { (raw::TJPF_TJPF_RGB, 3) };
+        let mut pixels = vec![MISSING; area(size) as usize * channels];
+        // The library knows its scales only in lowest terms.
+        let shift = eighths.trailing_zeros();
+        let scale = raw::tjscalingfactor { num: (eighths >> shift) as c_int, denom: 8 >> shift };
+        // SAFETY: `pixels` holds the picture of this header, at this scale and in this format.
+        let status = unsafe {
+            assert_eq!(raw::tj3SetScalingFactor(self.handle, scale), 0, "libjpeg scales by any eighths");
+            raw::tj3Decompress8(
+                self.handle,
+                self.jpeg.as_ptr(),
+                self.jpeg.len() as _,
+                pixels.as_mut_ptr(),
+                0,
+                format,
+            )
+        };
+        if status != 0 && pixels.iter().all(|&value| value == MISSING) {
+            // SAFETY: the handle is live, and always has a message.
+            let message = unsafe { CStr::from_ptr(raw::tj3GetErrorStr(self.handle)) };
+            let lacks_memory = message.to_bytes().starts_with(b"Insufficient memory");
+            return Err(if lacks_memory { Rejection::TooMuchMemory } else { Rejection::DamagedPhoto });
+        }
+        Ok(Decoded { pixels, size, is_damaged: status != 0 })
+    }
+
+    /// 0 if unknown.
+    fn get(&self, parameter: raw::TJPARAM) -> u32 {
+        // SAFETY: the handle is live.
+        unsafe { raw::tj3Get(self.handle, parameter as c_int) }.max(0) as u32
+    }
+}
+
+impl Drop for JpegDecoder<'_> {
+    fn drop(&mut self) {
+        // SAFETY: the handle is live, and is not used again.
+        unsafe { raw::tj3Destroy(self.handle) }
+    }
+}

@@ -1,0 +1,149 @@
+//! Formats that can only be decoded whole. Of an animation or a many-paged file, the first picture counts.
+
+use std::io::Cursor;
+
+use ffmpeg_next::{Dictionary, Packet, codec, frame};
+use image::codecs::{gif::GifDecoder, png::PngDecoder, tiff::TiffDecoder, webp::WebPDecoder};
+use image::{ColorType, ImageDecoder, ImageError, Limits};
+use mekiki_domain::geometry::Size;
+
+use super::{Photo, png_chunks};
+use crate::error::Rejection;
+use crate::frame::photo_frame_size;
+use crate::limits::{MAX_DECODED_BYTES, MAX_PHOTO_PIXELS, check_photo_size};
+use crate::metadata::Metadata;
+use crate::metadata::tiff::Directory;
+use crate::pixels::{Channels, Colour, Planes, into_picture, over_white};
+
+const TIFF_ICC_PROFILE: u16 = 0x8773;
+
+pub fn decode_png(bytes: &[u8], max_pixels: u32, metadata: &mut Metadata) -> Result<Photo, Rejection> {
+    let decoder = PngDecoder::with_limits(Cursor::new(bytes), limits())?;
+    let colour = png_chunks::read(bytes, metadata);
+    decode(decoder, "image/png", colour, max_pixels, metadata)
+}
+
+pub fn decode_gif(bytes: &[u8], max_pixels: u32, metadata: &mut Metadata) -> Result<Photo, Rejection> {
+    metadata.read_xmp(bytes);
+    decode(GifDecoder::new(Cursor::new(bytes))?, "image/gif", None, max_pixels, metadata)
+}
+
+pub fn decode_webp(bytes: &[u8], max_pixels: u32, metadata: &mut Metadata) -> Result<Photo, Rejection> {
+    let mut decoder = WebPDecoder::new(Cursor::new(bytes))?;
+    metadata.read_exif(&decoder.exif_metadata().ok().flatten().unwrap_or_default());
+    metadata.read_xmp(&decoder.xmp_metadata().ok().flatten().unwrap_or_default());
+    decode(decoder, "image/webp", None, max_pixels, metadata)
+}
+
+pub fn decode_tiff(bytes: &[u8], max_pixels: u32, metadata: &mut Metadata) -> Result<Photo, Rejection> {
+    metadata.read_exif(bytes);
+    let icc = Directory::first(bytes).and_then(|main| main.bytes(TIFF_ICC_PROFILE));
+    let colour = icc.map(|icc| Colour::from_icc(icc.to_vec()));
+    let decoded = TiffDecoder::new(Cursor::new(bytes))
+        .map_err(Rejection::from)
+        .and_then(|decoder| decode(decoder, "image/tiff", colour.clone(), max_pixels, metadata));
+    match decoded {
+        // Scanners also write palettes and subsampled YCbCr, which only FFmpeg reads.
+        Err(rejection @ (Rejection::UnsupportedCompression | Rejection::DamagedPhoto)) => {
+            let colour = colour.unwrap_or_default();
+            let photo = decode_with_ffmpeg(bytes, codec::Id::TIFF, "image/tiff", &colour, max_pixels);
+            Ok(Photo { orientation: metadata.orientation.unwrap_or_default(), ..photo.ok_or(rejection)? })
+        }
+        other => other,
+    }
+}
+
+pub fn decode_bmp(bytes: &[u8], max_pixels: u32) -> Result<Photo, Rejection> {
+    decode_with_ffmpeg(bytes, codec::Id::BMP, "image/bmp", &Colour::Srgb, max_pixels)
+        .ok_or(Rejection::DamagedPhoto)
+}
+
+fn decode(
+    mut decoder: impl ImageDecoder,
+    mime_type: &'static str,
+    colour: Option<Colour>,
+    max_pixels: u32,
+    metadata: &Metadata,
+) -> Result<Photo, Rejection> {
+    let (width, height) = decoder.dimensions();
+    let size = Size { width, height };
+    check_photo_size(size)?;
+    if decoder.total_bytes() > MAX_DECODED_BYTES {
+        return Err(Rejection::TooMuchMemory);
+    }
+    decoder.set_limits(limits())?;
+    let colour = colour.or_else(|| decoder.icc_profile().ok()?.map(Colour::from_icc)).unwrap_or_default();
+    let layout = decoder.color_type();
+    let mut pixels = vec![0; decoder.total_bytes() as usize];
+    decoder.read_image(&mut pixels)?;
+
+    let channels = flatten(&mut pixels, layout);
+    let mut picture = into_picture(pixels, size, channels, photo_frame_size(size, max_pixels));
+    colour.convert(&mut picture);
+    Ok(Photo {
+        mime_type,
+        picture,
+        size,
+        orientation: metadata.orientation.unwrap_or_default(),
+        original_jpeg: None,
+    })
+}
+
+/// Makes `pixels` opaque with one byte a channel, in place.
+fn flatten(pixels: &mut Vec<u8>, layout: ColorType) -> Channels {
+    match layout.bytes_per_pixel() / layout.channel_count() {
+        2 => shrink(pixels, |sample| [((u32::from(u16::from_ne_bytes(sample)) + 128) / 257) as u8]),
+        4 => shrink(pixels, |sample| [(f32::from_ne_bytes(sample) * 255.0).round() as u8]),
+        _ => {}
+    }
+    match layout.channel_count() {
+        2 => shrink(pixels, |[grey, alpha]| [over_white(grey, alpha)]),
+        4 => shrink(pixels, |[r, g, b, alpha]| [r, g, b].map(|value| over_white(value, alpha))),
+        _ => {}
+    }
+    if layout.has_color() { Channels::Rgb } else { Channels::Grey }
+}
+
+fn shrink<const FROM: usize, const TO: usize>(bytes: &mut Vec<u8>, convert: impl Fn([u8; FROM]) -> [u8; TO]) {
+    let count = bytes.len() / FROM;
+    for index in 0..count {
+        let item = convert(bytes.as_chunks().0[index]);
+        bytes.as_chunks_mut().0[index] = item;
+    }
+    bytes.truncate(count * TO);
+}
+
+fn decode_with_ffmpeg(
+    bytes: &[u8],
+    id: codec::Id,
+    mime_type: &'static str,
+    colour: &Colour,
+    max_pixels: u32,
+) -> Option<Photo> {
+    crate::ffmpeg::init();
+    let options = Dictionary::from_iter([("max_pixels", MAX_PHOTO_PIXELS.to_string().as_str())]);
+    let mut decoder = codec::Context::new().decoder().open_as_with(id, options).ok()?;
+    decoder.send_packet(&Packet::copy(bytes)).ok()?;
+    let mut decoded = frame::Video::empty();
+    decoder.receive_frame(&mut decoded).ok()?;
+    let size = Size { width: decoded.width(), height: decoded.height() };
+    let picture = Planes::of_frame(&decoded).to_srgb(photo_frame_size(size, max_pixels), colour)?;
+    Some(Photo { mime_type, picture, size, orientation: Default::default(), original_jpeg: None })
+}
+
+fn limits() -> Limits {
+    let mut limits = Limits::no_limits();
+    // The TIFF decoder counts the picture and its working copy against this.
+    limits.max_alloc = Some(2 * MAX_DECODED_BYTES);
+    limits
+}
+
+impl From<ImageError> for Rejection {
+    fn from(error: ImageError) -> Self {
+        match error {
+            ImageError::Limits(_) => Self::TooMuchMemory,
+            ImageError::Unsupported(_) => Self::UnsupportedCompression,
+            _ => Self::DamagedPhoto,
+        }
+    }
+}

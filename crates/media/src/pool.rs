@@ -1,0 +1,114 @@
+//! Long-lived child processes that decode, and the judgement of whose fault a dead one is.
+
+mod child;
+mod serve;
+mod wire;
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use mekiki_domain::media_info::{MediaInfo, PrepareSettings};
+
+use crate::Output;
+use crate::error::PrepareError;
+use child::{Child, Failure};
+pub use serve::serve_decoder;
+
+/// A file is rejected once it has brought down this many children that had decoded nothing before.
+const FRESH_FAILURES_TO_REJECT: u32 = 2;
+/// After this many children were lost through no fault of the file, the caller's backoff takes over.
+const MAX_INTERRUPTIONS: u32 = 3;
+
+/// What one child may spend on one file. Time spent in the caller's `emit` does not count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DecoderLimits {
+    /// The longest time without a sign of life. A photo gives none until it is decoded.
+    pub silence: Duration,
+    pub total_time: Duration,
+    /// Enforced on Linux.
+    pub memory_bytes: u64,
+}
+
+impl Default for DecoderLimits {
+    fn default() -> Self {
+        Self {
+            // Many times what a 300 MP photo takes, to allow for a loaded machine.
+            silence: Duration::from_secs(120),
+            // The longest video, decoded at twice the speed of playing.
+            total_time: Duration::from_secs(2 * 3600),
+            // The largest photo's file and its pixels.
+            memory_bytes: 4 << 30,
+        }
+    }
+}
+
+/// Runs as many children as there are concurrent calls, and keeps them until it is dropped.
+pub struct DecoderPool {
+    program: PathBuf,
+    args: Vec<OsString>,
+    limits: DecoderLimits,
+    idle: Mutex<Vec<Child>>,
+}
+
+impl DecoderPool {
+    /// `program` with `args` must call [`serve_decoder`].
+    pub fn new(program: PathBuf, args: Vec<OsString>, limits: DecoderLimits) -> Self {
+        Self { program, args, limits, idle: Mutex::default() }
+    }
+
+    /// As [`crate::prepare`]. When a child dies, the next one emits the same outputs again.
+    /// [`Output::Progress`] also comes every second while a child is silent.
+    pub fn prepare(
+        &self,
+        file: &File,
+        settings: &PrepareSettings,
+        emit: &mut dyn FnMut(Output) -> ControlFlow<()>,
+    ) -> Result<MediaInfo, PrepareError> {
+        let mut used = self.take_idle();
+        let (mut fresh_failures, mut interruptions) = (0, 0);
+        loop {
+            // A child that has decoded other files may have been damaged by one of them.
+            let is_fresh = used.is_none();
+            let mut child = match used.take() {
+                Some(child) => child,
+                None => Child::start(&self.program, &self.args)?,
+            };
+            match child.prepare(file, settings, self.limits, emit) {
+                Ok(result) => {
+                    self.idle().push(child);
+                    return result;
+                }
+                Err(Failure::Stopped) => return Err(PrepareError::Stopped),
+                Err(Failure::Suspect(rejection)) => {
+                    tracing::warn!(?rejection, is_fresh, "a decoder process failed");
+                    fresh_failures += u32::from(is_fresh);
+                    if fresh_failures == FRESH_FAILURES_TO_REJECT {
+                        return Err(rejection.into());
+                    }
+                }
+                Err(Failure::Interrupted(reason)) => {
+                    tracing::warn!(reason, "a decoder process was lost");
+                    interruptions += 1;
+                    if interruptions == MAX_INTERRUPTIONS {
+                        return Err(io::Error::other(format!("the decoder process {reason}")).into());
+                    }
+                }
+            }
+        }
+    }
+
+    fn take_idle(&self) -> Option<Child> {
+        let mut idle = self.idle();
+        idle.retain_mut(Child::is_alive);
+        idle.pop()
+    }
+
+    fn idle(&self) -> MutexGuard<'_, Vec<Child>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,95 @@
+//! The child's side: decode one file after another, for as long as the pool is there.
+
+use std::io;
+use std::ops::ControlFlow;
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::sync::mpsc;
+
+use rustix::process::{Resource, Rlimit, setrlimit};
+
+use super::wire::{self, Reply};
+use crate::{Output, PrepareError};
+
+/// The main function of a [`super::DecoderPool`]'s child, whose standard input is the pool's socket.
+/// The process ends when the pool does.
+pub fn serve_decoder() -> io::Result<()> {
+    let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    socket.local_addr().map_err(|_| io::Error::other("a decoder is started by a worker, not by hand"))?;
+    set_up_process()?;
+
+    let (sender, requests) = mpsc::channel();
+    let listening = socket.try_clone()?;
+    // Listening on a thread of its own notices the parent's death even while a decoder hangs. Linux's
+    // parent-death signal would not do: it fires when the thread that started the child ends.
+    std::thread::Builder::new().spawn(move || {
+        while wire::receive_request(&listening).is_ok_and(|request| sender.send(request).is_ok()) {}
+        // SAFETY: ends the process without running handlers, which could wait for the hung thread.
+        unsafe { libc::_exit(0) }
+    })?;
+
+    wire::send(&socket, &Reply::Ready, &[])?;
+    for (file, request) in requests {
+        limit_memory(request.memory_bytes)?;
+        let result =
+            crate::prepare(&file, &request.settings, &mut |output| match send_output(&socket, output) {
+                Ok(()) => ControlFlow::Continue(()),
+                Err(_) => ControlFlow::Break(()),
+            });
+        drop(file);
+        let reply = match result {
+            Ok(info) => Reply::Done(Box::new(info)),
+            Err(PrepareError::Rejected(cause)) => Reply::Rejected(cause),
+            Err(PrepareError::Io(error)) => {
+                Reply::ReadFailed { errno: error.raw_os_error(), message: error.to_string() }
+            }
+            Err(PrepareError::Stopped) => break,
+        };
+        if wire::send(&socket, &reply, &[]).is_err() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn send_output(socket: &UnixStream, output: Output) -> io::Result<()> {
+    match output {
+        Output::Frame { index, jpeg } => wire::send(socket, &Reply::Frame(index), &jpeg),
+        Output::Poster(jpeg) => wire::send(socket, &Reply::Poster, &jpeg),
+        Output::Thumbnail(jpeg) => wire::send(socket, &Reply::Thumbnail, &jpeg),
+        Output::Progress => wire::send(socket, &Reply::Progress, &[]),
+    }
+}
+
+fn set_up_process() -> io::Result<()> {
+    // A core dump would hold somebody's photo.
+    setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
+    #[cfg(target_os = "linux")]
+    {
+        // Dumps that are piped to a crash reporter ignore that limit.
+        rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable)?;
+        rustix::thread::set_name(c"mekiki-decoder")?;
+    }
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        // Each photo needs the same few large buffers. Kept, they are not paged in again every time.
+        const KEPT_BLOCK_BYTES: i32 = 32 << 20;
+        const KEPT_BYTES: i32 = 64 << 20;
+        // SAFETY: only sets the allocator's parameters.
+        unsafe {
+            libc::mallopt(libc::M_MMAP_THRESHOLD, KEPT_BLOCK_BYTES);
+            libc::mallopt(libc::M_TRIM_THRESHOLD, KEPT_BYTES);
+        }
+    }
+    Ok(())
+}
+
+/// On Linux the data limit covers all private writable memory, and not the mapped libraries.
+fn limit_memory(bytes: u64) -> io::Result<()> {
+    if cfg!(target_os = "linux") {
+        let bytes =
+            Some(rustix::process::getrlimit(Resource::Data).maximum.map_or(bytes, |most| most.min(bytes)));
+        setrlimit(Resource::Data, Rlimit { current: bytes, maximum: bytes })?;
+    }
+    Ok(())
+}

@@ -1,0 +1,184 @@
+//! Opening a video so that FFmpeg sees the uploaded bytes and nothing else.
+
+use std::cmp::Reverse;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::os::unix::fs::FileExt;
+use std::sync::mpsc::{self, Receiver, Sender};
+
+use ffmpeg_next::format::context::{Input, StreamIo};
+use ffmpeg_next::format::stream::{Disposition, Stream};
+use ffmpeg_next::{Dictionary, ffi, media};
+use mekiki_domain::geometry::Size;
+
+use crate::error::{PrepareError, Rejection};
+use crate::limits::check_video_size;
+
+/// Real containers only: playlists and the like name other files.
+const DEMUXERS: &str = "mov,matroska,avi,mpegts,mpeg,asf,flv,dv";
+/// What cameras, phones and home editors have written. FFmpeg has hundreds more, each a way in for a hostile file.
+pub const DECODERS: &str = "h264,hevc,libdav1d,vp9,vp8,mpeg4,h263,h263p,mpeg2video,mpeg1video,mjpeg,mjpegb,\
+    dvvideo,prores,apv,dnxhd,cfhd,vc1,wmv3,wmv2,wmv1,msmpeg4,msmpeg4v2,msmpeg4v1,flv,vp6f,svq1,svq3,cinepak,\
+    indeo3,indeo5,msvideo1,qtrle,rawvideo,huffyuv,ffv1,png";
+
+pub struct Container {
+    pub input: Input,
+    /// The index of the stream that is the video.
+    pub track: usize,
+    pub file_bytes: u64,
+    read_errors: Receiver<io::Error>,
+}
+
+impl Container {
+    pub fn open(file: &File, head: &[u8]) -> Result<Self, PrepareError> {
+        crate::ffmpeg::init();
+        let (errors, read_errors) = mpsc::channel();
+        let file_bytes = file.metadata()?.len();
+        let reader = Reader { file: file.try_clone()?, position: 0, length: file_bytes, errors };
+        let options =
+            [("format_whitelist", DEMUXERS), ("codec_whitelist", DECODERS), ("protocol_whitelist", "none")];
+        let input = StreamIo::from_read_seek(reader).and_then(|bytes| {
+            ffmpeg_next::format::input_from_stream(bytes, None, Some(Dictionary::from_iter(options)))
+        });
+        if let Ok(error) = read_errors.try_recv() {
+            return Err(error.into());
+        }
+        let unreadable =
+            if looks_like_video(head) { Rejection::DamagedVideo } else { Rejection::UnsupportedFormat };
+        let input = input.map_err(|_| unreadable)?;
+        let missing = if input.nb_streams() == 0 { unreadable } else { Rejection::NoPicture };
+        let track = main_track(&input).ok_or(missing)?;
+        let container = Self { input, track, file_bytes, read_errors };
+        check_video_size(stored_size(&container.stream()))?;
+        Ok(container)
+    }
+
+    /// FFmpeg takes a failed read for damage or for the end, which would blame the file for an outage.
+    pub fn check_reads(&self) -> io::Result<()> {
+        self.read_errors.try_recv().map_or(Ok(()), Err)
+    }
+
+    pub fn stream(&self) -> Stream<'_> {
+        self.input.stream(self.track).expect("streams are never removed")
+    }
+
+    pub fn is_quicktime_family(&self) -> bool {
+        self.input.format().name().starts_with("mov,")
+    }
+
+    pub fn mime_type(&self, head: &[u8]) -> &'static str {
+        match self.input.format().name().split(',').next() {
+            Some("mov") => match head.get(4..11) {
+                Some(b"ftyp3gp" | b"ftyp3g2") => "video/3gpp",
+                Some(start) if start.starts_with(b"ftyp") && start != b"ftypqt " => "video/mp4",
+                _ => "video/quicktime",
+            },
+            Some("matroska") if memchr::memmem::find(head, b"webm").is_some() => "video/webm",
+            Some("matroska") => "video/x-matroska",
+            Some("avi") => "video/x-msvideo",
+            Some("mpegts") => "video/mp2t",
+            Some("asf") => "video/x-ms-wmv",
+            Some("flv") => "video/x-flv",
+            Some("dv") => "video/dv",
+            _ => "video/mpeg",
+        }
+    }
+
+    /// `None` where a recorder never came back to write it, and FFmpeg guesses or has no idea.
+    pub fn stated_duration(&self) -> Option<f64> {
+        // SAFETY: the context is open.
+        let method = unsafe { (*self.input.as_ptr()).duration_estimation_method };
+        (self.input.duration() > 0 && method != ffi::AVDurationEstimationMethod::AVFMT_DURATION_FROM_BITRATE)
+            .then(|| self.input.duration() as f64 / f64::from(ffi::AV_TIME_BASE))
+    }
+
+    /// How long the picture lasts, where that is stated and the sound may go on beyond it.
+    pub fn picture_duration(&self) -> Option<f64> {
+        let seconds = self.stream().duration() as f64 * f64::from(self.stream().time_base());
+        (self.is_quicktime_family() && seconds > 0.0 && Some(seconds) <= self.stated_duration())
+            .then_some(seconds)
+    }
+
+    /// The second on the streams' own clock at which playing starts.
+    pub fn start(&self) -> f64 {
+        // SAFETY: the context is open.
+        match unsafe { (*self.input.as_ptr()).start_time } {
+            ffi::AV_NOPTS_VALUE => 0.0,
+            start => start as f64 / f64::from(ffi::AV_TIME_BASE),
+        }
+    }
+
+    /// MPEG streams restart their clock where recordings were joined.
+    pub fn has_timestamp_jumps(&self) -> bool {
+        // SAFETY: an open context has a format.
+        unsafe { (*self.input.format().as_ptr()).flags & ffi::AVFMT_TS_DISCONT != 0 }
+    }
+
+    pub fn is_interlaced(&self) -> bool {
+        use ffi::AVFieldOrder::{AV_FIELD_PROGRESSIVE, AV_FIELD_UNKNOWN};
+        // SAFETY: a stream always has parameters.
+        let order = unsafe { (*self.stream().parameters().as_ptr()).field_order };
+        !matches!(order, AV_FIELD_PROGRESSIVE | AV_FIELD_UNKNOWN)
+    }
+}
+
+/// Cover pictures, chapter pictures, depth maps and proxies are video streams too.
+fn main_track(input: &Input) -> Option<usize> {
+    (input.streams())
+        .filter(|stream| stream.parameters().medium() == media::Type::Video)
+        .filter(|stream| !stream.disposition().contains(Disposition::ATTACHED_PIC))
+        .max_by_key(|stream| {
+            let is_default = stream.disposition().contains(Disposition::DEFAULT);
+            // Tracks that run side by side differ by a few frames at most.
+            let frames = stream.frames().checked_ilog2();
+            let pixels = crate::pixels::area(stored_size(stream));
+            (stream.frames() != 1, is_default, frames, pixels, Reverse(stream.index()))
+        })
+        .map(|stream| stream.index())
+}
+
+fn stored_size(stream: &Stream) -> Size {
+    let parameters = stream.parameters();
+    // SAFETY: a stream always has parameters.
+    let raw = unsafe { &*parameters.as_ptr() };
+    Size { width: raw.width.max(0) as u32, height: raw.height.max(0) as u32 }
+}
+
+fn looks_like_video(head: &[u8]) -> bool {
+    matches!(head.get(4..8), Some(b"ftyp" | b"moov" | b"mdat" | b"wide"))
+        || head.get(8..12) == Some(b"AVI ")
+        || head.starts_with(&[0x1a, 0x45, 0xdf, 0xa3])
+}
+
+/// Reads at its own position, since the descriptor's is shared with whoever handed the file over.
+struct Reader {
+    file: File,
+    position: u64,
+    length: u64,
+    errors: Sender<io::Error>,
+}
+
+impl Read for Reader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        // A damaged index can point so far out that the system call itself would fail.
+        let count = self.length.saturating_sub(self.position).min(buffer.len() as u64);
+        if let Err(error) = self.file.read_exact_at(&mut buffer[..count as usize], self.position) {
+            self.errors.send(error).ok();
+            return Err(io::ErrorKind::Other.into());
+        }
+        self.position += count;
+        Ok(count as usize)
+    }
+}
+
+impl Seek for Reader {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            SeekFrom::Start(position) => Some(position),
+            SeekFrom::Current(distance) => self.position.checked_add_signed(distance),
+            SeekFrom::End(distance) => self.length.checked_add_signed(distance),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
+    }
+}

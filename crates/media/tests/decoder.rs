@@ -1,0 +1,3 @@
+fn main() -> std::io::Result<()> {
+    mekiki_media::serve_decoder()
+}
