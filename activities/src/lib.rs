@@ -16,8 +16,8 @@ use mekiki_media::DecoderPool;
 use mekiki_store::Store;
 use mekiki_vision::Engine;
 use mekiki_workflows::Temporal;
-use mekiki_workflows::medium::{Outcome, Prepared, Steps};
-use mekiki_workflows::upkeep::Chores;
+use mekiki_workflows::medium::{Outcome, Prepared, declared as steps};
+use mekiki_workflows::upkeep::declared as upkeep;
 use temporalio_macros::activities;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
 
@@ -50,22 +50,22 @@ impl GpuActivities {
 
 #[activities]
 impl CpuActivities {
-    #[activity(definition = Steps::prepare)]
+    #[activity(definition = steps::Prepare)]
     async fn prepare(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<Prepared, ActivityError> {
         self.runner.run(&ctx, &job, self.read_and_decode(&job)).await
     }
 
-    #[activity(definition = Steps::best_shot)]
+    #[activity(definition = steps::BestShot)]
     async fn best_shot(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<Outcome, ActivityError> {
         self.runner.run(&ctx, &job, publish::combine_and_publish(&self.runner, &job)).await
     }
 
-    #[activity(definition = Chores::start_due_media)]
+    #[activity(definition = upkeep::StartDueMedia)]
     async fn start_due_media(self: Arc<Self>, ctx: ActivityContext) -> Result<u64, ActivityError> {
         runner::run_chore(&ctx, chores::start_due_media(&self.runner.store, &self.temporal)).await
     }
 
-    #[activity(definition = Chores::tidy)]
+    #[activity(definition = upkeep::Tidy)]
     async fn tidy(self: Arc<Self>, ctx: ActivityContext) -> Result<(), ActivityError> {
         runner::run_chore(&ctx, chores::tidy(&self.runner.store)).await
     }
@@ -73,17 +73,17 @@ impl CpuActivities {
 
 #[activities]
 impl GpuActivities {
-    #[activity(definition = Steps::faces)]
+    #[activity(definition = steps::Faces)]
     async fn faces(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<(), ActivityError> {
         self.runner.run(&ctx, &job, self.run_step(&job, Step::Faces)).await
     }
 
-    #[activity(definition = Steps::pose)]
+    #[activity(definition = steps::Pose)]
     async fn pose(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<(), ActivityError> {
         self.runner.run(&ctx, &job, self.run_step(&job, Step::Pose)).await
     }
 
-    #[activity(definition = Steps::scene)]
+    #[activity(definition = steps::Scene)]
     async fn scene(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<(), ActivityError> {
         self.runner.run(&ctx, &job, self.run_step(&job, Step::Scene)).await
     }

@@ -119,6 +119,7 @@ pub struct Lookup {
 
 /// Each fingerprint that the album knows, with its medium, or null where that was deleted.
 #[derive(Serialize, Deserialize, ToSchema)]
+#[schema(value_type = Object)]
 pub struct Known(pub BTreeMap<String, Option<MediumId>>);
 
 /// Find out which files were added before, so that an import need not read them again.

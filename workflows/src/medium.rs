@@ -39,6 +39,11 @@ pub enum Outcome {
 
 pub struct Steps;
 
+/// The types by which an implementation names the declaration that it fulfils.
+pub mod declared {
+    pub use super::steps::*;
+}
+
 #[activity_definitions]
 impl Steps {
     #[activity(name = "prepare")]

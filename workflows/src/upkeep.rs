@@ -11,6 +11,11 @@ use crate::{HEARTBEAT_TIMEOUT, priority};
 
 pub struct Chores;
 
+/// The types by which an implementation names the declaration that it fulfils.
+pub mod declared {
+    pub use super::chores::*;
+}
+
 #[activity_definitions]
 impl Chores {
     #[activity(name = "start_due_media")]

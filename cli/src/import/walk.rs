@@ -138,7 +138,7 @@ impl Walk {
         if !surely {
             let mut start = Vec::new();
             fs::File::open(path)?.take(SNIFFED_BYTES).read_to_end(&mut start)?;
-            if !mekiki_media::looks_like_media(&start) {
+            if !infer::is_image(&start) && !infer::is_video(&start) {
                 self.found.passed.other += 1;
                 return Ok(());
             }

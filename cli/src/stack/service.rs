@@ -7,6 +7,7 @@
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, anyhow, bail};
@@ -91,9 +92,7 @@ impl Service {
     pub async fn keep_alive(&mut self) -> anyhow::Error {
         let mut restarted: Option<Instant> = None;
         loop {
-            if let Some(child) = &mut self.child {
-                child.wait().await.ok();
-            }
+            self.wait().await;
             if restarted.replace(Instant::now()).is_some_and(|last| last.elapsed() < SHORTEST_LIFE) {
                 return self.failure("keeps stopping");
             }
@@ -106,11 +105,13 @@ impl Service {
 
     pub async fn stop(&mut self) {
         self.signal(self.stop_signal);
-        if let Some(child) = &mut self.child
-            && tokio::time::timeout(STOP_PATIENCE, child.wait()).await.is_err()
-        {
+        if tokio::time::timeout(STOP_PATIENCE, self.wait()).await.is_err() {
             self.kill().await;
         }
+    }
+
+    pub async fn wait(&mut self) -> Option<ExitStatus> {
+        self.child.as_mut()?.wait().await.ok()
     }
 
     pub async fn kill(&mut self) {

@@ -78,13 +78,16 @@ impl TemporalServer {
         Temporal::new(TemporalConfig { address, namespace, api_key: None, tls: Default::default() })
     }
 
-    fn on_free_ports(folder: &Path, wanted_ui_port: u16) -> io::Result<Self> {
-        let (held, held_ui) = (listen_preferring(0)?, listen_preferring(wanted_ui_port)?);
-        let (port, ui_port, state) =
-            (held.local_addr()?.port(), held_ui.local_addr()?.port(), folder.join(STATE));
+    pub fn on_ports(folder: &Path, port: u16, ui_port: u16) -> Self {
+        let state = folder.join(STATE);
         // SQLite survives it, and a graceful stop takes seconds.
         let service = Service::new("temporal", folder, Signal::KILL, move || command(&state, port, ui_port));
-        Ok(Self { service, folder: folder.to_owned(), port, ui_port })
+        Self { service, folder: folder.to_owned(), port, ui_port }
+    }
+
+    fn on_free_ports(folder: &Path, wanted_ui_port: u16) -> io::Result<Self> {
+        let (held, held_ui) = (listen_preferring(0)?, listen_preferring(wanted_ui_port)?);
+        Ok(Self::on_ports(folder, held.local_addr()?.port(), held_ui.local_addr()?.port()))
     }
 }
 

@@ -1,0 +1,175 @@
+//! Every part is killed again and again while media are uploaded. The result must equal that of an
+//! undisturbed run. `./dev chaos` runs this at full size.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
+
+use futures::future::join_all;
+use futures::{StreamExt, stream};
+use rand::prelude::*;
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use crate::harness::media::{clip, filtered, live_photo, marked};
+use crate::harness::{Answer, Caller, Deployment, Part, eventually};
+
+const PARTS: [Part; 6] =
+    [Part::Api, Part::CpuWorker, Part::GpuWorker, Part::Temporal, Part::Postgres, Part::S3];
+/// Every part is killed once for this many media.
+const MEDIA_A_ROUND: usize = 40;
+const ALBUMS: usize = 3;
+
+struct File {
+    album: usize,
+    name: String,
+    bytes: Vec<u8>,
+    /// How many clients send it at the same moment.
+    senders: usize,
+}
+
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().expect("a number"))
+}
+
+/// Bursts of photos, with some videos, Live Photos and broken files among them.
+fn files(count: usize, random: &mut StdRng) -> Vec<File> {
+    const SAMPLES: [&str; 5] = ["astronaut", "grace-hopper", "cat", "coffee", "rocket"];
+    let looks = SAMPLES.map(|name| {
+        ["null", "gblur=sigma=2", "eq=brightness=-0.3", "crop=iw*0.9:ih*0.9"].map(|look| filtered(name, look))
+    });
+    let mut files = Vec::new();
+    for moment in 0.. {
+        let (album, sample) = (random.random_range(0..ALBUMS), random.random_range(0..SAMPLES.len()));
+        let contents = match moment % 12 {
+            3 => vec![clip(SAMPLES[sample], 4, &format!("comment={moment}"))],
+            5 => <[_; 2]>::from(live_photo(SAMPLES[sample], &format!("pair-{moment}"))).to_vec(),
+            7 => vec![format!("broken {moment}").into_bytes()],
+            _ => (0..random.random_range(1..=4))
+                .map(|shot| marked(looks[sample].choose(random).unwrap(), moment * 4 + shot))
+                .collect(),
+        };
+        for (shot, bytes) in contents.into_iter().enumerate() {
+            let name = format!("IMG_20240503_{:02}{:02}{:02}", moment / 60 % 24, moment % 60, shot * 2);
+            files.push(File { album, name, bytes, senders: if random.random_bool(0.2) { 2 } else { 1 } });
+        }
+        if files.len() >= count + count / 20 {
+            break;
+        }
+    }
+    files.shuffle(random);
+    files
+}
+
+/// Sends until it has a 202, as a real client would.
+async fn upload(admin: &Caller, albums: &[String], file: &File) {
+    let path = format!("{}/uploads", albums[file.album]);
+    let attempt = async || {
+        let request =
+            admin.request(Method::POST, &path).query(&[("name", &file.name)]).body(file.bytes.clone());
+        let answer = Answer::try_of(request).await.ok().filter(|answer| answer.status != 503)?;
+        Some(answer.expect(202))
+    };
+    join_all((0..file.senders).map(|_| eventually("a 202", attempt))).await;
+}
+
+/// Each album's records by file name, with the ids of bursts and people replaced by who shares them.
+async fn outcome(admin: &Caller, albums: &[String]) -> BTreeMap<String, Value> {
+    let mut outcome = BTreeMap::new();
+    for (index, album) in albums.iter().enumerate() {
+        let records = admin.all(&format!("{album}/media")).await;
+        let sharing = |id: &Value| {
+            let sharers = records.iter().filter(|record| record.to_string().contains(id.as_str().unwrap()));
+            json!(BTreeSet::from_iter(sharers.map(|record| record["file"].as_str().unwrap())))
+        };
+        for mut record in records.iter().cloned() {
+            record["id"].take();
+            if let Some(burst) = record["burst"].get_mut("id") {
+                *burst = sharing(burst);
+            }
+            for face in
+                record["faces"].as_array_mut().unwrap().iter_mut().filter(|face| face["person"].is_string())
+            {
+                face["person"] = sharing(&face["person"]);
+            }
+            let doubled = outcome.insert(format!("{index}/{}", record["file"]), record);
+            assert_eq!(doubled, None, "a file became two media");
+        }
+    }
+    outcome
+}
+
+async fn until_settled(deployment: &Deployment) {
+    let (mut least, pending) = (i64::MAX, "select count(*) from media where state = 'pending'");
+    while least > 0 {
+        least =
+            eventually("progress", async || Some(deployment.count(pending).await).filter(|&now| now < least))
+                .await;
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn chaos_changes_no_result() {
+    let (count, seed) = (setting("MEKIKI_CHAOS_MEDIA", 40) as usize, setting("MEKIKI_CHAOS_SEED", 1));
+    let mut random = StdRng::seed_from_u64(seed);
+    let (files, mut deployment) = (files(count, &mut random), Deployment::start(&[]).await);
+    let admin = deployment.admin.clone();
+    let new_albums = || join_all((0..ALBUMS).map(|_| admin.new_album()));
+
+    let calm = new_albums().await;
+    stream::iter(&files).for_each_concurrent(4, |file| upload(&admin, &calm, file)).await;
+    until_settled(&deployment).await;
+    let expected = outcome(&admin, &calm).await;
+
+    let stormy = new_albums().await;
+    let mut faults: Vec<_> = PARTS.repeat(count.div_ceil(MEDIA_A_ROUND));
+    faults.shuffle(&mut random);
+    let mut calm_again = Instant::now();
+    for (index, &part) in faults.iter().enumerate() {
+        let batch = &files[index * files.len() / faults.len()..(index + 1) * files.len() / faults.len()];
+        let [before, down] =
+            [600, 1500].map(|longest| Duration::from_millis(random.random_range(0..longest)));
+        let uploading = stream::iter(batch).for_each_concurrent(2, |file| upload(&admin, &stormy, file));
+        tokio::join!(uploading, async {
+            tokio::time::sleep(before).await;
+            deployment.kill(part).await;
+            tokio::time::sleep(down).await;
+            deployment.revive(part).await;
+            calm_again = Instant::now();
+        });
+    }
+    until_settled(&deployment).await;
+    let (recovery, got) = (calm_again.elapsed(), outcome(&admin, &stormy).await);
+
+    let lost = expected.keys().filter(|file| !got.contains_key(*file)).count();
+    let doubled = deployment
+        .count(
+            "select count(*) - count(distinct medium_id) from events where type in ('published', 'rejected')",
+        )
+        .await;
+    let charged =
+        deployment.count("select count(*) from media where generation > 1 or state = 'failed'").await;
+    let differing: Vec<_> = got.iter().filter(|(file, record)| expected.get(*file) != Some(record)).collect();
+    println!(
+        "chaos, seed {seed}: {} files ({} sent twice at once), {} media, {} kills; lost {lost}, doubled {doubled}, \
+         charged an attempt {charged}, differing {}; settled {:.0} s after the last fault",
+        files.len(),
+        files.iter().filter(|file| file.senders > 1).count(),
+        expected.len(),
+        faults.len(),
+        differing.len(),
+        recovery.as_secs_f64(),
+    );
+    if let Some((file, record)) = differing.first() {
+        assert_eq!(Some(*record), expected.get(*file));
+    }
+    assert_eq!((lost, doubled, charged), (0, 0, 0));
+    assert!(expected.len() >= count && expected.values().any(|record| record["burst"]["best"] == true));
+
+    for file in &files {
+        let media = admin.send(&stormy[file.album], &[("name", &file.name)], &file.bytes).await;
+        let medium = Caller::medium_of(&stormy[file.album], &media);
+        let halves =
+            [admin.get(&format!("{medium}/original")).await, admin.get(&format!("{medium}/motion")).await];
+        assert!(halves.iter().any(|half| half.bytes == file.bytes), "the bytes of {} are lost", file.name);
+    }
+}

@@ -1,0 +1,156 @@
+//! The API and both workers as separate processes, on Temporal, Postgres and S3.
+
+use std::collections::HashMap;
+
+use mekiki::stack::{Postgres, Service, TemporalServer};
+use mekiki_store::objects::Objects;
+use rustix::process::Signal;
+use serde_json::Value;
+use sqlx::PgPool;
+use tempfile::TempDir;
+use temporalio_client::UntypedWorkflow;
+
+use super::seaweed::{KEY_ID, SECRET};
+use super::{Caller, Seaweed, eventually, free_port, mekiki};
+
+const ADMIN_KEY: &str = "the-admin-key-of-this-test-alone";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Part {
+    Api,
+    CpuWorker,
+    GpuWorker,
+    Temporal,
+    Postgres,
+    S3,
+}
+
+pub struct Deployment {
+    pub admin: Caller,
+    pub database: PgPool,
+    /// What mekiki keeps under its prefix.
+    pub objects: Objects,
+    pub s3: Seaweed,
+    pub temporal: TemporalServer,
+    roles: HashMap<Part, Service>,
+    postgres: Postgres,
+    pub folder: TempDir,
+}
+
+impl Deployment {
+    pub async fn start(settings: &[(&str, &str)]) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let mut temporal = TemporalServer::on_ports(folder.path(), free_port(), free_port());
+        let (postgres, started, s3) =
+            tokio::join!(Postgres::start(folder.path()), temporal.restart(), Seaweed::start(folder.path()));
+        let (postgres, (), listen) =
+            (postgres.unwrap(), started.unwrap(), format!("127.0.0.1:{}", free_port()));
+        let environment: Vec<(String, String)> = [
+            ("MEKIKI_DATABASE_URL", postgres.url().as_str()),
+            ("MEKIKI_TEMPORAL_ADDRESS", temporal.address().as_str()),
+            ("MEKIKI_S3_ENDPOINT", &s3.endpoint),
+            ("MEKIKI_S3_BUCKET", "mekiki"),
+            ("MEKIKI_S3_SOURCES", "library,mekiki"),
+            ("MEKIKI_LISTEN", &listen),
+            ("MEKIKI_ADMIN_KEY", ADMIN_KEY),
+            ("AWS_ACCESS_KEY_ID", KEY_ID),
+            ("AWS_SECRET_ACCESS_KEY", SECRET),
+        ]
+        .iter()
+        .chain(settings)
+        .map(|(name, value)| (name.to_string(), value.to_string()))
+        .collect();
+        let data = folder.path().join("data");
+        assert!(
+            mekiki(&data).envs(environment.clone()).arg("migrate").output().await.unwrap().status.success()
+        );
+
+        let role = |name, arguments: &'static [&str]| {
+            let (data, environment) = (data.clone(), environment.clone());
+            Service::new(name, folder.path(), Signal::KILL, move || {
+                let mut command = mekiki(&data);
+                command.envs(environment.clone()).args(arguments);
+                Ok(command)
+            })
+        };
+        let roles = HashMap::from([
+            (Part::Api, role("api", &["api"])),
+            (Part::CpuWorker, role("cpu", &["worker", "--queue", "cpu"])),
+            (Part::GpuWorker, role("gpu", &["worker", "--queue", "gpu"])),
+        ]);
+        let (admin, database) = (
+            Caller::new(&format!("http://{listen}"), ADMIN_KEY),
+            mekiki_store::connect(&postgres.url(), 2).unwrap(),
+        );
+        let objects = s3.objects("mekiki", "mekiki").await;
+        let mut deployment = Self { admin, database, objects, s3, temporal, roles, postgres, folder };
+        for part in [Part::GpuWorker, Part::CpuWorker, Part::Api] {
+            deployment.revive(part).await;
+        }
+        deployment
+    }
+
+    pub fn service(&mut self, part: Part) -> &mut Service {
+        match part {
+            Part::Temporal => &mut self.temporal.service,
+            Part::Postgres => &mut self.postgres.service,
+            Part::S3 => &mut self.s3.service,
+            role => self.roles.get_mut(&role).unwrap(),
+        }
+    }
+
+    /// With SIGKILL.
+    pub async fn kill(&mut self, part: Part) {
+        self.service(part).kill().await;
+    }
+
+    pub async fn revive(&mut self, part: Part) {
+        match part {
+            Part::Temporal => self.temporal.restart().await.unwrap(),
+            Part::Postgres => self.postgres.restart().await.unwrap(),
+            Part::S3 => self.s3.restart().await,
+            role => self.service(role).spawn().await.unwrap(),
+        }
+        if part == Part::Api {
+            eventually("the API", async || self.admin.is_up().await.then_some(())).await;
+        }
+    }
+
+    /// The `mekiki` command as a client of this deployment.
+    pub fn command(&self) -> tokio::process::Command {
+        let mut command = mekiki(&self.folder.path().join("client"));
+        command.env("MEKIKI_SERVER", &self.admin.base).env("MEKIKI_KEY", ADMIN_KEY);
+        command
+    }
+
+    pub async fn history(&self, workflow: &str) -> Vec<Value> {
+        let temporal = self.temporal.client();
+        let handle = temporal.client().await.unwrap().get_workflow_handle::<UntypedWorkflow>(workflow);
+        let json: Value = match handle.fetch_history(Default::default()).to_json().await {
+            Ok(json) => serde_json::from_slice(&json).unwrap(),
+            Err(_) => return Vec::new(),
+        };
+        json["events"].as_array().unwrap().clone()
+    }
+
+    pub async fn count(&self, query: &'static str) -> i64 {
+        sqlx::query_scalar(query).fetch_one(&self.database).await.unwrap()
+    }
+
+    pub async fn keys_under(&self, prefix: &str) -> Vec<String> {
+        self.objects.keys_older_than(prefix, jiff::Timestamp::MAX).await.unwrap()
+    }
+}
+
+impl Drop for Deployment {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            for role in ["api", "cpu", "gpu"] {
+                let log = std::fs::read_to_string(self.folder.path().join(format!("{role}.log")))
+                    .unwrap_or_default();
+                let last: Vec<_> = log.lines().rev().take(25).collect();
+                last.iter().rev().for_each(|line| eprintln!("{role}: {line:.400}"));
+            }
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Test media, made from the public-domain samples.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+pub fn sample_path(name: &str) -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), "../samples", &format!("{name}.jpg")].iter().collect()
+}
+
+pub fn sample(name: &str) -> Vec<u8> {
+    std::fs::read(sample_path(name)).unwrap()
+}
+
+/// The same picture in other bytes.
+pub fn marked(jpeg: &[u8], mark: impl ToString) -> Vec<u8> {
+    with_segment(jpeg, 0xfe, mark.to_string().as_bytes())
+}
+
+/// A sample through an FFmpeg filter.
+pub fn filtered(name: &str, filter: &str) -> Vec<u8> {
+    ffmpeg(name, &["-vf", filter, "-frames:v", "1", "-q:v", "2"], "jpg")
+}
+
+/// A clip that shows a sample, with QuickTime metadata given as `key=value`.
+pub fn clip(name: &str, seconds: u32, metadata: &str) -> Vec<u8> {
+    let length = seconds.to_string();
+    let video =
+        ["-t", &length, "-r", "10", "-vf", "scale=320:-2", "-pix_fmt", "yuv420p", "-preset", "ultrafast"];
+    ffmpeg(name, &[&video[..], &["-movflags", "use_metadata_tags", "-metadata", metadata]].concat(), "mov")
+}
+
+/// The photo and the video of a Live Photo.
+pub fn live_photo(name: &str, identifier: &str) -> (Vec<u8>, Vec<u8>) {
+    // A big-endian directory of one entry, whose value follows it.
+    let directory = |tag: u16, kind: u16, count: usize, offset: u32| {
+        [
+            &1u16.to_be_bytes()[..],
+            &tag.to_be_bytes(),
+            &kind.to_be_bytes(),
+            &(count as u32).to_be_bytes(),
+            &offset.to_be_bytes(),
+            &[0; 4],
+        ]
+        .concat()
+    };
+    let maker_note = [
+        b"Apple iOS\0\0\x01MM",
+        &directory(0x11, 2, identifier.len() + 1, 32)[..],
+        identifier.as_bytes(),
+        b"\0",
+    ]
+    .concat();
+    let exif = [
+        b"Exif\0\0MM\0*\0\0\0\x08",
+        &directory(0x8769, 4, 1, 26)[..],
+        &directory(0x927c, 7, maker_note.len(), 44),
+        &maker_note,
+    ]
+    .concat();
+    (
+        with_segment(&sample(name), 0xe1, &exif),
+        clip(name, 2, &format!("com.apple.quicktime.content.identifier={identifier}")),
+    )
+}
+
+fn with_segment(jpeg: &[u8], marker: u8, content: &[u8]) -> Vec<u8> {
+    [&jpeg[..2], &[0xff, marker], &(content.len() as u16 + 2).to_be_bytes(), content, &jpeg[2..]].concat()
+}
+
+fn ffmpeg(name: &str, arguments: &[&str], extension: &str) -> Vec<u8> {
+    let folder = tempfile::tempdir().unwrap();
+    let output = folder.path().join(format!("made.{extension}"));
+    let mut command = Command::new("ffmpeg");
+    command
+        .args(["-v", "error", "-nostdin", "-loop", "1", "-i"])
+        .arg(sample_path(name))
+        .args(arguments)
+        .arg(&output);
+    assert!(command.status().expect("ffmpeg is on PATH").success());
+    std::fs::read(output).unwrap()
+}

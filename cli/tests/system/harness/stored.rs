@@ -1,0 +1,100 @@
+//! The store alone, on a real Postgres, fed with chosen results in place of the models'.
+
+use std::sync::Arc;
+
+use mekiki::stack::Postgres;
+use mekiki_domain::analysis::combine;
+use mekiki_domain::findings::{Bodies, View};
+use mekiki_domain::geometry::Size;
+use mekiki_domain::ids::{AlbumId, UploadId, sha256_hex};
+use mekiki_domain::job::Job;
+use mekiki_domain::media_info::{Kind, MediaInfo};
+use mekiki_domain::pipeline::{Pipeline, Step};
+use mekiki_domain::upload::Place;
+use mekiki_store::objects::{Folder, Objects};
+use mekiki_store::{Admission, NewAlbum, NewUpload, Publication, StepResult, Store};
+use mekiki_vision::{ModelFolders, built_in_pipelines};
+use sqlx::PgPool;
+use tempfile::TempDir;
+
+pub struct Stored {
+    pub store: Store,
+    pub database: PgPool,
+    pub pipeline: Pipeline,
+    _postgres: Postgres,
+    pub folder: TempDir,
+}
+
+impl Stored {
+    pub async fn start() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let postgres = Postgres::start(folder.path()).await.unwrap();
+        let database = mekiki_store::connect(&postgres.url(), 8).unwrap();
+        let (first, second) =
+            tokio::join!(mekiki_store::migrate(&database), mekiki_store::migrate(&database));
+        first.and(second).expect("migrations may race");
+        let objects = Objects::Folder(Arc::new(Folder::create(folder.path().join("objects"), 0).unwrap()));
+        let models = ModelFolders {
+            given: std::env::var_os("MEKIKI_MODELS_DIR").map(Into::into),
+            cache: [env!("CARGO_TARGET_TMPDIR"), "cache"].iter().collect(),
+        };
+        let pipeline = tokio::task::spawn_blocking(move || built_in_pipelines(&models))
+            .await
+            .unwrap()
+            .unwrap()
+            .remove(0);
+        Self { store: Store::new(database.clone(), objects), database, pipeline, _postgres: postgres, folder }
+    }
+
+    pub async fn album(&self) -> AlbumId {
+        let new =
+            NewAlbum { name: None, external_id: None, timezone: "Asia/Tokyo".into(), source_folder: None };
+        self.store.create_album(new).await.unwrap().0.id
+    }
+
+    pub fn upload(&self, name: &str, place: Place) -> NewUpload {
+        NewUpload {
+            id: UploadId::random(),
+            external_id: None,
+            name: name.into(),
+            size: 1,
+            modified: None,
+            sidecar: None,
+            place,
+            sha256: Some(sha256_hex(name)),
+            fingerprint: None,
+            restores_deleted: true,
+            pipeline: self.pipeline.name.clone(),
+            bulk: false,
+        }
+    }
+
+    pub async fn admit(&self, album: AlbumId, name: &str) -> Job {
+        match self.store.admit(album, self.upload(name, Place::Store { key: name.into() })).await.unwrap() {
+            Admission::Accepted { job: Some(job), .. } => job,
+            _ => panic!("{name} is not a new medium"),
+        }
+    }
+
+    /// Publishes a photo whose likeness points at an angle. Returns whether that took effect.
+    pub async fn publish(&self, job: &Job, degrees: f32, quality: f32) -> bool {
+        let info = MediaInfo {
+            kind: Kind::Photo,
+            mime_type: "image/jpeg".into(),
+            size: Size { width: 400, height: 300 },
+            duration: None,
+            dates: Default::default(),
+            location: None,
+            camera: None,
+            pair_id: None,
+            frames: vec![None],
+        };
+        let (views, (sin, cos)) = ([View::default()], degrees.to_radians().sin_cos());
+        let scene = StepResult::new(Step::Scene, &views)
+            .with_embeddings(&self.pipeline.scene.classifier, [(0, vec![cos, sin])]);
+        self.store.save_result(job, &self.pipeline, scene).await.unwrap();
+        let mut analysis = combine(&info, Vec::new(), Bodies::default(), &views);
+        analysis.quality.score = quality;
+        self.store.publish(job, Publication { pipeline: &self.pipeline, info, analysis }).await.unwrap()
+    }
+}

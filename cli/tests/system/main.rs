@@ -1,0 +1,12 @@
+//! Tests against real Temporal, Postgres, S3 and models. One binary, so that they link once.
+
+mod access;
+mod api;
+mod chaos;
+mod compose;
+mod embedded;
+mod harness;
+mod objects;
+mod publishing;
+mod recovery;
+mod webhook;
