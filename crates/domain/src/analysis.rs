@@ -1,8 +1,16 @@
 //! Combines the steps' results into what is published.
 
+mod best_second;
+mod ranking;
+mod scene_cues;
+mod scenes;
+#[cfg(test)]
+mod tests;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+pub use self::scenes::scene_labels;
 use crate::findings::{Bodies, Face, Pose, Subject, View};
 use crate::media_info::MediaInfo;
 
@@ -24,19 +32,50 @@ pub struct Scene {
     pub score: f32,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+/// How good a photo, or a video's best frame, is. Each reason runs from 0, bad, to 1.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Quality {
     /// From 0 to 1. A burst's best shot is the one with the highest.
     pub score: f32,
+    pub sharpness: f32,
+    pub exposure: f32,
+    /// Null where no face was found, as is `smiles`.
+    pub eyes_open: Option<f32>,
+    pub smiles: Option<f32>,
+    /// 1 where nobody is cut off by the edge. Null where no pose was found.
+    pub framing: Option<f32>,
 }
 
-pub fn combine(_info: &MediaInfo, faces: Vec<Face>, bodies: Bodies, _views: &[View]) -> Analysis {
+/// All that was found in one frame.
+struct Moment<'a> {
+    view: &'a View,
+    faces: Vec<&'a Face>,
+    poses: Vec<&'a Pose>,
+    subjects: Vec<&'a Subject>,
+}
+
+/// `views` has one entry for each frame, and a finding belongs to the frame with the same `at`.
+pub fn combine(info: &MediaInfo, faces: Vec<Face>, bodies: Bodies, views: &[View]) -> Analysis {
+    let moments: Vec<_> = views.iter().map(|view| Moment::of(view, &faces, &bodies)).collect();
+    let rated = moments.iter().map(|moment| (moment.view.at, ranking::rate(moment, info.size)));
+    let (at, quality) = best_second::best_frame(rated).unwrap_or_default();
     Analysis {
+        scenes: scenes::label(&moments, info.size),
+        quality,
+        best_second: at.map(|at| best_second::around(at, info.duration)),
         faces,
         poses: bodies.poses,
         subjects: bodies.subjects,
-        scenes: vec![],
-        quality: Quality { score: 0.0 },
-        best_second: None,
+    }
+}
+
+impl<'a> Moment<'a> {
+    fn of(view: &'a View, faces: &'a [Face], bodies: &'a Bodies) -> Self {
+        Self {
+            view,
+            faces: faces.iter().filter(|face| face.at == view.at).collect(),
+            poses: bodies.poses.iter().filter(|pose| pose.at == view.at).collect(),
+            subjects: bodies.subjects.iter().filter(|subject| subject.at == view.at).collect(),
+        }
     }
 }

@@ -13,10 +13,13 @@ pub struct Face {
     #[serde(rename = "box")]
     pub rect: Rect,
     pub score: f32,
-    /// From 0 to 1, as are `smile` and `sharpness`.
+    /// From 0 to 1, as are `smile`, `sharpness` and `turn`.
     pub eyes_open: f32,
     pub smile: f32,
+    /// A face of few pixels counts as blurred.
     pub sharpness: f32,
+    /// 0 looks straight at the camera and 1 is a full profile. A tilt within the picture is no turn.
+    pub turn: f32,
     /// The second within a video.
     pub at: Option<f64>,
 }
@@ -48,7 +51,25 @@ pub struct Bodies {
 }
 
 /// The scene step's result: one frame as a whole.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct View {
     pub at: Option<f64>,
+    /// The likeliest ImageNet classes, by index, each with its probability.
+    pub classes: Vec<(u16, f32)>,
+    /// From 0 to 1, as are the rest.
+    pub sharpness: f32,
+    /// How bright the brightest hundredth of the frame is.
+    pub highlights: f32,
+    /// The share of the frame that is burnt out.
+    pub clipped: f32,
+}
+
+/// The cosine of the angle between two embeddings, or 0 if their lengths show different models.
+pub fn similarity(a: &[f32], b: &[f32]) -> f32 {
+    if a.len() == b.len() { a.iter().zip(b).map(|(a, b)| a * b).sum() } else { 0.0 }
+}
+
+/// Keeps three decimals: no model is surer than that.
+pub fn round_score(score: f32) -> f32 {
+    (score * 1e3).round() / 1e3
 }

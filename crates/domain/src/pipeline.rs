@@ -40,12 +40,20 @@ pub struct FacesSettings {
     pub detector: ModelFile,
     pub embedder: ModelFile,
     pub mesh: ModelFile,
+    /// Less certain faces are dropped.
+    pub min_score: f32,
+    /// In one frame. The largest are kept.
+    pub max_faces: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PoseSettings {
     pub detector: ModelFile,
     pub landmarks: ModelFile,
+    /// Less certain subjects are dropped.
+    pub min_score: f32,
+    /// In one frame. The largest people get keypoints; the rest stay subjects.
+    pub max_poses: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,0 +1,44 @@
+//! Scene labels in a family's words, from the classifier's classes and the detector's subjects.
+
+use super::scene_cues::{CUES, Cues};
+use super::{Moment, Scene};
+use crate::findings::round_score;
+use crate::geometry::Size;
+
+/// Doubtful labels are left out.
+const LEAST_SCORE: f32 = 0.5;
+
+/// The classifier names one thing, and in a photo of people much of its probability goes to
+/// their clothes. A third of it on one scene's classes is therefore enough.
+const CLASS_GAIN: f32 = 1.5;
+
+/// Every label that a scene can have.
+pub fn scene_labels() -> impl Iterator<Item = &'static str> {
+    CUES.iter().map(|cues| cues.label)
+}
+
+/// Likeliest first. In a video, a label must hold in a quarter of the frames.
+pub(super) fn label(moments: &[Moment], size: Size) -> Vec<Scene> {
+    let scene = |cues: &Cues| {
+        let mut scores: Vec<_> = moments.iter().map(|moment| evidence(cues, moment, size)).collect();
+        scores.sort_by(|a, b| b.total_cmp(a));
+        let score = *scores.get(scores.len().saturating_sub(1) / 4)?;
+        (score >= LEAST_SCORE).then(|| Scene { label: cues.label.to_owned(), score: round_score(score) })
+    };
+    let mut scenes: Vec<_> = CUES.iter().filter_map(scene).collect();
+    scenes.sort_by(|a, b| b.score.total_cmp(&a.score));
+    scenes
+}
+
+/// The chance that at least one cue is right, taking them as independent.
+fn evidence(cues: &Cues, moment: &Moment, size: Size) -> f32 {
+    let classes = moment.view.classes.iter().filter(|(class, _)| cues.has_class(*class));
+    let by_class = (CLASS_GAIN * classes.map(|(_, probability)| probability).sum::<f32>()).min(1.0);
+    let by_subject = |&(label, weight): &(&str, f32)| {
+        let large_enough =
+            moment.subjects.iter().filter(|subject| subject.rect.area() >= cues.least_area * size.area());
+        let scores = large_enough.filter(|subject| subject.label == label).map(|subject| subject.score);
+        weight * scores.fold(0.0, f32::max)
+    };
+    1.0 - cues.subjects.iter().map(by_subject).fold(1.0 - by_class, |doubt, chance| doubt * (1.0 - chance))
+}

@@ -1,0 +1,99 @@
+//! The three steps that read frames, and the models that they share.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use mekiki_domain::findings::{Bodies, Embedding, Face, View};
+use mekiki_domain::picture::Frame;
+use mekiki_domain::pipeline::{FacesSettings, ModelFile, Pipeline, PoseSettings, SceneSettings};
+
+use crate::runtime::{Model, Role, Runtime};
+use crate::{Device, ModelFolders, VisionError, faces, pose, scene};
+
+/// Locked while its model loads, so that one caller loads it and other models stay usable.
+type Slot = Mutex<Option<Arc<Model>>>;
+
+/// Every call blocks, and works on its caller's thread: to use more cores, call from more threads.
+pub struct Engine {
+    folders: ModelFolders,
+    runtime: Runtime,
+    slots: Mutex<HashMap<(ModelFile, &'static Role), Arc<Slot>>>,
+}
+
+impl Engine {
+    pub fn new(folders: ModelFolders, device: Device) -> Result<Self, VisionError> {
+        Ok(Self { folders, runtime: Runtime::start(device)?, slots: Mutex::default() })
+    }
+
+    /// `Cpu` or `Cuda`.
+    pub fn device(&self) -> Device {
+        self.runtime.device
+    }
+
+    /// Loads a pipeline's models ahead of the first frame, which would otherwise wait for them.
+    pub fn load(&self, pipeline: &Pipeline) -> Result<(), VisionError> {
+        self.face_models(&pipeline.faces)?;
+        pipeline.pose.as_ref().map(|settings| self.pose_models(settings)).transpose()?;
+        self.model(&pipeline.scene.classifier, &scene::CLASSIFIER).map(drop)
+    }
+
+    /// Largest first.
+    pub fn faces(
+        &self,
+        settings: &FacesSettings,
+        frame: &Frame,
+    ) -> Result<Vec<(Face, Embedding)>, VisionError> {
+        faces::analyze(&self.face_models(settings)?, settings, checked(frame)?)
+    }
+
+    pub fn pose(&self, settings: &PoseSettings, frame: &Frame) -> Result<Bodies, VisionError> {
+        pose::analyze(&self.pose_models(settings)?, settings, checked(frame)?)
+    }
+
+    /// The embedding is the frame's likeness, by which bursts are grouped.
+    pub fn scene(&self, settings: &SceneSettings, frame: &Frame) -> Result<(View, Embedding), VisionError> {
+        scene::analyze(&*self.model(&settings.classifier, &scene::CLASSIFIER)?, checked(frame)?)
+    }
+
+    fn face_models(&self, settings: &FacesSettings) -> Result<faces::Models, VisionError> {
+        Ok(faces::Models {
+            detector: self.model(&settings.detector, &faces::DETECTOR)?,
+            embedder: self.model(&settings.embedder, &faces::EMBEDDER)?,
+            mesh: self.model(&settings.mesh, &faces::MESH)?,
+        })
+    }
+
+    fn pose_models(&self, settings: &PoseSettings) -> Result<pose::Models, VisionError> {
+        Ok(pose::Models {
+            detector: self.model(&settings.detector, &pose::DETECTOR)?,
+            landmarks: self.model(&settings.landmarks, &pose::LANDMARKS)?,
+        })
+    }
+
+    pub(crate) fn model(&self, file: &ModelFile, role: &'static Role) -> Result<Arc<Model>, VisionError> {
+        let mut slots = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
+        let slot = slots.entry((file.clone(), role)).or_default().clone();
+        drop(slots);
+        let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(model) = &*slot {
+            return Ok(model.clone());
+        }
+        let model = Model::load(&self.runtime, &self.folders, file, role)?;
+        Ok(slot.insert(Arc::new(model)).clone())
+    }
+}
+
+/// The steps rely on what this checks.
+fn checked(frame: &Frame) -> Result<&Frame, VisionError> {
+    let (size, bytes) = (frame.picture.size, frame.picture.rgb.len());
+    if size.area() == 0.0 || frame.original.area() == 0.0 {
+        return Err(VisionError::BadFrame("it has no pixels".into()));
+    }
+    if (3 * size.width as usize).checked_mul(size.height as usize) != Some(bytes) {
+        return Err(VisionError::BadFrame(format!(
+            "{bytes} bytes do not fill {}×{}",
+            size.width, size.height
+        )));
+    }
+    Ok(frame)
+}

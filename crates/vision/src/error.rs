@@ -1,0 +1,40 @@
+//! Why a step gave no result, and whether the frame is to blame.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+#[derive(Debug, thiserror::Error)]
+pub enum VisionError {
+    #[error(
+        "model {file} cannot be had ({reason}); get it from {address} and put it in {}",
+        folder.display()
+    )]
+    ModelMissing { file: String, address: String, folder: PathBuf, reason: String },
+    #[error("model {file} cannot be used: {reason}")]
+    ModelUnusable { file: String, reason: String },
+    #[error("cannot use {}: {cause}", path.display())]
+    Disk { path: PathBuf, cause: io::Error },
+    #[error("ONNX Runtime cannot be started ({0}); install it, or name its library in ORT_DYLIB_PATH")]
+    RuntimeMissing(String),
+    #[error("CUDA cannot be used: {0}")]
+    CudaMissing(String),
+    #[error("the device failed to run a model: {0}")]
+    DeviceFault(String),
+    #[error("the frame cannot be analysed: {0}")]
+    BadFrame(String),
+}
+
+impl VisionError {
+    /// Whether any other frame would have failed too, so that this one deserves another try.
+    pub fn is_outage(&self) -> bool {
+        !matches!(self, Self::BadFrame(_))
+    }
+
+    pub(crate) fn unusable(file: &str, reason: impl ToString) -> Self {
+        Self::ModelUnusable { file: file.to_owned(), reason: reason.to_string() }
+    }
+
+    pub(crate) fn disk(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::Disk { path: path.to_owned(), cause }
+    }
+}

@@ -1,0 +1,145 @@
+//! Finds faces at any roll for little more than the cost of one pass. Only doubtful places get a
+//! closer look, and the whole frame is turned only at a low resolution.
+//!
+//! The scores here were set on WIDER FACE photos, upright and turned by a quarter.
+
+use std::f32::consts::{FRAC_PI_2, PI};
+
+use mekiki_domain::geometry::Rect;
+
+use super::detect::{Detection, detect, one_for_each_face};
+use crate::VisionError;
+use crate::pixels::{Beyond, Mapping, Pyramid, Square, distance, fit_area, quarter_turn, resized};
+use crate::runtime::Model;
+
+/// Weaker candidates found no further faces.
+const WORTH_A_LOOK: f32 = 0.35;
+
+/// A face that lies on its side can score nearly this, with landmarks that stand upright.
+const SURE: f32 = 0.88;
+
+/// Turning gives a stray pattern three more chances, so a turned face must score this much, and
+/// beat its upright score by the margin.
+const SURE_WHEN_TURNED: f32 = 0.8;
+const TURNED_MARGIN: f32 = 0.03;
+
+/// The whole frame tells a face from its surroundings better than a close look does.
+const CLOSE_LOOK_SHARE: f32 = 1.0 / 3.0;
+
+/// A close look shows the face at 48 pixels, where the detector is at its best.
+const LOOK_PIXELS: usize = 96;
+const LOOK_MARGIN: f32 = 2.0;
+const LEAST_LOOK_SCORE: f32 = 0.2;
+
+/// Bounds the work: of each pass's doubtful candidates, only the best get a close look.
+const MOST_LOOKS: usize = 32;
+
+/// Past this roll, in radians, landmarks lag behind the face.
+const TILTED: f32 = 0.35;
+
+/// The turned frame's pixels. Where a face was found, the sweep is only for a baby lying nearby.
+const SWEEP_AREA: f32 = 384.0 * 288.0;
+const SWEEP_AREA_BESIDE_FACES: f32 = 256.0 * 192.0;
+const LEAST_SWEEP_SCORE: f32 = 0.5;
+
+struct Search<'a> {
+    detector: &'a Model,
+    pyramid: &'a Pyramid<'a>,
+}
+
+pub(super) fn find(
+    detector: &Model,
+    pyramid: &Pyramid,
+    min_score: f32,
+) -> Result<Vec<Detection>, VisionError> {
+    let search = Search { detector, pyramid };
+    let candidates = detect(detector, &[(&pyramid.small, pyramid.small_to_full())], WORTH_A_LOOK)?.concat();
+    let (mut faces, doubtful): (Vec<_>, Vec<_>) = candidates.into_iter().partition(|face| face.score >= SURE);
+    let any_upright = !faces.is_empty();
+    for (rank, candidate) in doubtful.into_iter().enumerate() {
+        faces.push(if rank < MOST_LOOKS { search.settle(candidate)? } else { candidate });
+    }
+    faces.extend(search.sweep(&faces, any_upright)?);
+    faces.retain(|face| face.score >= min_score);
+    one_for_each_face(faces).into_iter().map(|face| search.straighten(face)).collect()
+}
+
+impl Search<'_> {
+    /// Looks closely at a doubtful candidate: upright first, and turned if doubt remains.
+    fn settle(&self, candidate: Detection) -> Result<Detection, VisionError> {
+        let upright = self.look(candidate.rect, &[0.0])?;
+        let upright_score = upright.map_or(0.0, |face| face.score);
+        if upright_score < SURE {
+            let to_beat = SURE_WHEN_TURNED.max(candidate.score.max(upright_score) + TURNED_MARGIN);
+            let turned = self.look(candidate.rect, &[FRAC_PI_2, PI, -FRAC_PI_2])?;
+            if let Some(face) = turned.filter(|face| face.score >= to_beat) {
+                return Ok(face);
+            }
+        }
+        let score = candidate.score + CLOSE_LOOK_SHARE * (upright_score - candidate.score);
+        let Some(close) = upright else { return Ok(Detection { score, ..candidate }) };
+        let share = close.score / (close.score + candidate.score);
+        let (far, near) = (candidate.rect.0, close.rect.0);
+        let rect = Rect(std::array::from_fn(|index| far[index] + share * (near[index] - far[index])));
+        Ok(Detection { rect, score, ..if share > 0.5 { close } else { candidate } })
+    }
+
+    /// Faces that left no trace in the upright pass. Where that found no sure face, this also
+    /// tries upside down, and upright for a face too large for it.
+    fn sweep(&self, known: &[Detection], any_upright: bool) -> Result<Vec<Detection>, VisionError> {
+        let area = if any_upright { SWEEP_AREA_BESIDE_FACES } else { SWEEP_AREA };
+        let small = resized(&self.pyramid.small, fit_area(self.pyramid.small.size, area)).into_owned();
+        let mut turns = vec![(0.0, Mapping::stretching(small.size, self.pyramid.full.size), small)];
+        for quarters in 0..3 {
+            let (angle, mapping, picture) = &turns[quarters];
+            let (turned, back) = quarter_turn(picture);
+            turns.push((angle + FRAC_PI_2, back.then(*mapping), turned));
+        }
+        let turns: Vec<_> = if any_upright { vec![&turns[1], &turns[3]] } else { turns.iter().collect() };
+        let pictures: Vec<_> = turns.iter().map(|(_, mapping, picture)| (picture, *mapping)).collect();
+        let is_new = |candidate: &Detection| {
+            !known.iter().any(|face| face.score >= SURE_WHEN_TURNED && face.is_at(candidate.rect))
+        };
+        let mut found = Vec::new();
+        for (candidates, (angle, ..)) in
+            detect(self.detector, &pictures, LEAST_SWEEP_SCORE)?.into_iter().zip(turns)
+        {
+            for candidate in candidates.into_iter().filter(is_new).take(MOST_LOOKS) {
+                found.extend(
+                    self.look(candidate.rect, &[*angle])?.filter(|face| face.score >= SURE_WHEN_TURNED),
+                );
+            }
+        }
+        Ok(found)
+    }
+
+    /// Takes a tilted face's landmarks from a look at its own angle.
+    fn straighten(&self, face: Detection) -> Result<Detection, VisionError> {
+        if face.roll().abs() < TILTED {
+            return Ok(face);
+        }
+        let square = Square::around(face.rect, LOOK_MARGIN, face.roll());
+        let patch = self.pyramid.patch(square, LOOK_PIXELS, Beyond::Black);
+        let seen =
+            detect(self.detector, &[(&patch, square.mapping(LOOK_PIXELS))], face.score - TURNED_MARGIN)?;
+        let is_centred =
+            |seen: &&Detection| distance(seen.rect.centre(), square.centre) < face.rect.long_side() / 4.0;
+        Ok(seen[0]
+            .iter()
+            .find(is_centred)
+            .map_or(face, |seen| Detection { landmarks: seen.landmarks, ..face }))
+    }
+
+    /// The best sight of the face in `rect` from any of these quarter turns.
+    fn look(&self, rect: Rect, angles: &[f32]) -> Result<Option<Detection>, VisionError> {
+        let squares = angles.iter().map(|&angle| Square::around(rect, LOOK_MARGIN, angle));
+        let patches: Vec<_> = squares
+            .map(|square| {
+                (self.pyramid.patch(square, LOOK_PIXELS, Beyond::Black), square.mapping(LOOK_PIXELS))
+            })
+            .collect();
+        let pictures: Vec<_> = patches.iter().map(|(patch, mapping)| (patch, *mapping)).collect();
+        let seen = detect(self.detector, &pictures, LEAST_LOOK_SCORE)?.into_iter().flatten();
+        Ok(seen.filter(|face| face.is_at(rect)).max_by(|a, b| a.score.total_cmp(&b.score)))
+    }
+}

@@ -1,0 +1,129 @@
+use std::io::{BufRead, BufReader};
+use std::net::TcpListener;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use mekiki_domain::ids::sha256_hex;
+use tempfile::TempDir;
+
+use super::*;
+
+const FILE: &str = "net.onnx";
+const WEIGHTS: &str = "weights";
+const WHOLE: &str = "200 OK\r\nContent-Length: 7\r\n\r\nweights";
+
+/// Empty folders, and a maker on loopback who gives every request the same answer.
+struct Setting {
+    folders: ModelFolders,
+    address: String,
+    requests: Arc<AtomicUsize>,
+    _root: TempDir,
+}
+
+impl Setting {
+    fn answering(answer: &'static str) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let address = format!("http://{}/{FILE}", listener.local_addr().unwrap());
+        let requests = Arc::new(AtomicUsize::new(0));
+        let counter = requests.clone();
+        thread::spawn(move || {
+            for mut stream in listener.incoming().flatten() {
+                BufReader::new(&stream).lines().map(Result::unwrap).find(String::is_empty);
+                counter.fetch_add(1, Ordering::SeqCst);
+                stream.write_all(format!("HTTP/1.1 {answer}").as_bytes()).unwrap();
+            }
+        });
+        let root = TempDir::new().unwrap();
+        let folders =
+            ModelFolders { given: Some(root.path().join("given")), cache: root.path().join("cache") };
+        fs::create_dir(root.path().join("given")).unwrap();
+        Self { folders, address, requests, _root: root }
+    }
+
+    fn obtain(&self, accepted: &[&str]) -> Result<(PathBuf, ModelFile), VisionError> {
+        let digests: Vec<_> = accepted.iter().map(sha256_hex).collect();
+        let digests: Vec<_> = digests.iter().map(String::as_str).collect();
+        let source = Source { file: FILE, address: &self.address, digests: &[&sha256_hex(WEIGHTS)] };
+        self.folders.obtain(FILE, &digests, Some(&source))
+    }
+
+    fn given(&self) -> &Path {
+        self.folders.given.as_ref().unwrap()
+    }
+
+    fn requests(&self) -> usize {
+        self.requests.load(Ordering::SeqCst)
+    }
+}
+
+#[test]
+fn many_callers_share_one_download_and_leave_the_given_folder_alone() {
+    let setting = Setting::answering(WHOLE);
+    thread::scope(|scope| {
+        for _ in 0..6 {
+            scope.spawn(|| {
+                let (path, _) = setting.obtain(&[WEIGHTS]).unwrap();
+                assert_eq!(fs::read_to_string(path).unwrap(), WEIGHTS);
+            });
+        }
+    });
+    assert_eq!(setting.requests(), 1);
+    assert_eq!(fs::read_dir(setting.given()).unwrap().count(), 0);
+}
+
+#[test]
+fn the_given_folder_comes_first_and_its_digest_is_the_one_reported() {
+    let setting = Setting::answering(WHOLE);
+    fs::write(setting.given().join(FILE), "another export").unwrap();
+    let (path, model) = setting.obtain(&[WEIGHTS, "another export"]).unwrap();
+    assert_eq!((path, model.sha256), (setting.given().join(FILE), sha256_hex("another export")));
+    assert_eq!(setting.requests(), 0);
+}
+
+#[test]
+fn damaged_copies_are_passed_over_and_only_the_cached_one_is_replaced() {
+    let setting = Setting::answering(WHOLE);
+    fs::write(setting.given().join(FILE), "damaged").unwrap();
+    setting.folders.lock_entry(FILE).unwrap().replace(b"damaged").unwrap();
+    let (path, _) = setting.obtain(&[WEIGHTS]).unwrap();
+    assert_eq!(fs::read_to_string(path).unwrap(), WEIGHTS);
+    assert_eq!(fs::read_to_string(setting.given().join(FILE)).unwrap(), "damaged");
+}
+
+#[test]
+fn a_failed_download_keeps_nothing_and_names_file_address_and_folder() {
+    for (answer, reason) in [
+        ("404 Not Found\r\nContent-Length: 0\r\n\r\n", "404"),
+        ("200 OK\r\nContent-Length: 7\r\n\r\nsign in", "its SHA-256 is"),
+        ("200 OK\r\nContent-Length: 7\r\n\r\nwei", "the download failed"),
+    ] {
+        let setting = Setting::answering(answer);
+        let error = setting.obtain(&[WEIGHTS]).unwrap_err();
+        for part in [FILE, &setting.address, setting.given().to_str().unwrap(), reason] {
+            assert!(error.to_string().contains(part), "{error} lacks {part}");
+        }
+        assert!(error.is_outage());
+        assert!(!setting.folders.cache.join(FILE).exists());
+    }
+}
+
+#[test]
+fn a_digest_that_the_maker_does_not_publish_is_never_swapped_for_the_makers() {
+    let setting = Setting::answering(WHOLE);
+    let error = setting.obtain(&["another export"]).unwrap_err();
+    assert!(error.to_string().contains(&sha256_hex("another export")), "{error}");
+    assert_eq!(setting.requests(), 0);
+}
+
+#[test]
+fn names_that_lead_out_of_the_folders_are_refused() {
+    let check =
+        |file: &str, sha256: &str| check_name(&ModelFile { file: file.into(), sha256: sha256.into() });
+    let digest = sha256_hex(WEIGHTS);
+    assert!(check(FILE, &digest).is_ok());
+    for file in ["", "..", "../net.onnx", "/net.onnx", "nets/net.onnx", "net.onnx/"] {
+        assert!(check(file, &digest).is_err(), "{file}");
+    }
+    assert!(check(FILE, "../elsewhere").is_err());
+}

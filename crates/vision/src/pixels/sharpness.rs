@@ -1,0 +1,62 @@
+//! How sharp a picture is, whatever its brightness and contrast.
+
+use std::ops::Range;
+
+use mekiki_domain::picture::Picture;
+
+/// The ratio of fine to coarse detail that scores one half: an edge spread over about four pixels.
+const HALF_SHARP_RATIO: f32 = 0.25;
+
+/// Added to the mean square of coarse detail, so that the grain of an empty picture is not sharp.
+const LEAST_CONTRAST: f32 = 16.0;
+
+pub(crate) struct Grey {
+    width: usize,
+    values: Vec<u8>,
+}
+
+pub(crate) fn luma([red, green, blue]: [u8; 3]) -> u8 {
+    ((77 * u16::from(red) + 150 * u16::from(green) + 29 * u16::from(blue) + 128) >> 8) as u8
+}
+
+impl Grey {
+    pub fn of(picture: &Picture) -> Self {
+        let values = picture.rgb.as_chunks().0.iter().map(|&pixel| luma(pixel)).collect();
+        Self { width: picture.size.width as usize, values }
+    }
+
+    pub fn at(&self, column: usize, row: usize) -> f32 {
+        self.values[row * self.width + column].into()
+    }
+
+    /// From 0 towards 1, which it never reaches. It is that of the worst of four directions,
+    /// because a shaken camera blurs only one.
+    pub fn sharpness(&self, columns: Range<usize>, rows: Range<usize>) -> f32 {
+        let columns = columns.start.max(2)..columns.end.min(self.width.saturating_sub(2));
+        let rows = rows.start.max(2)..rows.end.min((self.values.len() / self.width).saturating_sub(2));
+        if columns.is_empty() || rows.is_empty() {
+            return 0.0;
+        }
+        let steps = [1, self.width, self.width - 1, self.width + 1];
+        let ratio =
+            steps.map(|step| self.detail_ratio(&columns, &rows, step)).into_iter().fold(f32::MAX, f32::min);
+        ratio / (ratio + HALF_SHARP_RATIO)
+    }
+
+    /// Curvature across two pixels against slope across four. Blur removes the first much sooner.
+    fn detail_ratio(&self, columns: &Range<usize>, rows: &Range<usize>, step: usize) -> f32 {
+        let (mut fine, mut coarse, mut count) = (0, 0, 0);
+        for row in rows.clone().step_by(2) {
+            let first = row * self.width + columns.start - 2 * step;
+            let [a, b, c, d, e] =
+                [0, 1, 2, 3, 4].map(|index| &self.values[first + index * step..][..columns.len()]);
+            for index in 0..columns.len() {
+                let [a, b, c, d, e] = [a, b, c, d, e].map(|line| i32::from(line[index]));
+                fine += (2 * c - b - d).pow(2) as u64;
+                coarse += (e - a).pow(2) as u64;
+            }
+            count += columns.len();
+        }
+        (fine as f32 / (coarse as f32 + LEAST_CONTRAST * count as f32)).sqrt()
+    }
+}

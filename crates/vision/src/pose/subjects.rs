@@ -1,0 +1,78 @@
+//! Runs YOLOX, which finds COCO's 80 kinds of subject.
+
+use mekiki_domain::geometry::{Rect, Size};
+
+use crate::VisionError;
+use crate::detection::{STRIDES, cells, distinct};
+use crate::pixels::{Encoding, Pyramid, scaled};
+use crate::runtime::{Model, Role};
+
+const PIXELS: usize = 416;
+
+/// A box, an object score, and a score for each label.
+const ROW: usize = 5 + LABELS.len();
+
+pub(crate) const DETECTOR: Role = Role {
+    outputs: &[0],
+    trial_input: [3, PIXELS, PIXELS],
+    trial_outputs: &[3549 * ROW],
+    largest_cpu_batch: 1,
+};
+
+/// The grey and the overlap that the model's makers use.
+const ENCODING: Encoding = Encoding { padding: 114.0, ..Encoding::BGR_BYTES };
+const SAME_SUBJECT_OVERLAP: f32 = 0.45;
+
+/// Past this, boxes with different labels are two guesses at one thing, such as a car and a truck.
+const SAME_THING_OVERLAP: f32 = 0.85;
+
+/// Bounds a record's size.
+const MOST_SUBJECTS: usize = 64;
+
+#[rustfmt::skip]
+const LABELS: [&str; 80] = [
+    "person", "bicycle", "car", "motorcycle", "airplane", "bus", "train", "truck", "boat", "traffic light",
+    "fire hydrant", "stop sign", "parking meter", "bench", "bird", "cat", "dog", "horse", "sheep", "cow",
+    "elephant", "bear", "zebra", "giraffe", "backpack", "umbrella", "handbag", "tie", "suitcase", "frisbee",
+    "skis", "snowboard", "sports ball", "kite", "baseball bat", "baseball glove", "skateboard", "surfboard",
+    "tennis racket", "bottle", "wine glass", "cup", "fork", "knife", "spoon", "bowl", "banana", "apple",
+    "sandwich", "orange", "broccoli", "carrot", "hot dog", "pizza", "donut", "cake", "chair", "couch",
+    "potted plant", "bed", "dining table", "toilet", "tv", "laptop", "mouse", "remote", "keyboard",
+    "cell phone", "microwave", "oven", "toaster", "sink", "refrigerator", "book", "clock", "vase",
+    "scissors", "teddy bear", "hair drier", "toothbrush",
+];
+
+pub(super) struct Sighting {
+    pub label: &'static str,
+    /// In pixels of the frame, and within it.
+    pub rect: Rect,
+    pub score: f32,
+}
+
+/// The size at which [`detect`] needs the pyramid's small picture.
+pub(super) fn input_size(frame: Size) -> Size {
+    scaled(frame, PIXELS as f32 / frame.long_side() as f32)
+}
+
+/// Best first.
+pub(super) fn detect(model: &Model, pyramid: &Pyramid, min_score: f32) -> Result<Vec<Sighting>, VisionError> {
+    let square = Size { width: PIXELS as u32, height: PIXELS as u32 };
+    let outputs = model.run_one(ENCODING.padded_input(&pyramid.small, square))?;
+    let cells = STRIDES.into_iter().flat_map(|stride| cells(PIXELS, PIXELS, stride));
+    let candidates = cells.zip(outputs[0].as_chunks::<ROW>().0).filter_map(|(cell, row)| {
+        let [x, y, width, height, object, labels @ ..] = row;
+        if *object < min_score {
+            return None;
+        }
+        let (label, likelihood) = LABELS.into_iter().zip(labels).max_by(|a, b| a.1.total_cmp(b.1))?;
+        let rect =
+            pyramid.small_to_full().rect(cell.rect([*x, *y, *width, *height])).within(pyramid.full.size);
+        let score = object * likelihood;
+        (score >= min_score && rect.area() > 0.0).then_some(Sighting { label, rect, score })
+    });
+    let repeats = |seen: &Sighting, better: &Sighting| {
+        let limit = if seen.label == better.label { SAME_SUBJECT_OVERLAP } else { SAME_THING_OVERLAP };
+        seen.rect.overlap(better.rect) > limit
+    };
+    Ok(distinct(candidates.collect(), MOST_SUBJECTS, |seen| seen.score, repeats))
+}

@@ -1,0 +1,105 @@
+//! A model that is ready to run, from any number of threads.
+
+use std::num::NonZero;
+use std::thread::available_parallelism;
+
+use mekiki_domain::pipeline::ModelFile;
+
+use super::batcher::Batcher;
+use super::session::Session;
+use super::{Device, Input, Outputs, Runtime};
+use crate::{ModelFolders, VisionError, convert, files};
+
+/// Not tuned on a GPU. Sixteen inputs of the face detector, the largest, hold 60 MB.
+const LARGEST_CUDA_BATCH: usize = 16;
+
+/// What a step expects of a model.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Role {
+    /// The positions of the outputs that the step reads.
+    pub outputs: &'static [usize],
+    /// A shape that the model must accept.
+    pub trial_input: [usize; 3],
+    /// The fewest values that each output must then hold.
+    pub trial_outputs: &'static [usize],
+    /// On the CPU, batches pay only where reading the weights outweighs the arithmetic.
+    pub largest_cpu_batch: usize,
+}
+
+pub(crate) struct Model {
+    session: Session,
+    batcher: Batcher,
+}
+
+impl Model {
+    pub fn load(
+        runtime: &Runtime,
+        folders: &ModelFolders,
+        model: &ModelFile,
+        role: &Role,
+    ) -> Result<Self, VisionError> {
+        let session = open_converted(runtime, folders, model, role)?;
+        check_fit(&session, role).map_err(|reason| VisionError::unusable(&model.file, reason))?;
+        let batcher = match runtime.device {
+            Device::Cuda => Batcher::new(1, LARGEST_CUDA_BATCH),
+            _ => Batcher::new(available_parallelism().map_or(1, NonZero::get), role.largest_cpu_batch),
+        };
+        Ok(Self { session, batcher })
+    }
+
+    /// Each input's outputs, in order. All their values are finite.
+    pub fn run(&self, inputs: impl IntoIterator<Item = Input>) -> Result<Vec<Outputs>, VisionError> {
+        let results = self.batcher.run(inputs.into_iter().collect(), |batch| self.session.run(batch))?;
+        // Without an early exit, the loop over the values is vectorised.
+        let finite = |values: &Vec<f32>| values.iter().fold(true, |finite, value| finite & value.is_finite());
+        if !results.iter().flatten().all(finite) {
+            return Err(VisionError::BadFrame("a model's result is not a number".into()));
+        }
+        Ok(results)
+    }
+
+    pub fn run_one(&self, input: Input) -> Result<Outputs, VisionError> {
+        Ok(self.run([input])?.swap_remove(0))
+    }
+
+    #[cfg(test)]
+    pub fn run_as_one_batch(&self, batch: &[&Input]) -> Result<Vec<Outputs>, VisionError> {
+        self.session.run(batch)
+    }
+}
+
+/// Opens the cached graph, converting the model first if there is none or it is damaged.
+fn open_converted(
+    runtime: &Runtime,
+    folders: &ModelFolders,
+    model: &ModelFile,
+    role: &Role,
+) -> Result<Session, VisionError> {
+    files::check_name(model)?;
+    let name = convert::cached_name(model, role.outputs);
+    if let Ok(session) = runtime.open(&folders.cache.join(&name)) {
+        return Ok(session);
+    }
+    let entry = folders.lock_entry(&name)?;
+    // Whoever held the entry before may have converted it.
+    if let Ok(session) = runtime.open(&entry.path) {
+        return Ok(session);
+    }
+    tracing::info!(file = model.file, "converting a model");
+    let graph = convert::to_onnx(&model.file, &folders.read(model)?, role.outputs)
+        .map_err(|reason| VisionError::unusable(&model.file, reason))?;
+    entry.replace(&graph).map_err(VisionError::disk(&entry.path))?;
+    drop(graph);
+    runtime.open(&entry.path).map_err(|reason| VisionError::unusable(&model.file, reason))
+}
+
+/// A model in the wrong role must fail here, as an outage, and not be blamed on every frame.
+fn check_fit(session: &Session, role: &Role) -> Result<(), String> {
+    let blank = Input { shape: role.trial_input, values: vec![0.0; role.trial_input.iter().product()] };
+    let outputs = session.run(&[&blank]).map_err(|error| format!("a trial run failed: {error}"))?;
+    let lengths: Vec<_> = outputs[0].iter().map(Vec::len).collect();
+    match lengths.iter().zip(role.trial_outputs).all(|(length, least)| length >= least) {
+        true => Ok(()),
+        false => Err(format!("its outputs hold {lengths:?} values, not {:?}", role.trial_outputs)),
+    }
+}

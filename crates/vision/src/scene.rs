@@ -1,0 +1,86 @@
+//! The scene step: what the frame as a whole shows, what it is like, and how well it was taken.
+
+use mekiki_domain::findings::{Embedding, View, round_score};
+use mekiki_domain::geometry::Size;
+use mekiki_domain::picture::{Frame, Picture};
+
+use crate::pixels::{Encoding, Grey, fit_area, luma, resized};
+use crate::runtime::{Model, Role};
+use crate::{VisionError, report};
+
+/// The logits of ImageNet's classes, and the pooled features.
+pub(crate) const CLASSIFIER: Role =
+    Role { outputs: &[0, 1], trial_input: [3, 32, 32], trial_outputs: &[1000, 2], largest_cpu_batch: 1 };
+
+/// ImageNet's mean and deviation of each channel.
+const ENCODING: Encoding = Encoding {
+    planes: [standardised(0, 0.485, 0.229), standardised(1, 0.456, 0.224), standardised(2, 0.406, 0.225)],
+    padding: 0.0,
+};
+
+/// Sharpness is judged at about the size at which a photo is looked at. Finer detail is mostly grain.
+const JUDGED_AREA: f32 = 1024.0 * 768.0;
+
+/// The rest of the classes hardly add to a scene's evidence.
+const CLASSES_KEPT: usize = 12;
+
+/// JPEG's ringing leaves burnt-out pixels a little under 255.
+const BURNT_OUT: u8 = 250;
+
+pub(crate) fn analyze(classifier: &Model, frame: &Frame) -> Result<(View, Embedding), VisionError> {
+    let judged = resized(&frame.picture, fit_area(frame.picture.size, JUDGED_AREA));
+    let small = resized(&judged, input_size(judged.size));
+    let mut outputs = classifier.run_one(ENCODING.input(&small))?;
+    let (highlights, clipped) = light(&judged);
+    let view = View {
+        at: frame.at,
+        classes: likeliest(&outputs[0]),
+        sharpness: Grey::of(&judged).sharpness(0..usize::MAX, 0..usize::MAX),
+        highlights,
+        clipped,
+    };
+    Ok((view, report::unit_vector(outputs.swap_remove(1))))
+}
+
+const fn standardised(channel: usize, mean: f32, deviation: f32) -> (usize, f32, f32) {
+    (channel, 1.0 / (255.0 * deviation), -mean / deviation)
+}
+
+/// The whole frame is shown, not a centre crop, in one of three shapes so that inputs can be batched.
+fn input_size(frame: Size) -> Size {
+    let (width, height) = match frame.width as f32 / frame.height as f32 {
+        1.2.. => (224, 160),
+        ..0.83 => (160, 224),
+        _ => (192, 192),
+    };
+    Size { width, height }
+}
+
+fn likeliest(logits: &[f32]) -> Vec<(u16, f32)> {
+    let mut classes: Vec<_> = (0..=u16::MAX).zip(logits.iter().copied()).collect();
+    classes.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let odds = |logit: f32| (logit - classes[0].1).exp();
+    let total: f32 = logits.iter().map(|&logit| odds(logit)).sum();
+    classes
+        .iter()
+        .take(CLASSES_KEPT)
+        .map(|&(class, logit)| (class, round_score(odds(logit) / total)))
+        .collect()
+}
+
+/// The brightness that a hundredth of the pixels reach, and the share of colour values burnt out.
+fn light(picture: &Picture) -> (f32, f32) {
+    // A prime stride visits every column.
+    let pixels = picture.rgb.as_chunks::<3>().0.iter().step_by(7);
+    let (count, mut histogram, mut burnt) = (pixels.len(), [0; 256], 0);
+    for &pixel in pixels {
+        histogram[usize::from(luma(pixel))] += 1;
+        burnt += pixel.iter().filter(|&&value| value >= BURNT_OUT).count();
+    }
+    let mut brighter = 0;
+    let level = histogram.iter().rposition(|at_level| {
+        brighter += at_level;
+        100 * brighter >= count
+    });
+    (level.unwrap_or(0) as f32 / 255.0, burnt as f32 / (3 * count) as f32)
+}
