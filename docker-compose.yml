@@ -1,0 +1,239 @@
+# mekiki on one host, with Temporal, Postgres and S3. docs/deployment.md is the manual.
+#
+# An environment entry without a value reaches the container only if the variable is set.
+name: mekiki
+
+x-database: &database
+  MEKIKI_DATABASE_URL: postgres://mekiki:${MEKIKI_DATABASE_PASSWORD:?run deploy/compose/make-env}@postgres/mekiki
+  MEKIKI_DATABASE_CONNECTIONS:
+  MEKIKI_LOG:
+
+x-services: &services
+  <<: *database
+  MEKIKI_TEMPORAL_ADDRESS: temporal:7233
+  MEKIKI_S3_ENDPOINT: http://s3:8333
+  MEKIKI_S3_BUCKET: mekiki
+  AWS_ACCESS_KEY_ID: mekiki
+  AWS_SECRET_ACCESS_KEY: ${S3_SECRET_KEY:?run deploy/compose/make-env}
+  AWS_EC2_METADATA_DISABLED: "true"
+
+x-confined: &confined
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
+x-mekiki: &mekiki
+  <<: *confined
+  build: .
+  init: true
+
+x-role: &role
+  <<: *mekiki
+  restart: unless-stopped
+  # A worker drains for up to 25 s.
+  stop_grace_period: 30s
+  depends_on:
+    migrate: { condition: service_completed_successfully }
+    temporal-namespace: { condition: service_completed_successfully }
+    s3: { condition: service_healthy }
+
+x-checks: &checks
+  interval: 5s
+  timeout: 5s
+  retries: 6
+  start_period: 2m
+
+x-worker-health: &worker-health
+  <<: *checks
+  # A worker touches the file every 10 s.
+  test: [CMD-SHELL, 'find "$$MEKIKI_HEALTH_FILE" -newermt "30 seconds ago" | grep -q .']
+
+x-temporal-tools: &temporal-tools
+  <<: *confined
+  # Keep this at the server's version.
+  image: temporalio/admin-tools:1.31.2
+  entrypoint: [/bin/sh]
+  volumes: ["./deploy/compose:/setup:ro"]
+
+services:
+  api:
+    <<: *role
+    command: [api]
+    environment:
+      <<: *services
+      MEKIKI_ADMIN_KEY: ${MEKIKI_ADMIN_KEY:?run deploy/compose/make-env}
+      MEKIKI_S3_PUBLIC_ENDPOINT: ${MEKIKI_S3_PUBLIC_ENDPOINT:-http://127.0.0.1:${S3_PORT:-8333}}
+      MEKIKI_S3_SOURCES:
+      MEKIKI_CONCURRENT_UPLOADS:
+    ports: ["127.0.0.1:${API_PORT:-7680}:7680"]
+    healthcheck:
+      <<: *checks
+      # The image has no HTTP client.
+      test:
+        - CMD
+        - bash
+        - -c
+        - >-
+          exec 3<>/dev/tcp/127.0.0.1/7680
+          && printf 'GET /health HTTP/1.0\r\n\r\n' >&3
+          && read -r _ status _ <&3
+          && [ "$$status" = 200 ]
+
+  cpu-worker:
+    <<: *role
+    command: [worker, --queue=cpu]
+    environment:
+      <<: *services
+      MEKIKI_HEALTH_FILE: /tmp/healthy
+      MEKIKI_SLOTS:
+      MEKIKI_WEBHOOK_URL:
+      MEKIKI_WEBHOOK_SECRET:
+    healthcheck: *worker-health
+
+  gpu-worker:
+    <<: *role
+    command: [worker, --queue=gpu]
+    environment:
+      <<: *services
+      MEKIKI_HEALTH_FILE: /tmp/healthy
+      MEKIKI_MODELS_DIR: /models
+      MEKIKI_SLOTS:
+    volumes:
+      - model-cache:/var/cache/mekiki
+      - ${MEKIKI_MODELS_DIR:-no-models}:/models:ro
+    healthcheck:
+      <<: *worker-health
+      # The first start downloads the models.
+      start_period: 15m
+
+  migrate:
+    <<: *mekiki
+    command: [migrate]
+    environment: *database
+    depends_on:
+      postgres: { condition: service_healthy }
+
+  postgres:
+    image: pgvector/pgvector:0.8.1-pg18-trixie
+    restart: unless-stopped
+    command: [postgres, -c, max_connections=300]
+    shm_size: 256m
+    stop_grace_period: 1m
+    environment:
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?run deploy/compose/make-env}
+      MEKIKI_DATABASE_PASSWORD: ${MEKIKI_DATABASE_PASSWORD:?run deploy/compose/make-env}
+      TEMPORAL_DATABASE_PASSWORD: ${TEMPORAL_DATABASE_PASSWORD:?run deploy/compose/make-env}
+    volumes:
+      - postgres:/var/lib/postgresql
+      - ./deploy/compose/databases.sql:/docker-entrypoint-initdb.d/databases.sql:ro
+    healthcheck:
+      <<: *checks
+      # Over TCP, where the server that runs databases.sql does not listen.
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=postgres]
+
+  temporal-schema:
+    <<: *temporal-tools
+    command: [/setup/temporal-schema.sh]
+    environment:
+      SQL_PASSWORD: ${TEMPORAL_DATABASE_PASSWORD:?run deploy/compose/make-env}
+    depends_on:
+      postgres: { condition: service_healthy }
+
+  temporal:
+    <<: *confined
+    image: temporalio/server:1.31.2
+    restart: unless-stopped
+    environment:
+      DB: postgres12
+      DB_PORT: "5432"
+      POSTGRES_SEEDS: postgres
+      POSTGRES_USER: temporal
+      POSTGRES_PWD: ${TEMPORAL_DATABASE_PASSWORD:?run deploy/compose/make-env}
+      BIND_ON_IP: 0.0.0.0
+      DYNAMIC_CONFIG_FILE_PATH: /etc/temporal/dynamic-config.yml
+      LOG_LEVEL: warn
+      TEMPORAL_VERSION_CHECK_DISABLED: "1"
+    volumes: ["./deploy/compose/temporal-dynamic-config.yml:/etc/temporal/dynamic-config.yml:ro"]
+    depends_on:
+      temporal-schema: { condition: service_completed_successfully }
+    healthcheck:
+      <<: *checks
+      test: [CMD, nc, -z, 127.0.0.1, "7233"]
+
+  temporal-namespace:
+    <<: *temporal-tools
+    command: [/setup/temporal-namespace.sh]
+    environment:
+      TEMPORAL_ADDRESS: temporal:7233
+    depends_on:
+      temporal: { condition: service_healthy }
+
+  temporal-ui:
+    <<: *confined
+    image: temporalio/ui:2.53.0
+    restart: unless-stopped
+    environment:
+      TEMPORAL_ADDRESS: temporal:7233
+      TEMPORAL_NOTIFY_ON_NEW_VERSION: "false"
+    ports: ["127.0.0.1:${TEMPORAL_UI_PORT:-8233}:8080"]
+    depends_on:
+      temporal: { condition: service_healthy }
+    healthcheck:
+      <<: *checks
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8080/"]
+
+  # SeaweedFS asks for credentials on its S3 port alone, and opens a gRPC port on whichever address
+  # serves S3. So it has no network, and `s3` relays to its S3 socket.
+  seaweedfs:
+    <<: *confined
+    image: chrislusf/seaweedfs:4.18
+    restart: unless-stopped
+    user: "1000:1000"
+    network_mode: none
+    stop_grace_period: 1m
+    entrypoint: [weed]
+    command:
+      - server
+      - -dir=/data
+      - -ip=127.0.0.1
+      - -ip.bind=127.0.0.1
+      - -master.telemetry=false
+      - -master.volumeSizeLimitMB=1024
+      - -volume.max=0
+      - -s3
+      - -s3.iam=false
+      - -s3.port.iceberg=0
+      - -s3.localSocket=/run/s3/socket
+    environment:
+      AWS_ACCESS_KEY_ID: mekiki
+      AWS_SECRET_ACCESS_KEY: ${S3_SECRET_KEY:?run deploy/compose/make-env}
+    volumes:
+      - objects:/data
+      - s3-socket:/run/s3
+      - ./deploy/compose/bucket.sh:/bucket.sh:ro
+    healthcheck:
+      <<: *checks
+      test: [CMD, sh, /bucket.sh, mekiki]
+
+  s3:
+    <<: *confined
+    image: alpine/socat:1.8.0.3
+    restart: unless-stopped
+    user: "1000:1000"
+    init: true
+    command: ["TCP4-LISTEN:8333,fork,reuseaddr,nodelay,backlog=512", "UNIX-CONNECT:/run/s3/socket"]
+    volumes: ["s3-socket:/run/s3"]
+    ports: ["127.0.0.1:${S3_PORT:-8333}:8333"]
+    depends_on:
+      seaweedfs: { condition: service_healthy }
+    healthcheck:
+      <<: *checks
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8333/healthz"]
+
+volumes:
+  postgres:
+  objects:
+  model-cache:
+  # Empty: it stands in for MEKIKI_MODELS_DIR.
+  no-models:
+  s3-socket:
+    driver_opts: { type: tmpfs, device: tmpfs, o: "size=64k,uid=1000,gid=1000,mode=0700" }
