@@ -54,7 +54,7 @@ pub struct Bodies {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct View {
     pub at: Option<f64>,
-    /// The likeliest ImageNet classes, by index, each with its probability.
+    /// The likeliest ImageNet classes, by index, each with its own chance of being there.
     pub classes: Vec<(u16, f32)>,
     /// From 0 to 1, as are the rest.
     pub sharpness: f32,

@@ -24,13 +24,18 @@ const JUDGED_AREA: f32 = 1024.0 * 768.0;
 /// The rest of the classes hardly add to a scene's evidence.
 const CLASSES_KEPT: usize = 12;
 
+/// Layout survives the blur and glare that mislead the classifier, and this coarse a grid survives
+/// a hand's drift. Both were set on generated bursts.
+const LAYOUT_GRID: Size = Size { width: 6, height: 6 };
+const LAYOUT_SHARE: f32 = 1.0 / 3.0;
+
 /// JPEG's ringing leaves burnt-out pixels a little under 255.
 const BURNT_OUT: u8 = 250;
 
 pub(crate) fn analyze(classifier: &Model, frame: &Frame) -> Result<(View, Embedding), VisionError> {
     let judged = resized(&frame.picture, fit_area(frame.picture.size, JUDGED_AREA));
     let small = resized(&judged, input_size(judged.size));
-    let mut outputs = classifier.run_one(ENCODING.input(&small))?;
+    let outputs = classifier.run_one(ENCODING.input(&small))?;
     let (highlights, clipped) = light(&judged);
     let view = View {
         at: frame.at,
@@ -39,7 +44,7 @@ pub(crate) fn analyze(classifier: &Model, frame: &Frame) -> Result<(View, Embedd
         highlights,
         clipped,
     };
-    Ok((view, report::unit_vector(outputs.swap_remove(1))))
+    Ok((view, likeness(&outputs[1], &small)))
 }
 
 const fn standardised(channel: usize, mean: f32, deviation: f32) -> (usize, f32, f32) {
@@ -56,16 +61,31 @@ fn input_size(frame: Size) -> Size {
     Size { width, height }
 }
 
+/// The weights were trained with a yes or no for each class, so each logit is read on its own. A
+/// softmax would be sure of something even in a photo that shows nothing it knows.
 fn likeliest(logits: &[f32]) -> Vec<(u16, f32)> {
     let mut classes: Vec<_> = (0..=u16::MAX).zip(logits.iter().copied()).collect();
     classes.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let odds = |logit: f32| (logit - classes[0].1).exp();
-    let total: f32 = logits.iter().map(|&logit| odds(logit)).sum();
     classes
         .iter()
         .take(CLASSES_KEPT)
-        .map(|&(class, logit)| (class, round_score(odds(logit) / total)))
+        .map(|&(class, logit)| (class, round_score(report::sigmoid(logit))))
         .collect()
+}
+
+/// What is in the picture, then where its light and dark lie. The dot product of two is a weighted
+/// mean of the two correlations, so unrelated photos score near 0.
+fn likeness(features: &[f32], picture: &Picture) -> Embedding {
+    let centred = |values: Vec<f32>, share: f32| {
+        let mean = values.iter().sum::<f32>() / values.len() as f32;
+        let unit = report::unit_vector(values.iter().map(|value| value - mean).collect());
+        unit.into_iter().map(move |value| value * share.sqrt())
+    };
+    // The root keeps a few strong features from drowning the rest.
+    let content = features.iter().map(|feature| feature.max(0.0).sqrt()).collect();
+    let layout =
+        resized(picture, LAYOUT_GRID).rgb.as_chunks().0.iter().map(|&pixel| luma(pixel).into()).collect();
+    report::unit_vector(centred(content, 1.0 - LAYOUT_SHARE).chain(centred(layout, LAYOUT_SHARE)).collect())
 }
 
 /// The brightness that a hundredth of the pixels reach, and the share of colour values burnt out.

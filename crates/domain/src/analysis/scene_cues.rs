@@ -1,4 +1,4 @@
-//! What speaks for each scene label.
+//! What speaks for each scene label. The weights were set on 163 model-labelled photos.
 
 use std::ops::RangeInclusive;
 
@@ -7,6 +7,8 @@ pub(super) struct Cues {
     /// ImageNet classes, by index.
     classes: &'static [u16],
     class_runs: &'static [RangeInclusive<u16>],
+    /// How far one of those classes alone shows the scene.
+    pub class_weight: f32,
     /// COCO subjects, each with how far it alone shows the scene.
     pub subjects: &'static [(&'static str, f32)],
     /// Subjects that fill a smaller share of the frame are only passing by.
@@ -14,74 +16,87 @@ pub(super) struct Cues {
 }
 
 const PROOF: f32 = 1.0;
-const SIGN: f32 = 0.6;
+const SIGN: f32 = 0.7;
+/// The detector sees pets and vehicles where there are none, so alone it must be very sure.
+const LOOKALIKE: f32 = 0.6;
+/// Never enough alone. Most classes get no more, because ImageNet has no class for a person and
+/// the classifier answers a family photo with whatever comes nearest.
+const CLUE: f32 = 0.5;
 const HINT: f32 = 0.3;
 
-const NONE: Cues = Cues { label: "", classes: &[], class_runs: &[], subjects: &[], least_area: 0.0 };
+const NONE: Cues =
+    Cues { label: "", classes: &[], class_runs: &[], class_weight: CLUE, subjects: &[], least_area: 0.0 };
 
 pub(super) const CUES: &[Cues] = &[
-    // Fish to birds, reptiles and sea life; wild dogs; big cats and bears; hoofed animals to pandas.
+    // Birds, reptiles and sea mammals; wild dogs; big cats and bears; hoofed animals to pandas.
     Cues {
         label: "animals",
-        class_runs: &[0..=24, 30..=50, 80..=100, 127..=150, 269..=280, 286..=299, 339..=397],
+        class_runs: &[7..=24, 30..=50, 80..=100, 127..=150, 269..=280, 286..=299, 339..=388],
         subjects: &[
-            ("horse", SIGN),
-            ("sheep", SIGN),
-            ("cow", SIGN),
-            ("elephant", SIGN),
-            ("zebra", PROOF),
-            ("giraffe", PROOF),
+            ("horse", CLUE),
+            ("sheep", CLUE),
+            ("cow", CLUE),
+            ("elephant", CLUE),
+            ("zebra", CLUE),
+            ("giraffe", CLUE),
         ],
         least_area: 0.01,
         ..NONE
     },
     // Bassinet, bib, cradle, crib, diaper, bottle teat.
     Cues { label: "baby", classes: &[431, 443, 516, 520, 529, 680], ..NONE },
-    // Bathtub, shower cap, shower curtain, tub.
-    Cues { label: "bath", classes: &[435, 793, 794, 876], ..NONE },
+    // Bathtub, shower curtain, tub.
+    Cues { label: "bath", class_weight: SIGN, classes: &[435, 794, 876], ..NONE },
     // Breakwater, promontory, sandbar, seashore.
-    Cues { label: "beach", classes: &[460, 976, 977, 978], subjects: &[("surfboard", SIGN)], ..NONE },
+    Cues {
+        label: "beach",
+        class_weight: SIGN,
+        classes: &[460, 976, 977, 978],
+        subjects: &[("surfboard", PROOF)],
+        ..NONE
+    },
     // Candle.
     Cues { label: "birthday", classes: &[470], subjects: &[("cake", SIGN)], ..NONE },
     // Canoe, catamaran, gondola, lifeboat, liner, paddle, schooner, speedboat, trimaran, yawl.
     Cues {
         label: "boats",
         classes: &[472, 484, 576, 625, 628, 693, 780, 814, 871, 914],
-        subjects: &[("boat", SIGN)],
+        subjects: &[("boat", LOOKALIKE)],
         least_area: 0.02,
         ..NONE
     },
     // Tent, camper, sleeping bag.
-    Cues { label: "camping", classes: &[672, 757, 797], ..NONE },
+    Cues { label: "camping", class_weight: SIGN, classes: &[672, 757, 797], ..NONE },
     // Estate car, convertible, jeep, minibus, minivan, moped, scooter, pickup, racer, sports car.
     Cues {
         label: "cars and motorbikes",
         classes: &[436, 511, 609, 654, 656, 665, 670, 717, 751, 817],
-        subjects: &[("car", PROOF), ("truck", PROOF), ("motorcycle", PROOF)],
+        subjects: &[("car", LOOKALIKE), ("truck", LOOKALIKE), ("motorcycle", LOOKALIKE)],
         least_area: 0.1,
         ..NONE
     },
     // Christmas stocking.
-    Cues { label: "christmas", classes: &[496], ..NONE },
+    Cues { label: "christmas", class_weight: SIGN, classes: &[496], ..NONE },
     // Tandem, mountain bike, tricycle, unicycle.
     Cues {
         label: "cycling",
         classes: &[444, 671, 870, 880],
-        subjects: &[("bicycle", PROOF)],
+        subjects: &[("bicycle", LOOKALIKE)],
         least_area: 0.01,
         ..NONE
     },
     // Rapeseed, daisy, lady's slipper.
-    Cues { label: "flowers", classes: &[984, 985, 986], ..NONE },
+    Cues { label: "flowers", class_weight: SIGN, classes: &[984, 985, 986], ..NONE },
     // Academic gown, mortarboard.
     Cues { label: "graduation", classes: &[400, 667], ..NONE },
     // Jack-o'-lantern.
-    Cues { label: "halloween", classes: &[607], ..NONE },
+    Cues { label: "halloween", class_weight: SIGN, classes: &[607], ..NONE },
     // Dishwasher, Dutch oven, frying pan, microwave, refrigerator, spatula, stove, toaster, wok.
     Cues {
         label: "kitchen",
+        class_weight: SIGN,
         classes: &[534, 544, 567, 651, 760, 813, 827, 859, 909],
-        subjects: &[("oven", PROOF), ("microwave", SIGN), ("refrigerator", SIGN), ("sink", HINT)],
+        subjects: &[("oven", PROOF), ("microwave", PROOF), ("refrigerator", PROOF), ("sink", HINT)],
         ..NONE
     },
     // Restaurant, soup bowl; plate to mashed potato; carbonara; meat loaf to eggnog.
@@ -96,7 +111,7 @@ pub(super) const CUES: &[Cues] = &[
             ("donut", SIGN),
             ("broccoli", SIGN),
             ("banana", SIGN),
-            ("dining table", SIGN),
+            ("dining table", CLUE),
             ("fork", SIGN),
             ("spoon", HINT),
             ("bowl", HINT),
@@ -108,17 +123,17 @@ pub(super) const CUES: &[Cues] = &[
     // Accordion, guitars, banjo, cello, drum, flute, piano, saxophone, trombone, upright, violin.
     Cues { label: "music", classes: &[401, 402, 546, 420, 486, 541, 558, 579, 776, 875, 881, 889], ..NONE },
     // Alp, cliff, geyser, lakeside, valley, volcano.
-    Cues { label: "nature", classes: &[970, 972, 974, 975, 979, 980], ..NONE },
+    Cues { label: "nature", class_weight: SIGN, classes: &[970, 972, 974, 975, 979, 980], ..NONE },
     // Angora rabbit, hamster, guinea pig; dogs; cats.
     Cues {
         label: "pets",
         classes: &[332, 333, 338],
         class_runs: &[151..=268, 281..=285],
-        subjects: &[("dog", PROOF), ("cat", PROOF)],
+        subjects: &[("dog", LOOKALIKE), ("cat", LOOKALIKE)],
         ..NONE
     },
     // Carousel, swing.
-    Cues { label: "playground", classes: &[476, 843], ..NONE },
+    Cues { label: "playground", class_weight: SIGN, classes: &[476, 843], ..NONE },
     // Bell tower, castle, church, dome, fountain, monastery, mosque, obelisk, palace, stupa, arch.
     Cues { label: "sightseeing", classes: &[442, 483, 497, 538, 562, 663, 668, 682, 698, 832, 873], ..NONE },
     // Bobsled, dogsled, ski, snowmobile, snowplough.
@@ -157,7 +172,7 @@ pub(super) const CUES: &[Cues] = &[
     Cues {
         label: "trains",
         classes: &[466, 547, 565, 705, 820, 829],
-        subjects: &[("train", SIGN)],
+        subjects: &[("train", LOOKALIKE)],
         least_area: 0.05,
         ..NONE
     },

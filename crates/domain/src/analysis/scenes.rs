@@ -8,10 +8,6 @@ use crate::geometry::Size;
 /// Doubtful labels are left out.
 const LEAST_SCORE: f32 = 0.5;
 
-/// The classifier names one thing, and in a photo of people much of its probability goes to
-/// their clothes. A third of it on one scene's classes is therefore enough.
-const CLASS_GAIN: f32 = 1.5;
-
 /// Every label that a scene can have.
 pub fn scene_labels() -> impl Iterator<Item = &'static str> {
     CUES.iter().map(|cues| cues.label)
@@ -33,12 +29,12 @@ pub(super) fn label(moments: &[Moment], size: Size) -> Vec<Scene> {
 /// The chance that at least one cue is right, taking them as independent.
 fn evidence(cues: &Cues, moment: &Moment, size: Size) -> f32 {
     let classes = moment.view.classes.iter().filter(|(class, _)| cues.has_class(*class));
-    let by_class = (CLASS_GAIN * classes.map(|(_, probability)| probability).sum::<f32>()).min(1.0);
+    let by_class = classes.map(|(_, chance)| cues.class_weight * chance);
     let by_subject = |&(label, weight): &(&str, f32)| {
         let large_enough =
             moment.subjects.iter().filter(|subject| subject.rect.area() >= cues.least_area * size.area());
         let scores = large_enough.filter(|subject| subject.label == label).map(|subject| subject.score);
         weight * scores.fold(0.0, f32::max)
     };
-    1.0 - cues.subjects.iter().map(by_subject).fold(1.0 - by_class, |doubt, chance| doubt * (1.0 - chance))
+    1.0 - by_class.chain(cues.subjects.iter().map(by_subject)).map(|chance| 1.0 - chance).product::<f32>()
 }

@@ -3,13 +3,14 @@
 //!
 //! The scores here were set on WIDER FACE photos, upright and turned by a quarter.
 
-use std::f32::consts::{FRAC_PI_2, PI};
+use std::f32::consts::{FRAC_PI_2, FRAC_PI_4, PI};
 
 use mekiki_domain::geometry::Rect;
+use mekiki_domain::picture::Picture;
 
 use super::detect::{Detection, detect, one_for_each_face};
 use crate::VisionError;
-use crate::pixels::{Beyond, Mapping, Pyramid, Square, distance, fit_area, quarter_turn, resized};
+use crate::pixels::{Beyond, Mapping, Pyramid, Square, direction, fit_area, quarter_turn, resized};
 use crate::runtime::Model;
 
 /// Weaker candidates found no further faces.
@@ -42,6 +43,9 @@ const SWEEP_AREA: f32 = 384.0 * 288.0;
 const SWEEP_AREA_BESIDE_FACES: f32 = 256.0 * 192.0;
 const LEAST_SWEEP_SCORE: f32 = 0.5;
 
+/// A face that fills the frame is too large for the first pass, but not at this size.
+const CLOSE_UP_AREA: f32 = 128.0 * 96.0;
+
 struct Search<'a> {
     detector: &'a Model,
     pyramid: &'a Pyramid<'a>,
@@ -61,7 +65,7 @@ pub(super) fn find(
     }
     faces.extend(search.sweep(&faces, any_upright)?);
     faces.retain(|face| face.score >= min_score);
-    one_for_each_face(faces).into_iter().map(|face| search.straighten(face)).collect()
+    one_for_each_face(faces).into_iter().map(|face| search.realign(face)).collect()
 }
 
 impl Search<'_> {
@@ -85,52 +89,55 @@ impl Search<'_> {
     }
 
     /// Faces that left no trace in the upright pass. Where that found no sure face, this also
-    /// tries upside down, and upright for a face too large for it.
+    /// tries upside down, and for a close-up.
     fn sweep(&self, known: &[Detection], any_upright: bool) -> Result<Vec<Detection>, VisionError> {
-        let area = if any_upright { SWEEP_AREA_BESIDE_FACES } else { SWEEP_AREA };
-        let small = resized(&self.pyramid.small, fit_area(self.pyramid.small.size, area)).into_owned();
-        let mut turns = vec![(0.0, Mapping::stretching(small.size, self.pyramid.full.size), small)];
-        for quarters in 0..3 {
-            let (angle, mapping, picture) = &turns[quarters];
+        let reduced = |picture: &Picture, area| {
+            let small = resized(picture, fit_area(picture.size, area)).into_owned();
+            let mapping = Mapping::stretching(small.size, self.pyramid.full.size);
+            (small, mapping)
+        };
+        let turned = |(picture, mapping): &(Picture, Mapping)| {
             let (turned, back) = quarter_turn(picture);
-            turns.push((angle + FRAC_PI_2, back.then(*mapping), turned));
+            (turned, back.then(*mapping))
+        };
+        let upright =
+            reduced(&self.pyramid.small, if any_upright { SWEEP_AREA_BESIDE_FACES } else { SWEEP_AREA });
+        let left = turned(&upright);
+        let upside_down = turned(&left);
+        let mut views = vec![left, turned(&upside_down)];
+        if !any_upright {
+            views.extend([upside_down, reduced(&upright.0, CLOSE_UP_AREA)]);
         }
-        let turns: Vec<_> = if any_upright { vec![&turns[1], &turns[3]] } else { turns.iter().collect() };
-        let pictures: Vec<_> = turns.iter().map(|(_, mapping, picture)| (picture, *mapping)).collect();
         let is_new = |candidate: &Detection| {
             !known.iter().any(|face| face.score >= SURE_WHEN_TURNED && face.is_at(candidate.rect))
         };
         let mut found = Vec::new();
-        for (candidates, (angle, ..)) in
-            detect(self.detector, &pictures, LEAST_SWEEP_SCORE)?.into_iter().zip(turns)
-        {
+        for (picture, mapping) in views {
+            let candidates = detect(self.detector, &[(&picture, mapping)], LEAST_SWEEP_SCORE)?.concat();
             for candidate in candidates.into_iter().filter(is_new).take(MOST_LOOKS) {
-                found.extend(
-                    self.look(candidate.rect, &[*angle])?.filter(|face| face.score >= SURE_WHEN_TURNED),
-                );
+                let seen = self.look(candidate.rect, &[direction([0.0; 2], mapping.across)])?;
+                found.extend(seen.filter(|face| face.score >= SURE_WHEN_TURNED));
             }
         }
         Ok(found)
     }
 
-    /// Takes a tilted face's landmarks from a look at its own angle.
-    fn straighten(&self, face: Detection) -> Result<Detection, VisionError> {
-        if face.roll().abs() < TILTED {
-            return Ok(face);
+    /// Gives a face the landmarks of a level look, where its own cannot be trusted.
+    fn realign(&self, face: Detection) -> Result<Detection, VisionError> {
+        let mut best = face;
+        // Half way between two quarter turns, a face is doubtful in both and its roll is unknown.
+        if face.score < SURE {
+            let aslant = self.look(face.rect, &[face.roll() - FRAC_PI_4, face.roll() + FRAC_PI_4])?;
+            best = aslant.filter(|seen| seen.score >= SURE).unwrap_or(face);
         }
-        let square = Square::around(face.rect, LOOK_MARGIN, face.roll());
-        let patch = self.pyramid.patch(square, LOOK_PIXELS, Beyond::Black);
-        let seen =
-            detect(self.detector, &[(&patch, square.mapping(LOOK_PIXELS))], face.score - TURNED_MARGIN)?;
-        let is_centred =
-            |seen: &&Detection| distance(seen.rect.centre(), square.centre) < face.rect.long_side() / 4.0;
-        Ok(seen[0]
-            .iter()
-            .find(is_centred)
-            .map_or(face, |seen| Detection { landmarks: seen.landmarks, ..face }))
+        if best.roll().abs() > TILTED {
+            let level = self.look(face.rect, &[best.roll()])?;
+            best = level.filter(|seen| seen.score >= best.score - TURNED_MARGIN).unwrap_or(best);
+        }
+        Ok(Detection { landmarks: best.landmarks, score: face.score.max(best.score), ..face })
     }
 
-    /// The best sight of the face in `rect` from any of these quarter turns.
+    /// The best sight of the face in `rect` from any of these angles.
     fn look(&self, rect: Rect, angles: &[f32]) -> Result<Option<Detection>, VisionError> {
         let squares = angles.iter().map(|&angle| Square::around(rect, LOOK_MARGIN, angle));
         let patches: Vec<_> = squares

@@ -7,7 +7,7 @@ use super::ModelFolders;
 use crate::VisionError;
 
 /// Where recall and precision meet on WIDER FACE photos.
-const MIN_FACE_SCORE: f32 = 0.45;
+const MIN_FACE_SCORE: f32 = 0.52;
 
 /// On COCO photos, a lower one found no more of the labelled people.
 const MIN_SUBJECT_SCORE: f32 = 0.35;

@@ -32,10 +32,12 @@ impl Mapping {
         [0, 1].map(|axis| self.origin[axis] + x * self.across[axis] + y * self.down[axis])
     }
 
-    /// Exact where the mapping turns by whole quarters.
+    /// An upright box around the same thing: exact for quarter turns, and of a size in between for
+    /// the rest, as suits something round.
     pub fn rect(self, rect: Rect) -> Rect {
-        let [start, end] = rect.corners().map(|corner| self.point(corner));
-        Rect::spanning(start, end)
+        let ([x, y], [_, _, width, height]) = (self.point(rect.centre()), rect.0);
+        let [width, height] = [0, 1].map(|axis| (width * self.across[axis]).hypot(height * self.down[axis]));
+        Rect([x - width / 2.0, y - height / 2.0, width, height])
     }
 
     /// Goes on to the source's own source.

@@ -50,11 +50,15 @@ impl Grey {
             let first = row * self.width + columns.start - 2 * step;
             let [a, b, c, d, e] =
                 [0, 1, 2, 3, 4].map(|index| &self.values[first + index * step..][..columns.len()]);
-            for index in 0..columns.len() {
-                let [a, b, c, d, e] = [a, b, c, d, e].map(|line| i32::from(line[index]));
-                fine += (2 * c - b - d).pow(2) as u64;
-                coarse += (e - a).pow(2) as u64;
+            // Narrow types let the compiler vectorise; no row of a reduced frame overflows them.
+            let (mut row_fine, mut row_coarse) = (0, 0);
+            for index in 0..a.len() {
+                let curvature = 2 * i16::from(c[index]) - i16::from(b[index]) - i16::from(d[index]);
+                row_fine += i32::from(curvature).pow(2);
+                row_coarse += i32::from(i16::from(e[index]) - i16::from(a[index])).pow(2);
             }
+            fine += i64::from(row_fine);
+            coarse += i64::from(row_coarse);
             count += columns.len();
         }
         (fine as f32 / (coarse as f32 + LEAST_CONTRAST * count as f32)).sqrt()

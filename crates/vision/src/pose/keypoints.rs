@@ -33,7 +33,7 @@ const ADVICE_MARGIN: f32 = 1.25;
 
 /// A second pass gains nothing where the first saw nobody, or had nearly the advised crop.
 const LEAST_PRESENCE: f32 = 0.05;
-const LEAST_MISFIT: f32 = 0.08;
+const LEAST_MISFIT: f32 = 0.1;
 
 /// How many cells around a joint the heatmap may move it: MediaPipe's own window.
 const HEATMAP_REACH: usize = 3;
