@@ -1,8 +1,10 @@
 //! A photo's one frame, its thumbnail and its metadata.
 
 mod heif;
+mod heif_tiles;
 mod jpeg;
 mod jpeg_decoder;
+mod jpeg_progressive;
 mod jpeg_segments;
 mod png_chunks;
 mod raster;

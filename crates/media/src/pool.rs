@@ -23,6 +23,8 @@ pub use serve::serve_decoder;
 const FRESH_FAILURES_TO_REJECT: u32 = 2;
 /// After this many children were lost through no fault of the file, the caller's backoff takes over.
 const MAX_INTERRUPTIONS: u32 = 3;
+/// Replacing a child this seldom costs nothing, and keeps a decoder's leaks from ever reaching its memory limit.
+const FILES_PER_CHILD: u32 = 2000;
 
 /// What one child may spend on one file. Time spent in the caller's `emit` does not count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,7 +82,9 @@ impl DecoderPool {
             };
             match child.prepare(file, settings, self.limits, emit) {
                 Ok(result) => {
-                    self.idle().push(child);
+                    if child.files_decoded() < FILES_PER_CHILD {
+                        self.idle().push(child);
+                    }
                     return result;
                 }
                 Err(Failure::Stopped) => return Err(PrepareError::Stopped),

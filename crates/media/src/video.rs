@@ -84,7 +84,7 @@ fn sample(
 ) -> Result<Samples, PrepareError> {
     let samples = Samples::new(&container, settings.video_pixels);
     let mut decoder = Decoder::open(&container, samples).ok_or(Rejection::UnsupportedCompression)?;
-    let schedule = Schedule::new(container.picture_duration().unwrap_or(duration), settings);
+    let schedule = Schedule::new(container.picture_end().unwrap_or(duration), settings);
     let mut planner = Planner::new(schedule, keyframes, container.is_interlaced());
     let mut packets = Packets::new(container);
     let mut is_first = true;

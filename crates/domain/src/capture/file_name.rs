@@ -66,8 +66,8 @@ fn written_moment(parts: &Captures) -> Option<Moment> {
     let day = Date::new(parts["year"].parse().ok()?, number("month", "m")?, number("day", "d")?).ok()?;
     let clock = || {
         let hour = match (number("hour", "h")?, either("before", "after")) {
-            (hour @ 1..=12, Some("P" | "p" | "午後" | "下午" | "오후")) => hour % 12 + 12,
-            (hour @ 1..=12, Some(_)) => hour % 12,
+            (hour @ 0..=12, Some("P" | "p" | "午後" | "下午" | "오후")) => hour % 12 + 12,
+            (hour @ 0..=12, Some(_)) => hour % 12,
             (hour, _) => hour,
         };
         Time::new(hour, number("minute", "n")?, number("second", "s")?, 0).ok()

@@ -7,13 +7,13 @@ use std::sync::LazyLock;
 
 use ffmpeg_next::format::Pixel;
 use libheif_rs::{
-    Chroma, ColorProfileNCLX, ColorSpace, DecodingOptions, HeifContext, HeifError, HeifErrorCode, Image,
-    ImageHandle, LibHeif, MatrixCoefficients, RgbChroma,
+    Chroma, ColorProfileNCLX, ColorProfileRaw, ColorSpace, DecodingOptions, HeifContext, HeifError,
+    HeifErrorCode, Image, ImageHandle, LibHeif, MatrixCoefficients, RgbChroma,
 };
 use mekiki_domain::geometry::Size;
 use mekiki_domain::picture::Picture;
 
-use super::Photo;
+use super::{Photo, heif_tiles};
 use crate::error::Rejection;
 use crate::frame::photo_frame_size;
 use crate::limits::{MAX_PHOTO_PIXELS, check_photo_size};
@@ -46,6 +46,15 @@ pub fn decode(
     others.iter().for_each(|block| metadata.read_xmp(&block.raw_data));
 
     let frame = photo_frame_size(size, max_pixels);
+    if let Some((picture, orientation)) = decode_tiles(bytes, &handle, size, frame) {
+        return Ok(Photo {
+            mime_type,
+            picture,
+            size: orientation.size(size),
+            orientation,
+            original_jpeg: None,
+        });
+    }
     let picture = match decode_planes(&handle, frame)? {
         Some(picture) => picture,
         None => decode_interleaved(&handle, frame)?,
@@ -53,7 +62,25 @@ pub fn decode(
     Ok(Photo { mime_type, picture, size, orientation: Orientation::default(), original_jpeg: None })
 }
 
-/// What cameras write: opaque YCbCr, which is scaled before its colour is converted. `None` for the rest.
+/// The picture comes before turning, which costs less once it is reduced.
+fn decode_tiles(
+    bytes: &[u8],
+    handle: &ImageHandle,
+    size: Size,
+    frame: Size,
+) -> Option<(Picture, Orientation)> {
+    if handle.has_alpha_channel() {
+        return None;
+    }
+    let assembled = heif_tiles::assemble(bytes, handle.item_id(), size)?;
+    let mut planes = Planes::of_frame(&assembled.frame);
+    let named = handle.color_profile_nclx().map(|nclx| describe(&mut planes, &nclx));
+    let colour =
+        colour(named.unwrap_or_else(|| Colour::of_frame(&assembled.frame)), handle.color_profile_raw());
+    Some((planes.to_srgb(assembled.orientation.size(frame), &colour)?, assembled.orientation))
+}
+
+/// Opaque YCbCr, which is scaled before its colour is converted. `None` for the rest.
 fn decode_planes(handle: &ImageHandle, frame: Size) -> Result<Option<Picture>, Rejection> {
     if handle.has_alpha_channel() {
         return Ok(None);
@@ -83,11 +110,9 @@ fn decode_planes(handle: &ImageHandle, frame: Size) -> Result<Option<Picture>, R
     // SAFETY: the planes' depths and sizes were checked against this format just above.
     let mut planes =
         unsafe { Planes::new(formats[depth], size, [y, cb, cr].map(|plane| (plane.data, plane.stride))) };
-    if let Some(nclx) = nclx {
-        planes.matrix = nclx.matrix_coefficients() as i32;
-        planes.full_range = nclx.full_range_flag() != 0;
-    }
-    Ok(planes.to_srgb(frame, &colour(handle, &image)))
+    let named = nclx.map(|nclx| describe(&mut planes, &nclx)).unwrap_or_default();
+    Ok(planes
+        .to_srgb(frame, &colour(named, handle.color_profile_raw().or_else(|| image.color_profile_raw()))))
 }
 
 fn decode_interleaved(handle: &ImageHandle, frame: Size) -> Result<Picture, Rejection> {
@@ -105,7 +130,8 @@ fn decode_interleaved(handle: &ImageHandle, frame: Size) -> Result<Picture, Reje
         rgb.extend(pixels.flat_map(|&[r, g, b, alpha]| [r, g, b].map(|value| blend(value, alpha))));
     }
     let mut picture = into_picture(rgb, size, Channels::Rgb, frame);
-    colour(handle, &image).convert(&mut picture);
+    let named = code_points(handle, &image).as_ref().map(named_colour).unwrap_or_default();
+    colour(named, handle.color_profile_raw().or_else(|| image.color_profile_raw())).convert(&mut picture);
     Ok(picture)
 }
 
@@ -123,11 +149,20 @@ fn code_points(handle: &ImageHandle, image: &Image) -> Option<ColorProfileNCLX> 
     handle.color_profile_nclx().or_else(|| image.color_profile_nclx())
 }
 
-fn colour(handle: &ImageHandle, image: &Image) -> Colour {
-    let named = code_points(handle, image).map_or(Colour::Srgb, |nclx| {
-        Colour::from_code_points(nclx.color_primaries() as i32, nclx.transfer_characteristics() as i32)
-    });
-    match handle.color_profile_raw().or_else(|| image.color_profile_raw()) {
+/// Tells `planes` their matrix and range, and returns the colour space of the RGB that results.
+fn describe(planes: &mut Planes, nclx: &ColorProfileNCLX) -> Colour {
+    planes.matrix = nclx.matrix_coefficients() as i32;
+    planes.full_range = nclx.full_range_flag() != 0;
+    named_colour(nclx)
+}
+
+fn named_colour(nclx: &ColorProfileNCLX) -> Colour {
+    Colour::from_code_points(nclx.color_primaries() as i32, nclx.transfer_characteristics() as i32)
+}
+
+/// A profile goes before code points, except that only those describe HDR.
+fn colour(named: Colour, icc: Option<ColorProfileRaw>) -> Colour {
+    match icc {
         Some(icc) if !matches!(named, Colour::Hdr(_)) => Colour::from_icc(icc.data),
         _ => named,
     }

@@ -2,9 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::Photo;
+use mekiki_domain::geometry::Size;
+use mekiki_domain::picture::Picture;
+
 use super::jpeg_decoder::JpegDecoder;
 use super::jpeg_segments::{self, APP1, APP2, APP13};
+use super::{Photo, jpeg_progressive};
 use crate::error::Rejection;
 use crate::frame::{eighths_for, photo_frame_size};
 use crate::limits::check_photo_size;
@@ -21,17 +24,13 @@ pub fn decode(jpeg: &[u8], max_pixels: u32, metadata: &mut Metadata) -> Result<P
     let icc = read_segments(jpeg, metadata);
 
     let frame = photo_frame_size(size, max_pixels);
-    let decoded = decoder.decode(eighths_for(size, frame))?;
-    let (rgb, colour) = match icc {
-        icc if decoder.is_cmyk() => (cmyk_to_srgb(decoded.pixels, icc.as_deref()), Colour::Srgb),
-        Some(icc) => (decoded.pixels, Colour::from_icc(icc)),
-        None if metadata.is_adobe_rgb => (decoded.pixels, Colour::AdobeRgb),
-        None => (decoded.pixels, Colour::Srgb),
+    let (mut picture, is_exact) = read_pixels(&decoder, jpeg, frame, icc.as_deref())?;
+    let colour = match icc {
+        Some(icc) => Colour::from_icc(icc),
+        None if metadata.is_adobe_rgb => Colour::AdobeRgb,
+        None => Colour::Srgb,
     };
-    let mut picture = into_picture(rgb, decoded.size, Channels::Rgb, frame);
-    let is_converted = colour.convert(&mut picture) || decoder.is_cmyk();
-
-    let is_unchanged = frame == size && !is_converted && !decoded.is_damaged;
+    let is_unchanged = !colour.convert(&mut picture) && is_exact;
     let original_jpeg = is_unchanged.then(|| jpeg_segments::stripped(jpeg)).flatten().filter(|stripped| {
         // The markers that were removed may be all that told RGB from YCbCr.
         stripped.len() <= MAX_ORIGINAL_FRAME_BYTES
@@ -40,6 +39,26 @@ pub fn decode(jpeg: &[u8], max_pixels: u32, metadata: &mut Metadata) -> Result<P
     });
     let orientation = metadata.orientation.unwrap_or_default();
     Ok(Photo { mime_type: "image/jpeg", picture, size, orientation, original_jpeg })
+}
+
+/// Also returns whether these are the file's RGB pixels, whole and as they are.
+fn read_pixels(
+    decoder: &JpegDecoder,
+    jpeg: &[u8],
+    frame: Size,
+    icc: Option<&[u8]>,
+) -> Result<(Picture, bool), Rejection> {
+    let eighths = eighths_for(decoder.size(), frame);
+    if eighths == 1
+        && decoder.is_progressive_colour()
+        && let Some(picture) = jpeg_progressive::decode_eighth(jpeg, decoder.size(), frame)
+    {
+        return Ok((picture, false));
+    }
+    let decoded = decoder.decode(eighths)?;
+    let is_exact = frame == decoder.size() && !decoded.is_damaged && !decoder.is_cmyk();
+    let rgb = if decoder.is_cmyk() { cmyk_to_srgb(decoded.pixels, icc) } else { decoded.pixels };
+    Ok((into_picture(rgb, decoded.size, Channels::Rgb, frame), is_exact))
 }
 
 /// Returns the ICC profile.

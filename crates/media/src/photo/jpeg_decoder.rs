@@ -5,6 +5,7 @@ use std::ffi::{CStr, c_int};
 use mekiki_domain::geometry::Size;
 use turbojpeg::raw;
 
+use super::jpeg_segments::has_pixels;
 use crate::error::Rejection;
 use crate::frame::at_eighths;
 use crate::pixels::area;
@@ -62,6 +63,10 @@ impl<'a> JpegDecoder<'a> {
         self.get(raw::TJPARAM_TJPARAM_COLORSPACE)
     }
 
+    pub fn is_progressive_colour(&self) -> bool {
+        self.get(raw::TJPARAM_TJPARAM_PROGRESSIVE) != 0 && self.colour_space() == raw::TJCS_TJCS_YCbCr
+    }
+
     pub fn is_cmyk(&self) -> bool {
         matches!(self.colour_space(), raw::TJCS_TJCS_CMYK | raw::TJCS_TJCS_YCCK)
     }
@@ -87,9 +92,12 @@ impl<'a> JpegDecoder<'a> {
                 format,
             )
         };
-        if status != 0 && pixels.iter().all(|&value| value == MISSING) {
-            // SAFETY: the handle is live, and always has a message.
-            let message = unsafe { CStr::from_ptr(raw::tj3GetErrorStr(self.handle)) };
+        // SAFETY: the handle is live, and always has a message.
+        let (severity, message) =
+            unsafe { (raw::tj3GetErrorCode(self.handle), CStr::from_ptr(raw::tj3GetErrorStr(self.handle))) };
+        let is_only_warning = severity == raw::TJERR_TJERR_WARNING as c_int;
+        let is_blank = || !is_only_warning && pixels.iter().all(|&value| value == MISSING);
+        if status != 0 && (!has_pixels(self.jpeg) || is_blank()) {
             let lacks_memory = message.to_bytes().starts_with(b"Insufficient memory");
             return Err(if lacks_memory { Rejection::TooMuchMemory } else { Rejection::DamagedPhoto });
         }

@@ -7,23 +7,29 @@ pub const APP2: u8 = 0xe2;
 pub const APP13: u8 = 0xed;
 const START_OF_IMAGE: u8 = 0xd8;
 const END_OF_IMAGE: u8 = 0xd9;
-const START_OF_SCAN: u8 = 0xda;
+pub const START_OF_SCAN: u8 = 0xda;
 const BASELINE_FRAME: u8 = 0xc0;
-const PROGRESSIVE_FRAME: u8 = 0xc2;
-const HUFFMAN_TABLES: u8 = 0xc4;
-const QUANTIZATION_TABLES: u8 = 0xdb;
-const RESTART_INTERVAL: u8 = 0xdd;
+pub const PROGRESSIVE_FRAME: u8 = 0xc2;
+pub const HUFFMAN_TABLES: u8 = 0xc4;
+pub const QUANTIZATION_TABLES: u8 = 0xdb;
+pub const RESTART_INTERVAL: u8 = 0xdd;
 
 pub struct Segment<'a> {
     pub marker: u8,
     pub payload: &'a [u8],
     /// From the marker to the end of the payload.
-    span: std::ops::Range<usize>,
+    pub span: std::ops::Range<usize>,
 }
 
 /// The segments before the compressed pixels.
 pub fn headers(jpeg: &[u8]) -> impl Iterator<Item = Segment<'_>> {
     segments(jpeg).take_while(|segment| segment.marker != START_OF_SCAN)
+}
+
+/// Whether any compressed pixels follow the headers.
+pub fn has_pixels(jpeg: &[u8]) -> bool {
+    let scan = segments(jpeg).find(|segment| segment.marker == START_OF_SCAN);
+    scan.is_some_and(|scan| next_marker(jpeg, scan.span.end).unwrap_or(jpeg.len()) > scan.span.end)
 }
 
 /// The size, if `bytes` start with an ordinary 8-bit colour JPEG. Its segments must follow each other
@@ -64,7 +70,7 @@ pub fn stripped(jpeg: &[u8]) -> Option<Vec<u8>> {
     }
 }
 
-fn segments(jpeg: &[u8]) -> impl Iterator<Item = Segment<'_>> {
+pub fn segments(jpeg: &[u8]) -> impl Iterator<Item = Segment<'_>> {
     let mut position = 2;
     std::iter::from_fn(move || {
         let segment = segment_at(jpeg, next_marker(jpeg, position)?)?;

@@ -127,7 +127,9 @@ fn decode_with_ffmpeg(
     let mut decoded = frame::Video::empty();
     decoder.receive_frame(&mut decoded).ok()?;
     let size = Size { width: decoded.width(), height: decoded.height() };
-    let picture = Planes::of_frame(&decoded).to_srgb(photo_frame_size(size, max_pixels), colour)?;
+    let mut planes = Planes::of_frame(&decoded);
+    planes.full_range = true;
+    let picture = planes.to_srgb(photo_frame_size(size, max_pixels), colour)?;
     Some(Photo { mime_type, picture, size, orientation: Default::default(), original_jpeg: None })
 }
 

@@ -46,6 +46,12 @@ impl Colour {
         Self::Hdr(Hdr { transfer, to_srgb })
     }
 
+    pub fn of_frame(frame: &ffmpeg_next::frame::Video) -> Self {
+        // SAFETY: the frame is live, and this only reads it.
+        let raw = unsafe { &*frame.as_ptr() };
+        Self::from_code_points(raw.color_primaries as i32, raw.color_trc as i32)
+    }
+
     /// An HDR profile names its curve, and needs tone mapping like any other HDR picture.
     pub fn from_icc(icc: Vec<u8>) -> Self {
         let named = ColorProfile::new_from_slice(&icc).ok().and_then(|profile| profile.cicp);

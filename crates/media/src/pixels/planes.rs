@@ -11,22 +11,17 @@ use mekiki_domain::picture::Picture;
 
 use super::{Colour, area};
 
-/// The code points of ITU-T H.273, which swscale takes too.
-const MATRIX_BT709: i32 = 1;
-const MATRIX_UNSPECIFIED: i32 = 2;
+/// Its code point in ITU-T H.273, which swscale takes too.
 const MATRIX_BT601: i32 = 6;
-/// Untagged video is taken for BT.709 from this many pixels, and for BT.601 below, as players do.
-const HD_PIXELS: u64 = 1280 * 720;
-/// Up to this size colour is interpolated to every pixel. Above it that triples the cost and the frame's
-/// JPEG halves it again.
-const FULL_CHROMA_PIXELS: u64 = 500_000;
+/// Up to this size every pixel counts, and gets the best interpolation. Above it that would triple the cost.
+const FINE_PIXELS: u64 = 500_000;
 
 pub struct Planes<'a> {
     format: Pixel,
     size: Size,
     data: [*const u8; 4],
     strides: [i32; 4],
-    /// An H.273 code point.
+    /// An H.273 code point. An unspecified one means BT.601.
     pub matrix: i32,
     pub full_range: bool,
     pixels: PhantomData<&'a [u8]>,
@@ -40,18 +35,13 @@ impl<'a> Planes<'a> {
         let fields = if frame.is_interlaced() && frame.height() >= 4 { 2 } else { 1 };
         // Whole pairs of rows, so that subsampled planes have every row that is read.
         let height = if fields == 2 { frame.height() / 4 * 2 } else { frame.height() };
-        let is_hd = u64::from(frame.width()) * u64::from(frame.height()) >= HD_PIXELS;
-        let full_range = frame.color_range() == color::Range::JPEG;
         Self {
             format: frame.format(),
             size: Size { width: frame.width(), height },
             data: std::array::from_fn(|plane| raw.data[plane].cast_const()),
             strides: std::array::from_fn(|plane| raw.linesize[plane] * fields),
-            matrix: match raw.colorspace as i32 {
-                MATRIX_UNSPECIFIED if is_hd && !full_range => MATRIX_BT709,
-                matrix => matrix,
-            },
-            full_range,
+            matrix: raw.colorspace as i32,
+            full_range: frame.color_range() == color::Range::JPEG,
             pixels: PhantomData,
         }
     }
@@ -97,10 +87,10 @@ impl<'a> Planes<'a> {
 
     fn scale(&self, size: Size, format: Pixel) -> Option<frame::Video> {
         crate::ffmpeg::init();
-        let mut flags = Flags::BICUBIC;
-        if area(size) <= FULL_CHROMA_PIXELS {
-            flags |= Flags::FULL_CHR_H_INT | Flags::ACCURATE_RND;
-        }
+        let flags = match area(size) {
+            ..=FINE_PIXELS => Flags::BICUBIC | Flags::FULL_CHR_H_INT | Flags::ACCURATE_RND,
+            _ => Flags::AREA,
+        };
         let Size { width, height } = self.size;
         let mut scaler =
             Context::get(self.format, width, height, format, size.width, size.height, flags).ok()?;

@@ -31,6 +31,7 @@ pub struct Child {
     process: std::process::Child,
     socket: UnixStream,
     is_ready: bool,
+    files_decoded: u32,
 }
 
 /// Why a child gave no answer. It is of no further use.
@@ -59,7 +60,11 @@ impl Child {
             .map_err(|error| {
                 io::Error::new(error.kind(), format!("cannot start {}: {error}", program.display()))
             })?;
-        Ok(Self { process, socket, is_ready: false })
+        Ok(Self { process, socket, is_ready: false, files_decoded: 0 })
+    }
+
+    pub fn files_decoded(&self) -> u32 {
+        self.files_decoded
     }
 
     pub fn is_alive(&mut self) -> bool {
@@ -81,6 +86,7 @@ impl Child {
         let request = Request { settings: settings.clone(), memory_bytes: limits.memory_bytes };
         wire::send_request(&self.socket, file, &request)
             .map_err(|error| Failure::Interrupted(format!("could not be given the file: {error}")))?;
+        self.files_decoded += 1;
         let mut time_left = limits.total_time;
         loop {
             let (reply, jpeg, waited) = self.receive(limits.silence.min(time_left), emit)?;

@@ -92,11 +92,12 @@ impl Container {
             .then(|| self.input.duration() as f64 / f64::from(ffi::AV_TIME_BASE))
     }
 
-    /// How long the picture lasts, where that is stated and the sound may go on beyond it.
-    pub fn picture_duration(&self) -> Option<f64> {
-        let seconds = self.stream().duration() as f64 * f64::from(self.stream().time_base());
-        (self.is_quicktime_family() && seconds > 0.0 && Some(seconds) <= self.stated_duration())
-            .then_some(seconds)
+    /// The second at which the picture ends, where that is stated and the sound may go on beyond it.
+    pub fn picture_end(&self) -> Option<f64> {
+        let stream = self.stream();
+        let ticks = stream.start_time().checked_add(stream.duration())?;
+        let end = ticks as f64 * f64::from(stream.time_base()) - self.start();
+        (self.is_quicktime_family() && end > 0.0 && Some(end) <= self.stated_duration()).then_some(end)
     }
 
     /// The second on the streams' own clock at which playing starts.

@@ -5,8 +5,9 @@ use std::collections::VecDeque;
 use ffmpeg_next::{Dictionary, Discard, Packet, codec, decoder, frame};
 
 use super::container::{Container, DECODERS};
-use super::plan::{Coded, SLACK_SECONDS, Step};
+use super::plan::{Coded, Step};
 use super::samples::Samples;
+use super::schedule::SLACK_SECONDS;
 use crate::Sink;
 use crate::error::PrepareError;
 use crate::limits::MAX_VIDEO_PIXELS;

@@ -5,14 +5,12 @@
 use std::collections::VecDeque;
 
 use super::Keyframes;
-use super::schedule::{Schedule, Window};
+use super::schedule::{SLACK_SECONDS, Schedule, Window};
 
 /// Waiting packets beyond this are decoded at once, so that memory does not grow with the gap between keyframes.
 const MAX_PENDING_BYTES: usize = 64 << 20;
 /// What a packet costs besides its data.
 const PACKET_OVERHEAD_BYTES: usize = 512;
-/// Covers rounded timestamps, and the 2.002 s that 60 NTSC frames last.
-pub const SLACK_SECONDS: f64 = 0.003;
 
 /// One compressed frame.
 pub struct Coded<T> {

@@ -1,16 +1,18 @@
 //! Decoded pictures to stored frames, and the choice of the poster among them.
 
 use ffmpeg_next::codec::packet::side_data::Type::DisplayMatrix;
-use ffmpeg_next::{Rational, frame};
+use ffmpeg_next::{Rational, color, ffi, frame};
 use mekiki_domain::geometry::Size;
 use mekiki_domain::picture::Picture;
 
 use super::container::Container;
 use crate::error::{PrepareError, Rejection};
 use crate::frame::{encode_frame, encode_thumbnail, within};
-use crate::pixels::{Colour, Orientation, Planes};
+use crate::pixels::{Colour, Orientation, Planes, area};
 use crate::{Output, Sink};
 
+/// Untagged video is taken for BT.709 from this many pixels, and for BT.601 below, as players do.
+const HD_PIXELS: u64 = 1280 * 720;
 /// No camera's pixels are further from square.
 const PIXEL_SHAPES: std::ops::RangeInclusive<f64> = 0.25..=4.0;
 /// A later sample becomes the poster only with this many times the contrast, so a video is shown by its
@@ -95,11 +97,15 @@ impl Samples {
         let shapes = [self.pixel_shape, decoded.aspect_ratio()].map(f64::from);
         let shape = shapes.into_iter().find(|shape| PIXEL_SHAPES.contains(shape)).unwrap_or(1.0);
         let displayed = Size { width: ((f64::from(stored.width) * shape).round() as u32).max(1), ..stored };
-        // SAFETY: the frame is decoded, and this only reads it.
-        let raw = unsafe { &*decoded.as_ptr() };
-        let colour = Colour::from_code_points(raw.color_primaries as i32, raw.color_trc as i32);
-        let picture =
-            Planes::of_frame(decoded).to_srgb(within(displayed, self.max_pixels.into()), &colour)?;
+        let colour = Colour::of_frame(decoded);
+        let mut planes = Planes::of_frame(decoded);
+        if decoded.color_space() == color::Space::Unspecified
+            && area(stored) >= HD_PIXELS
+            && !planes.full_range
+        {
+            planes.matrix = ffi::AVColorSpace::AVCOL_SPC_BT709 as i32;
+        }
+        let picture = planes.to_srgb(within(displayed, self.max_pixels.into()), &colour)?;
         Some(self.orientation.apply(picture))
     }
 }

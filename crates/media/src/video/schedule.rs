@@ -2,6 +2,8 @@
 
 use mekiki_domain::media_info::PrepareSettings;
 
+/// Covers rounded timestamps, and the 2.002 s that 60 NTSC frames last.
+pub const SLACK_SECONDS: f64 = 0.003;
 /// Even a short clip is sampled this often, so that its best second can be chosen…
 const MIN_SAMPLES: f64 = 3.0;
 /// …but no closer than this.
@@ -29,11 +31,11 @@ impl Schedule {
         Self { duration, max_gap, max_samples: settings.max_frames.max(1), taken: 0, last: 0.0 }
     }
 
-    /// Where the next sample must lie. `None` once all are spent.
+    /// Where the next sample must lie. `None` at the end of the video, and once all are spent.
     pub fn window(&self) -> Option<Window> {
         let left = f64::from(self.max_samples.checked_sub(self.taken + 1)?);
         let share = self.duration / f64::from(self.max_samples);
-        Some(if share > self.max_gap {
+        let window = if share > self.max_gap {
             // Too long for the usual rate: the middle half of each equal share.
             let start = (f64::from(self.taken) * share).max(self.last);
             Window { earliest: start + share * 0.25, latest: start + share * 0.75 }
@@ -44,7 +46,8 @@ impl Schedule {
             // Taking keyframes early must leave enough samples to reach the end.
             let affordable = self.duration - (left + 1.0) * self.max_gap;
             Window { earliest: (self.last + self.max_gap / 2.0).max(affordable).min(latest), latest }
-        })
+        };
+        (self.taken == 0 || window.latest + SLACK_SECONDS < self.duration).then_some(window)
     }
 
     pub fn has_begun(&self) -> bool {
