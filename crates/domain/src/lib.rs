@@ -11,6 +11,7 @@ pub mod geometry;
 pub mod ids;
 pub mod job;
 pub mod media_info;
+pub mod people;
 pub mod picture;
 pub mod pipeline;
 pub mod record;
