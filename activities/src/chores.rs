@@ -15,8 +15,11 @@ const CONCURRENT_STARTS: usize = 8;
 const BROKEN_OFF_AFTER: SignedDuration = SignedDuration::from_hours(24);
 const EVENTS_KEPT: SignedDuration = SignedDuration::from_hours(30 * 24);
 
-/// Returns how many media it looked at. A start does nothing where the workflow is running.
+/// Starts regroupings too. Returns how many media it looked at. A start does nothing where the workflow is running.
 pub(crate) async fn start_due_media(store: &Store, temporal: &Temporal) -> Result<u64, Trouble> {
+    for album in store.take_due_albums(DUE_BATCH as i64).await? {
+        temporal.start_regrouping(album).await?;
+    }
     let mut total = 0;
     for _ in 0..MOST_BATCHES {
         let jobs = store.take_due_jobs(DUE_BATCH as i64).await?;

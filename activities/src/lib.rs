@@ -3,6 +3,7 @@
 mod chores;
 mod frames;
 mod models;
+mod people;
 mod prepare;
 mod publish;
 mod runner;
@@ -10,7 +11,9 @@ mod trouble;
 
 use std::sync::Arc;
 
+use mekiki_domain::ids::AlbumId;
 use mekiki_domain::job::Job;
+use mekiki_workflows::people::declared as grouping;
 use mekiki_domain::pipeline::Step;
 use mekiki_media::DecoderPool;
 use mekiki_store::Store;
@@ -51,22 +54,27 @@ impl GpuActivities {
 #[activities]
 impl CpuActivities {
     #[activity(definition = steps::Prepare)]
-    async fn prepare(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<Prepared, ActivityError> {
+    pub async fn prepare(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<Prepared, ActivityError> {
         self.runner.run(&ctx, &job, self.read_and_decode(&job)).await
     }
 
     #[activity(definition = steps::BestShot)]
-    async fn best_shot(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<Outcome, ActivityError> {
+    pub async fn best_shot(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<Outcome, ActivityError> {
         self.runner.run(&ctx, &job, publish::combine_and_publish(&self.runner, &job)).await
     }
 
+    #[activity(definition = grouping::Regroup)]
+    pub async fn regroup(self: Arc<Self>, ctx: ActivityContext, album: AlbumId) -> Result<bool, ActivityError> {
+        runner::run_chore(&ctx, people::regroup_album(&self.runner.store, album)).await
+    }
+
     #[activity(definition = upkeep::StartDueMedia)]
-    async fn start_due_media(self: Arc<Self>, ctx: ActivityContext) -> Result<u64, ActivityError> {
+    pub async fn start_due_media(self: Arc<Self>, ctx: ActivityContext) -> Result<u64, ActivityError> {
         runner::run_chore(&ctx, chores::start_due_media(&self.runner.store, &self.temporal)).await
     }
 
     #[activity(definition = upkeep::Tidy)]
-    async fn tidy(self: Arc<Self>, ctx: ActivityContext) -> Result<(), ActivityError> {
+    pub async fn tidy(self: Arc<Self>, ctx: ActivityContext) -> Result<(), ActivityError> {
         runner::run_chore(&ctx, chores::tidy(&self.runner.store)).await
     }
 }
@@ -74,17 +82,17 @@ impl CpuActivities {
 #[activities]
 impl GpuActivities {
     #[activity(definition = steps::Faces)]
-    async fn faces(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<(), ActivityError> {
+    pub async fn faces(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<(), ActivityError> {
         self.runner.run(&ctx, &job, self.run_step(&job, Step::Faces)).await
     }
 
     #[activity(definition = steps::Pose)]
-    async fn pose(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<(), ActivityError> {
+    pub async fn pose(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<(), ActivityError> {
         self.runner.run(&ctx, &job, self.run_step(&job, Step::Pose)).await
     }
 
     #[activity(definition = steps::Scene)]
-    async fn scene(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<(), ActivityError> {
+    pub async fn scene(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<(), ActivityError> {
         self.runner.run(&ctx, &job, self.run_step(&job, Step::Scene)).await
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mekiki_domain::findings::Bodies;
+use mekiki_domain::findings::{Bodies, Face};
 use mekiki_domain::job::Job;
 use mekiki_domain::media_info::{Cause, MediaInfo};
 use mekiki_domain::picture::Frame;
@@ -33,7 +33,9 @@ impl GpuActivities {
             }
             _ => return Err(Trouble::Failed(Cause::new("internal", "the pipeline has no such model step"))),
         };
-        store.save_result(job, &pipeline, result).await?;
+        if !store.save_result(job, &pipeline, result).await? {
+            store.clear_unwanted_pictures(job).await?;
+        }
         Ok(())
     }
 
@@ -44,11 +46,14 @@ impl GpuActivities {
         info: &MediaInfo,
     ) -> Result<StepResult, Trouble> {
         let settings = pipeline.faces.clone();
-        let found =
-            self.each_frame(job, pipeline, info, move |engine, frame| engine.faces(&settings, frame)).await?;
-        let (faces, embeddings): (Vec<_>, Vec<_>) = found.into_iter().flatten().unzip();
-        Ok(StepResult::new(Step::Faces, &faces)
-            .with_embeddings(&pipeline.faces.embedder, embeddings.into_iter().enumerate()))
+        let run = move |engine: &Engine, frame: &Frame| {
+            let with_portrait = |found: (Face, _)| (mekiki_media::portrait(frame, found.0.rect), found);
+            Ok(engine.faces(&settings, frame)?.into_iter().map(with_portrait).collect::<Vec<_>>())
+        };
+        let (portraits, (faces, embeddings)): (Vec<_>, (Vec<_>, Vec<_>)) =
+            self.each_frame(job, pipeline, info, run).await?.into_iter().flatten().unzip();
+        self.runner.store.save_portraits(job, &pipeline.version(Step::Faces), &portraits).await?;
+        Ok(StepResult::new(Step::Faces, &faces).with_embeddings(&pipeline.faces.embedder, embeddings.into_iter().enumerate()))
     }
 
     async fn classify(

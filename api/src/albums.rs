@@ -91,6 +91,8 @@ async fn get_album(Readable(album): Readable) -> Json<Album> {
 pub struct ChangeAlbum {
     /// Re-dates the media that relied on the old zone.
     pub timezone: Option<String>,
+    /// Off erases every face embedding and unassigns every face. On finds the faces again.
+    pub recognition: Option<bool>,
     /// Needs the admin key. An empty string removes it.
     pub source_folder: Option<BucketFolder>,
 }
@@ -101,7 +103,7 @@ async fn change_album(
     State(app): State<App>,
     caller: Caller,
     Writable(album): Writable,
-    Json(ChangeAlbum { timezone, source_folder }): Json<ChangeAlbum>,
+    Json(ChangeAlbum { timezone, recognition, source_folder }): Json<ChangeAlbum>,
 ) -> Result<Json<Album>, Problem> {
     if source_folder.is_some() && caller != Caller::Admin {
         return Err(Problem::forbidden("only the admin key may change source_folder"));
@@ -111,7 +113,7 @@ async fn change_album(
         source_folder.as_ref().map(|folder| folder.0.as_str()).filter(|text| !text.is_empty()),
     )?;
     let timezone = timezone.as_deref().map(known_zone).transpose()?;
-    Ok(Json(app.store.change_album(album.id, AlbumChanges { timezone, source_folder }).await?))
+    Ok(Json(app.store.change_album(album.id, AlbumChanges { timezone, recognition, source_folder }).await?))
 }
 
 /// Delete an album with everything that mekiki stores of it. Needs the admin key.

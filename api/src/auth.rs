@@ -3,10 +3,11 @@
 use axum::RequestPartsExt;
 use axum::extract::{FromRequestParts, Path, Request, State};
 use axum::http::request::Parts;
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::Response;
-use mekiki_domain::access::Access;
+use mekiki_domain::access::{Access, AlbumKey};
+use mekiki_store::SessionHolder;
 use mekiki_domain::album::Album;
 use mekiki_domain::ids::{AlbumId, sha256_hex};
 use serde::Deserialize;
@@ -29,35 +30,40 @@ pub(crate) struct Writable(pub Album);
 /// The album in the path, for the admin key.
 pub(crate) struct Administered(pub Album);
 
-pub(crate) async fn identify_caller(
-    State(app): State<App>,
-    mut request: Request,
-    next: Next,
-) -> Result<Response, Problem> {
-    let refused = || {
-        Problem::new(
-            StatusCode::UNAUTHORIZED,
-            "unauthorized",
-            "send a valid key as `Authorization: Bearer KEY`",
-        )
+/// A page of another origin can make a browser send the cookie, but not a header of its choosing.
+const PAGE_HEADER: &str = "x-mekiki-page";
+
+pub(crate) async fn identify_caller(State(app): State<App>, mut request: Request, next: Next) -> Result<Response, Problem> {
+    let (headers, admin_key) = (request.headers(), &app.config.admin_key);
+    let of_album = |key: AlbumKey| Caller::Album(key.album_id, key.access);
+    let caller = match (bearer(headers), app.session_secret(headers)) {
+        (Some(secret), _) if is_same_secret(secret, admin_key) => Some(Caller::Admin),
+        (Some(secret), _) => app.store.key_with_secret(secret).await?.map(of_album),
+        (None, Some(_)) if !request.method().is_safe() && !headers.contains_key(PAGE_HEADER) => {
+            return Err(Problem::forbidden("only mekiki's own page may change things with the cookie"));
+        }
+        (None, Some(secret)) => app.store.session(secret, admin_key).await?.map(|holder| match holder {
+            SessionHolder::Admin => Caller::Admin,
+            SessionHolder::Album(key) => of_album(key),
+        }),
+        (None, None) => None,
     };
-    let credentials =
-        request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-    let (_, secret) =
-        credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).ok_or_else(refused)?;
-    let caller = app.caller_with(secret.trim()).await?.ok_or_else(refused)?;
-    request.extensions_mut().insert(caller);
+    request.extensions_mut().insert(caller.ok_or_else(unauthorized)?);
     Ok(next.run(request).await)
 }
 
-impl crate::Context {
-    pub(crate) async fn caller_with(&self, secret: &str) -> Result<Option<Caller>, Problem> {
-        // Comparing digests tells an observer of the time nothing about the key.
-        if sha256_hex(secret) == sha256_hex(&self.config.admin_key) {
-            return Ok(Some(Caller::Admin));
-        }
-        Ok(self.store.key_with_secret(secret).await?.map(|key| Caller::Album(key.album_id, key.access)))
-    }
+pub(crate) fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, secret) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then_some(secret.trim())
+}
+
+/// Comparing digests tells an observer of the time nothing about either.
+pub(crate) fn is_same_secret(one: &str, other: &str) -> bool {
+    sha256_hex(one) == sha256_hex(other)
+}
+
+pub(crate) fn unauthorized() -> Problem {
+    Problem::new(StatusCode::UNAUTHORIZED, "unauthorized", "send a valid key as `Authorization: Bearer KEY`")
 }
 
 impl Caller {

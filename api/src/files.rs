@@ -19,6 +19,7 @@ use crate::auth::Readable;
 use crate::problem::Problem;
 use crate::uploads::FileBytes;
 
+pub(crate) const PICTURE_CACHING: &str = "private, max-age=3600";
 const UNKNOWN_TYPE: &str = "application/octet-stream";
 
 pub(crate) fn routes() -> OpenApiRouter<App> {
@@ -88,7 +89,7 @@ async fn picture(
     let key = key(album, files.id, &files.prepare_version.ok_or_else(Problem::not_found)?);
     let size = app.store.objects.size(&key).await?;
     let response = send(app, &Place::Store { key }, size, "image/jpeg", headers).await?;
-    Ok(([(header::CACHE_CONTROL, "private, max-age=3600")], response).into_response())
+    Ok(([(header::CACHE_CONTROL, PICTURE_CACHING)], response).into_response())
 }
 
 async fn uploaded(

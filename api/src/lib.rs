@@ -8,7 +8,12 @@ mod failures;
 mod files;
 mod keys;
 mod media;
+mod page;
 mod paging;
+pub mod people;
+pub mod search;
+mod session;
+mod waiting;
 pub mod problem;
 pub mod references;
 mod slots;
@@ -20,7 +25,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::extract::{DefaultBodyLimit, State};
-use axum::http::{HeaderValue, header};
+use axum::http::{HeaderName, HeaderValue, header};
 use axum::response::Response;
 use axum::{Extension, Json, Router, middleware};
 use mekiki_domain::access::BucketFolder;
@@ -46,6 +51,10 @@ const START_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub struct ApiConfig {
     pub admin_key: String,
+    /// Signs a browser in as the admin, and does nothing else.
+    pub sign_in_token: Option<String>,
+    /// Where the page's links to workflows lead.
+    pub temporal_ui: Option<String>,
     /// The S3 folders whose objects may be registered.
     pub sources: Vec<BucketFolder>,
     /// Whether the admin key may register files on this machine, which the workers must share.
@@ -107,15 +116,20 @@ fn router(app: App) -> Router {
         .merge(files::routes())
         .merge(changes::routes())
         .merge(failures::routes())
+.merge(people::routes())
+.merge(search::routes())
+.merge(session::routes())
         // Applies to every route above, so a new one cannot be left open.
         .route_layer(middleware::from_fn_with_state(app.clone(), auth::identify_caller))
         .routes(routes!(health))
+.merge(session::sign_in_route())
         .split_for_parts();
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     document.components.get_or_insert_default().add_security_scheme("key", bearer);
     problem::describe_in(&mut document);
     router
-        .layer(Extension(Arc::new(document)))
+        .merge(page::routes())
+.layer(Extension(Arc::new(document)))
         .layer(DefaultBodyLimit::max(LARGEST_JSON_BODY))
         .layer(middleware::map_response(problem::for_any_error))
         .layer(middleware::map_response(keep_private))
@@ -128,6 +142,9 @@ async fn keep_private(mut response: Response) -> Response {
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::CONTENT_SECURITY_POLICY, "default-src 'none'; sandbox"),
         (header::CACHE_CONTROL, "no-store"),
+(header::REFERRER_POLICY, "no-referrer"),
+// SameSite does not keep a cookie from pages on another port of this host.
+(HeaderName::from_static("cross-origin-resource-policy"), "same-origin"),
     ] {
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }

@@ -1,6 +1,6 @@
 //! Records.
 
-use std::time::Duration;
+
 
 use axum::Json;
 use axum::extract::{Path, Query, State};
@@ -8,8 +8,8 @@ use axum::http::StatusCode;
 use mekiki_domain::ids::{AlbumId, MediumId};
 use mekiki_domain::record::{Page, Record};
 use serde::Deserialize;
-use tokio::time::Instant;
-use utoipa::IntoParams;
+use mekiki_store::Marks;
+use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -17,13 +17,10 @@ use crate::App;
 use crate::auth::{Readable, Writable};
 use crate::paging::{LARGEST_PAGE, PageQuery};
 use crate::problem::Problem;
-
-const LONGEST_WAIT: u64 = 60;
-/// A waiter asks again after a fifth of the time that it has waited, within these bounds.
-const POLL_PAUSES: (Duration, Duration) = (Duration::from_millis(100), Duration::from_secs(1));
+use crate::waiting::Wait;
 
 pub(crate) fn routes() -> OpenApiRouter<App> {
-    OpenApiRouter::new().routes(routes!(list_media)).routes(routes!(get_medium, delete_medium))
+    OpenApiRouter::new().routes(routes!(list_media)).routes(routes!(get_medium, mark_medium, delete_medium))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -55,24 +52,38 @@ async fn list_media(
     }))
 }
 
-#[derive(Deserialize, IntoParams)]
-struct Wait {
-    /// How many seconds, up to 60, to wait for a pending medium before answering.
-    wait: Option<u64>,
-}
-
 /// Get a medium's record. The id of a duplicate or of a Live Photo's video answers with the medium that it joined.
 #[utoipa::path(get, path = "/v1/albums/{album}/media/{medium}", params(Wait), responses((status = OK, body = Record)))]
 async fn get_medium(
     State(app): State<App>,
     _: Readable,
     Path((album, medium)): Path<(AlbumId, MediumId)>,
-    Query(Wait { wait }): Query<Wait>,
+    Query(wait): Query<Wait>,
 ) -> Result<Json<Record>, Problem> {
-    let (began, wait) = (Instant::now(), Duration::from_secs(wait.unwrap_or(0).min(LONGEST_WAIT)));
-    while began.elapsed() < wait && !app.stop.is_cancelled() && app.store.is_pending(album, medium).await? {
-        tokio::time::sleep((began.elapsed() / 5).clamp(POLL_PAUSES.0, POLL_PAUSES.1)).await;
-    }
+    let mut waiter = wait.begin();
+    while app.store.is_pending(album, medium).await? && waiter.pause(&app.stop).await {}
+    Ok(Json(app.store.record(album, medium).await?))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct MarkMedium {
+    favorite: Option<bool>,
+    /// Leaves it out of searches and the timeline.
+    hidden: Option<bool>,
+    /// Makes it the best shot of its burst, in place of any other that was pinned.
+    pinned: Option<bool>,
+}
+
+/// Mark a medium. No later analysis changes a mark.
+#[utoipa::path(patch, path = "/v1/albums/{album}/media/{medium}", responses((status = OK, body = Record)))]
+async fn mark_medium(
+    State(app): State<App>,
+    _: Writable,
+    Path((album, medium)): Path<(AlbumId, MediumId)>,
+    Json(MarkMedium { favorite, hidden, pinned }): Json<MarkMedium>,
+) -> Result<Json<Record>, Problem> {
+    app.store.mark_medium(album, medium, Marks { favorite, hidden, pinned }).await?;
     Ok(Json(app.store.record(album, medium).await?))
 }
 

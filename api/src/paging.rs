@@ -19,11 +19,7 @@ pub(crate) struct PageQuery {
 
 impl PageQuery {
     pub fn limit(&self) -> Result<i64, Problem> {
-        match self.limit.unwrap_or(100) {
-            0 => Err(Problem::invalid("limit must be at least 1")),
-            limit @ ..=LARGEST_PAGE => Ok(limit as i64),
-            _ => Err(Problem::too_large(format!("a page holds at most {LARGEST_PAGE} items"))),
-        }
+        page_size(self.limit)
     }
 
     pub fn after(&self) -> Result<Option<i64>, Problem> {
@@ -36,5 +32,13 @@ impl PageQuery {
 
     pub fn paging(&self) -> Result<Paging, Problem> {
         Ok(Paging { after: self.after()?.unwrap_or(0), limit: self.limit()? })
+    }
+}
+
+pub(crate) fn page_size(limit: Option<usize>) -> Result<i64, Problem> {
+    match limit.unwrap_or(100) {
+        0 => Err(Problem::invalid("limit must be at least 1")),
+        limit @ ..=LARGEST_PAGE => Ok(limit as i64),
+        _ => Err(Problem::too_large(format!("a page holds at most {LARGEST_PAGE} items"))),
     }
 }

@@ -95,6 +95,16 @@ impl Client {
         Ok(())
     }
 
+    pub async fn list<T: DeserializeOwned>(&self, path: &str) -> anyhow::Result<Vec<T>> {
+        let mut items = Vec::new();
+        let keep = |item| {
+            items.push(item);
+            Ok(())
+        };
+        self.for_each(path, keep).await?;
+        Ok(items)
+    }
+
     pub async fn find_album(&self, name: &str) -> anyhow::Result<Option<Album>> {
         Ok(self.get::<Page<Album>>("/v1/albums", &[("name", name)]).await?.items.pop())
     }

@@ -3,7 +3,28 @@
 pub mod analyze;
 pub mod export;
 pub mod failures;
+pub mod mark;
+pub mod people;
 pub mod roles;
+pub mod search;
 pub mod up;
 
+use clap::Args;
+
+use crate::client::Client;
+
 const DEFAULT_ALBUM: &str = "default";
+
+#[derive(Args)]
+struct AlbumName {
+    /// The album's name
+    #[arg(long, default_value = DEFAULT_ALBUM, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    album: String,
+}
+
+impl AlbumName {
+    /// Its address in the API.
+    async fn path(&self, client: &Client) -> anyhow::Result<String> {
+        Ok(format!("/v1/albums/{}", client.album(&self.album).await?.id))
+    }
+}

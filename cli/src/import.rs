@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use clap::Args;
 use futures::{StreamExt, TryStreamExt};
+use mekiki_api::people::Regrouping;
 use mekiki_api::problem::Problem;
 use mekiki_api::references::{Known, LARGEST_LOOKUP, LocalFile, Lookup};
 use mekiki_api::uploads::{UploadOptions, check_size};
@@ -83,7 +84,7 @@ pub async fn find(paths: Vec<PathBuf>, data_folder: &Path) -> anyhow::Result<Fou
     Ok(tokio::task::spawn_blocking(move || walk::find(&paths, &data_folder)).await?)
 }
 
-/// Returns once every file's medium has come to an end.
+/// Returns once every file's medium has come to an end, and the album's people have settled.
 pub async fn add(
     client: &Client,
     album: &Album,
@@ -119,6 +120,8 @@ pub async fn add(
             }
         }
     }
+    let regroup = format!("/v1/albums/{}/regroup?wait=30", album.id);
+    while !client.send::<Regrouping>(|| Ok(client.request(Method::POST, &regroup))).await?.settled {}
     Ok(import)
 }
 

@@ -7,6 +7,7 @@ mod session;
 mod settings;
 mod shutdown;
 pub mod stack;
+mod table;
 mod terminal;
 
 use std::process::ExitCode;
@@ -14,7 +15,7 @@ use std::time::Duration;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{analyze, export, failures, roles, up};
+use crate::commands::{analyze, export, failures, mark, people, roles, search, up};
 use crate::settings::Folders;
 
 /// Finds the faces, poses, scenes and best shots in a family's photos and videos.
@@ -35,6 +36,12 @@ enum Command {
     Analyze(analyze::Analyze),
     /// Print the stored record of every medium, one a line
     Export(export::Export),
+    /// Find media by who and what they show, and when
+    Search(search::Search),
+    /// List an album's people
+    People(people::People),
+    /// Mark media as favourites or hidden, or pin a burst's best shot
+    Mark(mark::Mark),
     /// List the media that are waiting, retrying or parked, with their causes
     Failures(failures::Failures),
     /// Run failed media again
@@ -74,13 +81,19 @@ pub fn main() -> ExitCode {
     }
 }
 
+/// ring, which the Temporal client is built on, serves every other connection too.
+pub fn install_tls_provider() {
+    #[expect(deprecated, reason = "ring has no post-quantum key exchange")]
+    rustls::crypto::ring::default_provider().install_default().ok();
+}
+
 fn run(Cli { folders, command }: Cli) -> anyhow::Result<ExitCode> {
     if let Command::Decoder = command {
         mekiki_media::serve_decoder()?;
         return Ok(ExitCode::SUCCESS);
     }
     terminal::start_logging(matches!(command, Command::Api(_) | Command::Worker(_) | Command::Migrate(_)));
-    rustls::crypto::ring::default_provider().install_default().ok();
+    install_tls_provider();
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(async {
         let stop = shutdown::on_signal()?;
@@ -89,6 +102,9 @@ fn run(Cli { folders, command }: Cli) -> anyhow::Result<ExitCode> {
             Command::Up(command) => command.run(&folders, stop).await.map(done),
             Command::Analyze(command) => command.run(&folders, stop).await,
             Command::Export(command) => command.run(&folders, stop).await,
+            Command::Search(command) => command.run(&folders, stop).await,
+            Command::People(command) => command.run(&folders, stop).await,
+            Command::Mark(command) => command.run(&folders, stop).await,
             Command::Failures(command) => command.run(&folders, stop).await,
             Command::Retry(command) => command.run(&folders, stop).await,
             Command::Api(command) => command.run(&folders, stop).await.map(done),

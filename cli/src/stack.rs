@@ -39,6 +39,7 @@ pub enum Parts {
 pub(crate) struct Stack {
     pub address: Url,
     pub temporal_ui: Url,
+    pub sign_in_token: String,
     key: String,
     roles: JoinSet<anyhow::Result<()>>,
     stop_roles: CancellationToken,
@@ -96,8 +97,9 @@ impl Stack {
             roles.spawn(run_gpu(setup.clone(), models));
             roles.spawn(run_cpu(setup.clone(), cpu_options));
         }
-        let config = ApiConfig {
-            admin_key: key.clone(),
+        let sign_in_token = Store::new_secret();
+let config = ApiConfig {
+            admin_key: key.clone(), sign_in_token: Some(sign_in_token.clone()), temporal_ui: Some(temporal_server.ui().into()),
             sources: Vec::new(),
             local_files: true,
             concurrent_uploads: CONCURRENT_UPLOADS,
@@ -110,7 +112,7 @@ impl Stack {
         }
         let temporal_ui = temporal_server.ui();
         let temporal = everything.then_some(temporal_server);
-        Ok(Self { address, temporal_ui, key, roles, stop_roles, store, postgres, temporal, ownership })
+        Ok(Self { address, temporal_ui, sign_in_token, key, roles, stop_roles, store, postgres, temporal, ownership })
     }
 
     pub fn client(&self) -> anyhow::Result<Client> {

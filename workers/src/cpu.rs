@@ -6,6 +6,7 @@ use std::time::Duration;
 use mekiki_activities::CpuActivities;
 use mekiki_media::{DecoderLimits, DecoderPool};
 use mekiki_workflows::medium::AnalyzeMedium;
+use mekiki_workflows::people::RegroupAlbum;
 use mekiki_workflows::upkeep::{Reconcile, Tidy};
 use mekiki_workflows::{CPU_QUEUE, Temporal};
 use temporalio_sdk::WorkerOptions;
@@ -31,7 +32,7 @@ pub async fn run_cpu(setup: Setup, options: CpuOptions) -> anyhow::Result<()> {
     let activities = CpuActivities::new(store.clone(), temporal.clone(), decoders);
     let register = |options: &mut WorkerOptions| {
         options.register_activities(activities).register_workflow::<AnalyzeMedium>()?;
-        options.register_workflow::<Reconcile>()?.register_workflow::<Tidy>()?;
+        options.register_workflow::<RegroupAlbum>()?.register_workflow::<Reconcile>()?.register_workflow::<Tidy>()?;
         Ok(())
     };
     let deliveries = async {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use mekiki_domain::ids::AlbumId;
 use mekiki_domain::job::Job;
 use temporalio_client::errors::WorkflowStartError;
 use temporalio_client::{
@@ -14,6 +15,7 @@ use temporalio_common::search_attributes::SearchAttributes;
 use tokio::sync::OnceCell;
 
 use crate::medium::AnalyzeMedium;
+use crate::people::RegroupAlbum;
 use crate::setup::{ALBUM, MEDIUM, PIPELINE};
 use crate::{CPU_QUEUE, priority};
 
@@ -75,6 +77,18 @@ impl Temporal {
                 .map_err(TemporalError::of)
         };
         self.client.get_or_try_init(connect).await
+    }
+
+    /// Does nothing where the album is being regrouped.
+    pub async fn start_regrouping(&self, album: AlbumId) -> Result<(), TemporalError> {
+        let options = WorkflowStartOptions::new(CPU_QUEUE, format!("people/{album}"))
+            .id_conflict_policy(WorkflowIdConflictPolicy::UseExisting)
+            .id_reuse_policy(WorkflowIdReusePolicy::AllowDuplicate)
+            .priority(Priority::builder().priority_key(priority::BULK).fairness_key(album.to_string()).build())
+            .static_summary(format!("Regroup the people of album {album}"))
+            .search_attributes(SearchAttributes::new([ALBUM.value_set(album.to_string())]))
+            .build();
+        self.client().await?.start_workflow(RegroupAlbum::run, album, options).await.map(drop).map_err(TemporalError::of)
     }
 
     /// Does nothing where the job's workflow is running.

@@ -4,10 +4,14 @@
 
 mod client;
 pub mod medium;
+pub mod people;
 mod setup;
 pub mod upkeep;
 
 use std::time::Duration;
+
+use temporalio_common::RetryPolicy;
+use temporalio_sdk::ActivityOptions;
 
 pub use crate::client::{Launch, Temporal, TemporalConfig, TemporalError};
 pub use crate::setup::SEARCH_ATTRIBUTES;
@@ -22,9 +26,22 @@ pub const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(4);
 /// How long the work of a dead worker waits before another takes it.
 const HEARTBEAT_TIMEOUT: Duration = Duration::from_secs(15);
 
+/// An outage retries without limit. This cap is the longest that work waits once it has ended.
+const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
+
 /// Temporal serves lower numbers first; 3 is its default.
 mod priority {
     pub const UPKEEP: u32 = 1;
     pub const UPLOAD: u32 = 3;
     pub const BULK: u32 = 4;
+}
+
+/// What a medium caused is counted in Postgres and is not retryable. All else retries for ever.
+fn options(queue: &str, timeout: Duration, summary: &str) -> ActivityOptions {
+    ActivityOptions::with_start_to_close_timeout(timeout)
+        .task_queue(queue.to_owned())
+        .heartbeat_timeout(HEARTBEAT_TIMEOUT)
+        .retry_policy(RetryPolicy::builder().maximum_interval(LONGEST_BACKOFF).build())
+        .summary(summary.to_owned())
+        .build()
 }

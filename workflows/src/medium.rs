@@ -5,21 +5,18 @@ use std::time::Duration;
 use mekiki_domain::job::Job;
 use mekiki_domain::pipeline::Step;
 use serde::{Deserialize, Serialize};
-use temporalio_common::RetryPolicy;
 use temporalio_macros::{activity_definitions, workflow, workflow_methods};
 use temporalio_sdk::activities::ActivityError;
 use temporalio_sdk::workflows::join_all;
-use temporalio_sdk::{ActivityExecutionError, ActivityOptions, WorkflowContext, WorkflowResult};
+use temporalio_sdk::{ActivityExecutionError, WorkflowContext, WorkflowResult};
 
-use crate::{CPU_QUEUE, GPU_QUEUE, HEARTBEAT_TIMEOUT};
+use crate::{CPU_QUEUE, GPU_QUEUE, options};
 
 const MINUTE: Duration = Duration::from_secs(60);
 /// Enough to fetch and decode the largest video allowed. Heartbeats catch a dead worker far sooner.
 const PREPARE_TIMEOUT: Duration = MINUTE.saturating_mul(6 * 60);
 const MODEL_TIMEOUT: Duration = MINUTE.saturating_mul(60);
 const PUBLISH_TIMEOUT: Duration = MINUTE.saturating_mul(5);
-/// An outage retries without limit. This cap is the longest that work waits once it has ended.
-const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -106,12 +103,3 @@ async fn run_model(
     }
 }
 
-/// What the medium caused is counted in Postgres and is not retryable. All else retries for ever.
-fn options(queue: &str, timeout: Duration, summary: &str) -> ActivityOptions {
-    ActivityOptions::with_start_to_close_timeout(timeout)
-        .task_queue(queue.to_owned())
-        .heartbeat_timeout(HEARTBEAT_TIMEOUT)
-        .retry_policy(RetryPolicy::builder().maximum_interval(LONGEST_BACKOFF).build())
-        .summary(summary.to_owned())
-        .build()
-}

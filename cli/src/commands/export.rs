@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use clap::Args;
 use tokio_util::sync::CancellationToken;
 
-use super::DEFAULT_ALBUM;
+use super::AlbumName;
 use crate::client::Client;
 use crate::session::ServerSettings;
 use crate::settings::Folders;
@@ -14,9 +14,8 @@ use crate::terminal::print_json_line;
 
 #[derive(Args)]
 pub struct Export {
-    /// The album's name
-    #[arg(long, default_value = DEFAULT_ALBUM)]
-    album: String,
+    #[command(flatten)]
+    album: AlbumName,
     #[command(flatten)]
     server: ServerSettings,
 }
@@ -24,7 +23,7 @@ pub struct Export {
 impl Export {
     pub async fn run(self, folders: &Folders, stop: CancellationToken) -> anyhow::Result<ExitCode> {
         let work = async |client: Client| {
-            let path = format!("/v1/albums/{}/media", client.album(&self.album).await?.id);
+            let path = format!("{}/media", self.album.path(&client).await?);
             client.for_each(&path, |record: mekiki_domain::record::Record| print_json_line(&record)).await?;
             Ok(ExitCode::SUCCESS)
         };

@@ -102,13 +102,7 @@ async fn list(client: &Client, album: Option<&str>) -> anyhow::Result<Vec<Failur
         Some(name) => format!("/v1/albums/{}/failures", client.album(name).await?.id),
         None => "/v1/failures".to_owned(),
     };
-    let mut failures = Vec::new();
-    let keep = |failure| {
-        failures.push(failure);
-        Ok(())
-    };
-    client.for_each(&path, keep).await?;
-    Ok(failures)
+    client.list(&path).await
 }
 
 async fn run_again(client: &Client, album: AlbumId, medium: MediumId) -> anyhow::Result<Option<Record>> {

@@ -37,6 +37,9 @@ pub struct Api {
     /// [default: one made at the first start, and kept in the data folder]
     #[arg(long, env = "MEKIKI_ADMIN_KEY", hide_env_values = true, value_name = "KEY")]
     admin_key: Option<String>,
+    /// Where the web page's links to workflows lead
+    #[arg(long, env = "MEKIKI_TEMPORAL_UI", value_name = "URL")]
+    temporal_ui: Option<String>,
     /// Buckets, or folders in them, whose objects may be registered
     #[arg(long, env = "MEKIKI_S3_SOURCES", value_delimiter = ',', value_name = "BUCKET[/FOLDER],...")]
     s3_sources: Vec<String>,
@@ -105,7 +108,7 @@ impl Api {
             .map(|source| BucketFolder(source.to_owned()))
             .collect();
         let config =
-            ApiConfig { admin_key, sources, local_files: false, concurrent_uploads: self.concurrent_uploads };
+            ApiConfig { admin_key, sign_in_token: None, temporal_ui: self.temporal_ui, sources, local_files: false, concurrent_uploads: self.concurrent_uploads };
         let listener =
             TcpListener::bind(self.listen).await.with_context(|| format!("listening on {}", self.listen))?;
         tracing::info!("serving on http://{}", listener.local_addr()?);

@@ -35,7 +35,8 @@ impl Up {
         let starting = Stack::start(ownership, folders, &self.embedded, Parts::Everything, self.port);
         let Some(mut stack) = stop.run_until_cancelled(starting).await.transpose()? else { return Ok(()) };
         println!("mekiki is ready. Ctrl-C stops it.");
-        println!("  API          {}", stack.address);
+        println!("  Web page     {}#token={}", stack.address, stack.sign_in_token);
+println!("  API          {}", stack.address);
         println!("  Temporal UI  {}", stack.temporal_ui);
         println!("  Admin key    {}", data.admin_key_path().display());
         let client = stack.client()?;

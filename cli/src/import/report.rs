@@ -4,12 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use mekiki_domain::ids::{AlbumId, MediumId};
+use mekiki_domain::ids::{AlbumId, BurstId, MediumId, PersonId};
 use mekiki_domain::media_info::{Cause, Kind};
 use mekiki_domain::record::{Page, Record, Status};
 
 use super::{Added, Import, wait};
 use crate::client::Client;
+use crate::table;
 use crate::terminal::{note, print_json_line, printable};
 
 pub(super) const BATCH: usize = 100;
@@ -28,7 +29,8 @@ struct Tally {
     photos: usize,
     videos: usize,
     faces: usize,
-    bursts: HashSet<mekiki_domain::ids::BurstId>,
+    people: HashSet<PersonId>,
+    bursts: HashSet<BurstId>,
     analyzed_files: usize,
     troubled: usize,
     deleted: usize,
@@ -38,16 +40,7 @@ struct Tally {
 pub async fn print(client: &Client, import: Import, format: Format) -> anyhow::Result<bool> {
     let mut tally = Tally::default();
     if format == Format::Table && !import.files.is_empty() {
-        writeln!(
-            io::stdout(),
-            "{:<16}  {:<5}  {:>5}  {:>7}  {:<5}  {:<24}  File",
-            "Taken",
-            "Kind",
-            "Faces",
-            "Quality",
-            "Burst",
-            "Shows"
-        )?;
+        writeln!(io::stdout(), "{}", table::heading())?;
     }
     for batch in import.files.chunks(BATCH) {
         for ((path, added), record) in batch.iter().zip(records(client, import.album, batch).await?) {
@@ -64,7 +57,7 @@ pub async fn print(client: &Client, import: Import, format: Format) -> anyhow::R
                         Format::Table
                             if record.status == Status::Analyzed && tally.analyzed_files > MOST_ROWS => {}
                         Format::Table => {
-                            writeln!(io::stdout(), "{}  {}", columns(&record), printable(&file))?
+                            writeln!(io::stdout(), "{}", table::row(&record, &file))?
                         }
                     }
                 }
@@ -112,7 +105,7 @@ pub(super) async fn records(
 fn print_refusal(file: String, cause: &Cause, format: Format) -> anyhow::Result<()> {
     match format {
         Format::Table => {
-            Ok(writeln!(io::stdout(), "{}  {}", trouble("rejected", Some(cause)), printable(&file))?)
+            Ok(writeln!(io::stdout(), "{}", table::trouble_row("rejected", Some(cause), &file))?)
         }
         Format::Json => {
             let mut record = serde_json::json!(mekiki_domain::record::Content::default());
@@ -129,44 +122,6 @@ fn print_refusal(file: String, cause: &Cause, format: Format) -> anyhow::Result<
     }
 }
 
-fn columns(record: &Record) -> String {
-    let content = &record.content;
-    let (Some(captured), Some(quality)) = (&content.captured, &content.quality) else {
-        return trouble(
-            if record.status == Status::Rejected { "rejected" } else { "failed" },
-            record.error.as_ref(),
-        );
-    };
-    let kind = match content.kind {
-        Some(Kind::Video) => "video",
-        _ if content.live => "live",
-        _ => "photo",
-    };
-    let burst = content.burst.map_or("", |burst| if burst.best { "best" } else { "other" });
-    let mut labels: Vec<&str> = Vec::new();
-    for label in content
-        .scenes
-        .iter()
-        .map(|scene| &scene.label)
-        .chain(content.subjects.iter().map(|subject| &subject.label))
-    {
-        if labels.len() < 3 && !labels.contains(&label.as_str()) {
-            labels.push(label);
-        }
-    }
-    let (taken, faces) = (captured.local.strftime("%F %R"), faces_at_once(record));
-    format!("{taken}  {kind:<5}  {faces:>5}  {:>7.2}  {burst:<5}  {:<24}", quality.score, labels.join(", "))
-}
-
-/// A video shows the same face in many frames.
-fn faces_at_once(record: &Record) -> usize {
-    record.content.faces.chunk_by(|a, b| a.face.at == b.face.at).map(<[_]>::len).max().unwrap_or(0)
-}
-
-fn trouble(status: &str, cause: Option<&Cause>) -> String {
-    format!("{:<72}", format!("{status}: {}", printable(cause.map_or("", |cause| &cause.message))))
-}
-
 impl Tally {
     fn count(&mut self, record: &Record) {
         if record.status != Status::Analyzed {
@@ -176,7 +131,8 @@ impl Tally {
         self.analyzed_files += 1;
         if self.media.insert(record.id) {
             *if record.content.kind == Some(Kind::Video) { &mut self.videos } else { &mut self.photos } += 1;
-            self.faces += faces_at_once(record);
+            self.faces += table::faces_at_once(record);
+            self.people.extend(record.content.faces.iter().filter_map(|face| face.person));
             self.bursts.extend(record.content.burst.map(|burst| burst.id));
         }
     }
@@ -192,7 +148,8 @@ fn summarize(import: &Import, tally: &Tally) {
     ));
     let passed = &import.passed;
     for (count, what) in [
-        (tally.troubled, "Rejected or failed"),
+        (tally.people.len(), "People seen more than once"),
+(tally.troubled, "Rejected or failed"),
         (import.unchanged, "Unchanged since an earlier run"),
         (tally.analyzed_files - tally.media.len(), "Duplicates and halves of Live Photos"),
         (tally.deleted, "Deleted from the album earlier (--restore-deleted brings them back)"),

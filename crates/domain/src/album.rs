@@ -18,6 +18,8 @@ pub struct Album {
     pub timezone: String,
     /// Where the album's own keys may register S3 objects.
     pub source_folder: Option<BucketFolder>,
+    /// Whether faces are grouped into people. Without it, no face embedding is kept.
+    pub recognition: bool,
     pub created_at: Timestamp,
 }
 

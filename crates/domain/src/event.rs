@@ -13,6 +13,8 @@ pub enum Change {
     Published,
     /// Its analysis, its capture time or its files changed.
     Republished,
+    /// One of its faces is taken for another person, or for nobody.
+    Regrouped,
     /// It joined or left a burst, or became or stopped being the best shot.
     BurstChanged,
     /// It turned out to be part of another medium, whose record its id answers with.

@@ -19,6 +19,8 @@ pub struct Record {
     pub status: Status,
     pub error: Option<Cause>,
     pub pipeline: String,
+    pub favorite: bool,
+    pub hidden: bool,
     #[serde(flatten)]
     pub content: Content,
 }
@@ -62,12 +64,17 @@ pub struct SeenFace {
     #[serde(flatten)]
     pub face: Face,
     pub person: Option<PersonId>,
+    /// Known where the person has a birth date and the capture time is no guess.
+    pub age_months: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct BurstPlace {
     pub id: BurstId,
     pub best: bool,
+    /// Whether a user chose this shot as the best.
+    pub pinned: bool,
+    pub size: u32,
 }
 
 /// A medium that failed, or that waits for an original which is out of reach.

@@ -12,6 +12,7 @@ mod metadata;
 mod photo;
 mod pixels;
 mod pool;
+mod portrait;
 mod video;
 
 use std::fs::File;
@@ -27,6 +28,7 @@ use error::Rejection;
 use format::Format;
 pub use frame::decode_frame;
 pub use pool::{DecoderLimits, DecoderPool, serve_decoder};
+pub use portrait::portrait;
 
 /// How often a long decode gives a sign of life.
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);

@@ -7,8 +7,17 @@ create table albums (
     external_id text unique,
     timezone text not null,
     source_folder text,
+    recognition boolean not null default true,
+    -- Faces at the last regrouping, and since.
+    grouped_faces integer not null default 0,
+    new_faces integer not null default 0,
+    unmatched_faces integer not null default 0,
+    -- Rises with all that would make a regrouping under way wrong, such as a user's correction.
+    people_edits bigint not null default 0,
+    regroup_at timestamptz,
     created_at timestamptz not null default now()
 );
+create index on albums (regroup_at) where regroup_at is not null;
 
 create table album_keys (
     id uuid primary key,
@@ -18,6 +27,17 @@ create table album_keys (
     created_at timestamptz not null default now()
 );
 create index on album_keys (album_id);
+
+-- A browser that is signed in. It ends with the key that it came from.
+create table sessions (
+    secret_sha256 text primary key,
+    key_id uuid references album_keys on delete cascade,
+    admin_key_sha256 text,
+    expires_at timestamptz not null,
+    check ((key_id is null) <> (admin_key_sha256 is null))
+);
+create index on sessions (key_id);
+create index on sessions (expires_at);
 
 create table pipelines (
     name text primary key,
@@ -39,6 +59,10 @@ create table media (
     queued_at timestamptz not null default now(),
     -- When the reconciler next looks at it. Null once it is analysed, rejected or parked.
     due_at timestamptz,
+    favorite boolean not null default false,
+    hidden boolean not null default false,
+    -- The latest pin in a burst is its best shot.
+    pinned_at timestamptz,
     -- Shared by the two halves of a Live Photo.
     pair_id text,
     pair_half text check (pair_half in ('photo', 'video'))
@@ -47,6 +71,8 @@ create unique index on media (album_id, position);
 create index on media (due_at) where due_at is not null;
 create index on media (position) where error is not null and state <> 'rejected';
 create index on media (album_id, pair_id) where pair_id is not null;
+create index on media (album_id, id) where favorite;
+create index on media (album_id, id) where hidden;
 
 -- Ids of media that turned out to be part of another.
 create table aliases (
@@ -124,10 +150,67 @@ create table publications (
     burst_time timestamp,
     burst_id uuid,
     best boolean not null default false,
+    -- What searches filter and order by, from `captured`, `info`, `analysis` and the scene's embedding.
+    taken timestamp not null,
+    kind text not null,
+    smiling boolean not null,
+    scenes text[] not null,
+    subjects text[] not null,
+    signature bit(256) not null,
     published_at timestamptz not null default now()
 );
 create index on publications (album_id, burst_time);
 create index on publications (burst_id) where burst_id is not null;
+-- A search reads this alone: an album's entries lie together here, while its rows are scattered.
+create index on publications (album_id, taken, medium_id)
+    include (kind, smiling, best, burst_id, scenes, subjects, scene_version, signature);
+
+create table people (
+    id uuid primary key,
+    album_id uuid not null references albums on delete cascade,
+    name text,
+    birth_date date,
+    hidden boolean not null default false
+);
+create index on people (album_id);
+
+-- The published faces, and who each is taken for.
+create table faces (
+    medium_id uuid not null references publications on delete cascade,
+    item integer not null,
+    face jsonb not null,
+    person_id uuid references people on delete set null,
+    primary key (medium_id, item)
+);
+create index on faces (person_id, medium_id) where person_id is not null;
+
+-- The few faces of each person that a new face is compared with.
+create table exemplars (
+    medium_id uuid not null,
+    item integer not null,
+    album_id uuid not null,
+    person_id uuid not null references people on delete cascade,
+    -- The most typical has the lowest.
+    rank integer not null,
+    taken date,
+    model text not null,
+    embedding vector not null,
+    primary key (medium_id, item),
+    foreign key (medium_id, item) references faces on delete cascade
+);
+create index on exemplars (album_id);
+create index on exemplars (person_id, rank);
+
+-- What users said about a face. It hangs on a time and a box, not on any model's result.
+create table statements (
+    id bigint generated always as identity primary key,
+    medium_id uuid not null references media on delete cascade,
+    anchor jsonb not null,
+    person_id uuid not null references people on delete cascade,
+    is_them boolean not null
+);
+create index on statements (medium_id);
+create index on statements (person_id);
 
 -- Objects to remove: a key, or a prefix that ends in a slash.
 create table trash (

@@ -18,6 +18,7 @@ pub struct NewAlbum {
 #[derive(Default)]
 pub struct AlbumChanges {
     pub timezone: Option<String>,
+    pub recognition: Option<bool>,
     pub source_folder: Option<BucketFolder>,
 }
 
@@ -86,18 +87,24 @@ impl Store {
     pub async fn change_album(&self, id: AlbumId, changes: AlbumChanges) -> Result<Album> {
         let mut locked = self.lock(id).await?;
         let Json(album): Json<Album> = sqlx::query_scalar(
-            "update albums set timezone = coalesce($2, timezone),
+            "update albums set timezone = coalesce($2, timezone), recognition = coalesce($4, recognition),
                                source_folder = nullif(coalesce($3, source_folder), '')
              where id = $1 returning to_jsonb(albums)",
         )
         .bind(id.0)
         .bind(changes.timezone)
         .bind(changes.source_folder.map(|folder| folder.0))
+.bind(changes.recognition)
         .fetch_one(&mut *locked.tx)
         .await?;
         let before = std::mem::replace(&mut locked.album, album.clone());
         if before.timezone != album.timezone {
             locked.redate_album().await?;
+        }
+        match (before.recognition, album.recognition) {
+            (true, false) => locked.forget_faces().await?,
+            (false, true) => locked.find_faces_again().await?,
+            _ => {}
         }
         locked.commit().await?;
         Ok(album)

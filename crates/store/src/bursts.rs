@@ -89,11 +89,24 @@ impl LockedAlbum {
         Ok(())
     }
 
+    /// Picks the best shot of a medium's burst again, after a pin or a hiding.
+    pub async fn rank_burst_of(&mut self, medium: MediumId) -> Result<()> {
+        let burst: Vec<Uuid> =
+            sqlx::query_scalar("select burst_id from publications where medium_id = $1 and burst_id is not null")
+                .bind(medium.0)
+                .fetch_all(&mut *self.tx)
+                .await?;
+        let changed = self.assign(burst.first().copied(), &[], &burst).await?;
+        self.announce(Change::BurstChanged, &changed).await
+    }
+
     /// Makes `members`, with everyone in `bursts`, the burst `id`. Returns those for whom that is news.
     async fn assign(&mut self, id: Option<Uuid>, members: &[Uuid], bursts: &[Uuid]) -> Result<Vec<Uuid>> {
         Ok(sqlx::query_scalar(
-            "with ranked as (select medium_id, $1 is not null and row_number() over (order by quality desc, sha256) = 1 as best
-                             from publications where medium_id = any($2) or burst_id = any($3))
+            "with ranked as (
+                 select medium_id, $1 is not null and
+                        row_number() over (order by hidden, pinned_at desc nulls last, quality desc, sha256) = 1 as best
+                 from publications join media on id = medium_id where medium_id = any($2) or burst_id = any($3))
              update publications set burst_id = $1, best = ranked.best from ranked
              where publications.medium_id = ranked.medium_id
                and (burst_id, publications.best) is distinct from ($1, ranked.best)

@@ -97,7 +97,8 @@ impl LockedAlbum {
             return Ok(());
         }
         sqlx::query(
-            "update publications set captured = new.captured from unnest($1, $2) as new (id, captured)
+            "update publications set captured = new.captured, taken = (new.captured ->> 'local')::timestamp
+             from unnest($1, $2) as new (id, captured)
              where medium_id = new.id",
         )
         .bind(&changed)
@@ -105,6 +106,7 @@ impl LockedAlbum {
         .execute(&mut *self.tx)
         .await?;
         self.announce(Change::Republished, &changed).await?;
+        self.people_changed().await?;
         for (medium, time) in moved {
             let left: Option<Uuid> = sqlx::query_scalar(
                 "update publications set burst_time = $2, burst_id = null, best = false from publications before

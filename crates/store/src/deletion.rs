@@ -66,8 +66,10 @@ impl LockedAlbum {
 
     /// Removes a medium's rows, and the pictures that were made of it.
     pub async fn drop_medium(&mut self, medium: MediumId) -> Result<()> {
+        let people = self.people_in(medium).await?;
         self.withdraw(medium).await?;
         sqlx::query("delete from media where id = $1").bind(medium.0).execute(&mut *self.tx).await?;
+        self.mend_people(&people).await?;
         self.discard_twice(&[layout::medium_prefix(self.album.id, medium)]).await
     }
 
@@ -107,6 +109,7 @@ impl LockedAlbum {
         // The video's preview and thumbnail overwrite the photo's.
         sqlx::query(
             "with cleared as (delete from results where medium_id = $1),
+                  unsaid as (delete from statements where medium_id = $1),
                   unpaired as (update media set pair_id = null, pair_half = null where id = $1)
              update uploads set motion = false where medium_id = $1",
         )

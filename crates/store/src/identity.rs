@@ -118,7 +118,9 @@ impl LockedAlbum {
     async fn merge(&mut self, from: MediumId, into: MediumId, as_motion: bool) -> Result<()> {
         sqlx::query(
             "with moved as (update uploads set medium_id = $2, motion = motion or $3 where medium_id = $1),
-                  passed_on as (update aliases set medium_id = $2 where medium_id = $1)
+                  passed_on as (update aliases set medium_id = $2 where medium_id = $1),
+                  marked as (update media set favorite = media.favorite or old.favorite, hidden = media.hidden or old.hidden
+                             from media old where media.id = $2 and old.id = $1)
              insert into aliases (id, medium_id) values ($1, $2)",
         )
         .bind(from.0)

@@ -108,7 +108,8 @@ impl Store {
                             select id, $3, $4, $5, $6 from wanted on conflict do nothing returning medium_id),
                   embedded as (insert into embeddings (medium_id, step, version, item, model, embedding)
                                select medium_id, $3, $4, item, $7, embedding
-                               from saved, unnest($8, $9) as given (item, embedding))
+                               from saved, unnest($8, $9) as given (item, embedding)
+                               where $3 <> 'faces' or (select recognition from albums where id = $10))
              select exists (select from wanted)",
         )
         .bind(job.medium_id.0)
@@ -120,6 +121,7 @@ impl Store {
         .bind(result.model)
         .bind(items)
         .bind(embeddings)
+.bind(job.album_id.0)
         .fetch_one(&self.pool)
         .await?)
     }

@@ -44,6 +44,11 @@ pub fn thumbnail(album: AlbumId, medium: MediumId, prepare_version: &str) -> Str
     format!("{}thumbnail-{prepare_version}.jpg", medium_prefix(album, medium))
 }
 
+/// The thumbnails of all of a medium's faces.
+pub(crate) fn portraits(album: AlbumId, medium: MediumId, faces_version: &str) -> String {
+    format!("{}faces-{faces_version}", medium_prefix(album, medium))
+}
+
 /// Each generation has its own frames, so that clearing up after one never robs the next.
 pub fn video_frames(job: &Job) -> String {
     format!("{}frames-{}/", medium_prefix(job.album_id, job.medium_id), job.generation)

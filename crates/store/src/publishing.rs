@@ -6,10 +6,14 @@ use mekiki_domain::event::Change;
 use mekiki_domain::job::Job;
 use mekiki_domain::media_info::{Kind, MediaInfo};
 use mekiki_domain::pipeline::{Pipeline, Step};
+use mekiki_domain::ids::MediumId;
+use mekiki_domain::search::signature;
+use pgvector::Vector;
 use sqlx::types::Json;
 
 use crate::dating::burst_time;
-use crate::{Result, Store, layout};
+use crate::lock::LockedAlbum;
+use crate::{Result, Store, layout, variant_name};
 
 pub struct Publication<'a> {
     pub pipeline: &'a Pipeline,
@@ -25,13 +29,15 @@ impl Store {
         let Some(mut locked) = self.lock_for(job).await? else { return Ok(false) };
         let captured = locked.capture_time(medium, &info.dates).await?;
         let burst_time = burst_time(info.kind, &captured);
+        let likeness = locked.likeness(medium, &pipeline.version(Step::Scene)).await?;
         let published_before = locked.withdraw(medium).await?;
         sqlx::query(
             "with finished as (update media set state = 'analyzed', error = null, failures = 0, due_at = null
                                where id = $1)
              insert into publications (medium_id, album_id, pipeline, prepare_version, faces_version, scene_version,
-                                       info, analysis, quality, captured, burst_time, sha256)
-             select $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, min(sha256)
+                                       info, analysis, quality, captured, burst_time,
+                                       taken, kind, smiling, scenes, subjects, signature, sha256)
+             select $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17::bit(256), min(sha256)
              from uploads where medium_id = $1 and not motion",
         )
         .bind(medium.0)
@@ -45,10 +51,17 @@ impl Store {
         .bind(analysis.quality.score)
         .bind(Json(&captured))
         .bind(burst_time.map(ToSqlx::to_sqlx))
+        .bind(captured.local.to_sqlx())
+        .bind(variant_name(info.kind))
+        .bind(analysis.shows_a_smile())
+        .bind(analysis.scene_labels())
+        .bind(analysis.subject_labels())
+        .bind(signature(likeness.as_slice()))
         .execute(&mut *locked.tx)
         .await?;
         let change = if published_before { Change::Republished } else { Change::Published };
         locked.announce(change, &[medium.0]).await?;
+        locked.recognize(job, &pipeline.version(Step::Faces), &analysis.faces, &captured).await?;
         if burst_time.is_some() {
             locked.join_burst(medium).await?;
         }
@@ -57,5 +70,16 @@ impl Store {
         }
         locked.commit().await?;
         Ok(true)
+    }
+}
+
+impl LockedAlbum {
+    async fn likeness(&mut self, medium: MediumId, scene_version: &str) -> Result<Vector> {
+        let found = sqlx::query_scalar("select embedding from embeddings where medium_id = $1 and step = 'scene' and version = $2")
+            .bind(medium.0)
+            .bind(scene_version)
+            .fetch_optional(&mut *self.tx)
+            .await?;
+        Ok(found.unwrap_or_else(|| Vec::new().into()))
     }
 }

@@ -2,7 +2,10 @@
 
 use mekiki_domain::analysis::Analysis;
 use mekiki_domain::capture::Captured;
-use mekiki_domain::ids::{AlbumId, BurstId, MediumId};
+use mekiki_domain::ids::{AlbumId, BurstId, MediumId, PersonId};
+use mekiki_domain::person::age_in_months;
+use jiff::civil::Date;
+use crate::people::known_day;
 use mekiki_domain::media_info::{Cause, MediaInfo};
 use mekiki_domain::record::{BurstPlace, Content, Page, Record, SeenFace, Status};
 use serde::Deserialize;
@@ -18,7 +21,15 @@ macro_rules! select_records {
         concat!(
             "select position, jsonb_build_object(
                  'id', id, 'state', state, 'error', error, 'pipeline', pipeline, 'uploads', uploads.summary,
-                 'published', (select to_jsonb(publications) from publications where medium_id = media.id))
+                 'favorite', favorite, 'hidden', hidden, 'pinned', pinned_at is not null,
+                 'published', (select jsonb_build_object(
+                     'pipeline', own.pipeline, 'info', info, 'analysis', analysis, 'captured', captured,
+                     'burst_id', burst_id, 'best', best,
+                     'burst_size', (select count(*) from publications where burst_id = own.burst_id),
+                     'people', array(select jsonb_build_array(person_id, birth_date)
+                                     from faces left join people on people.id = person_id
+                                     where medium_id = media.id order by item))
+                     from publications own where medium_id = media.id))
              from media, lateral (
                  select jsonb_build_object(
                      'file', (array_agg(name order by motion, created_at))[1],
@@ -37,6 +48,9 @@ struct RecordRow {
     error: Option<Cause>,
     pipeline: String,
     uploads: UploadsSummary,
+    favorite: bool,
+    hidden: bool,
+    pinned: bool,
     published: Option<PublicationRow>,
 }
 
@@ -55,6 +69,9 @@ struct PublicationRow {
     captured: Captured,
     burst_id: Option<BurstId>,
     best: bool,
+    burst_size: u32,
+    /// For each face.
+    people: Vec<(Option<PersonId>, Option<Date>)>,
 }
 
 #[derive(Deserialize)]
@@ -62,26 +79,25 @@ pub struct MediumFiles {
     pub id: MediumId,
     /// mekiki's own copies first, then the newest reference.
     pub originals: Vec<Original>,
-    /// Both known once the medium is published.
+    /// These are known once the medium is published.
     pub mime_type: Option<String>,
     pub prepare_version: Option<String>,
+    pub faces_version: Option<String>,
 }
 
 impl From<RecordRow> for Record {
     fn from(row: RecordRow) -> Self {
-        let UploadsSummary { file, external_id, live } = row.uploads;
-        let (id, content) = (row.id, Content::default());
-        let Some(PublicationRow { pipeline, info, analysis, captured, burst_id, best }) = row.published
-        else {
-            return Record {
-                id,
-                external_id,
-                file,
-                status: row.state,
-                error: row.error,
-                pipeline: row.pipeline,
-                content,
-            };
+        let RecordRow { id, state, error, pipeline, uploads, favorite, hidden, pinned, published } = row;
+        let UploadsSummary { file, external_id, live } = uploads;
+        let record = Record { id, external_id, file, status: state, error, pipeline, favorite, hidden, content: Content::default() };
+        let Some(PublicationRow { pipeline, info, analysis, captured, burst_id, best, burst_size, people }) = published else {
+            return record;
+        };
+        let day = known_day(&captured);
+        let seen = |(face, (person, born)): (_, (_, Option<Date>))| SeenFace {
+            face,
+            person,
+            age_months: born.zip(day).and_then(|(born, day)| age_in_months(born, day)),
         };
         let content = Content {
             kind: Some(info.kind),
@@ -92,16 +108,16 @@ impl From<RecordRow> for Record {
             location: info.location,
             camera: info.camera,
             live,
-            faces: analysis.faces.into_iter().map(|face| SeenFace { face, person: None }).collect(),
+            faces: analysis.faces.into_iter().zip(people).map(seen).collect(),
             poses: analysis.poses,
             subjects: analysis.subjects,
             scenes: analysis.scenes,
             quality: Some(analysis.quality),
             best_second: analysis.best_second,
-            burst: burst_id.map(|id| BurstPlace { id, best }),
+            burst: burst_id.map(|id| BurstPlace { id, best, pinned: pinned && best, size: burst_size }),
         };
         // A published analysis stays whole, whatever a later generation is going through.
-        Record { id, external_id, file, status: Status::Analyzed, error: None, pipeline, content }
+        Record { status: Status::Analyzed, error: None, pipeline, content, ..record }
     }
 }
 
@@ -156,7 +172,7 @@ impl Store {
     pub async fn files(&self, album: AlbumId, id: MediumId) -> Result<MediumFiles> {
         let files: Option<Json<MediumFiles>> = sqlx::query_scalar(
             "select jsonb_build_object(
-                 'id', id, 'mime_type', info -> 'mime_type', 'prepare_version', prepare_version,
+                 'id', id, 'mime_type', info -> 'mime_type', 'prepare_version', prepare_version, 'faces_version', faces_version,
                  'originals', array(select to_jsonb(uploads) from uploads where medium_id = media.id
                                     order by place ->> 'in' = 'store' desc, created_at desc))
              from media left join publications on medium_id = id

@@ -58,6 +58,6 @@ pub fn free_port() -> u16 {
 }
 
 pub fn http() -> reqwest::Client {
-    rustls::crypto::ring::default_provider().install_default().ok();
+    mekiki::install_tls_provider();
     reqwest::Client::builder().no_proxy().timeout(Duration::from_secs(90)).build().unwrap()
 }

@@ -1,0 +1,200 @@
+//! People, and correcting who a face is.
+
+use std::time::Duration;
+
+use axum::Json;
+use axum::extract::{Path, Query, State};
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
+use jiff::civil::Date;
+use mekiki_domain::ids::{AlbumId, MediumId, PersonId};
+use mekiki_domain::person::{FaceRef, Person};
+use mekiki_domain::record::{Page, Record};
+use mekiki_store::PersonChanges;
+use serde::{Deserialize, Deserializer, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::auth::{Readable, Writable};
+use crate::files::PICTURE_CACHING;
+use crate::paging::{LARGEST_PAGE, PageQuery};
+use crate::problem::{Problem, check_text};
+use crate::uploads::FileBytes;
+use crate::waiting::Wait;
+use crate::{App, START_TIMEOUT};
+
+/// A start does nothing while an earlier regrouping runs, so a waiter asks again this often.
+const START_AGAIN: Duration = Duration::from_secs(1);
+
+pub(crate) fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .routes(routes!(list_people))
+        .routes(routes!(get_person, change_person))
+        .routes(routes!(merge))
+        .routes(routes!(split))
+        .routes(routes!(say_of_face))
+        .routes(routes!(face_thumbnail))
+        .routes(routes!(regroup))
+}
+
+#[derive(Deserialize, IntoParams)]
+struct WhichPeople {
+    /// Only hidden people, who are otherwise left out.
+    hidden: Option<bool>,
+}
+
+/// List the album's people: the named first, then the most often seen. A search by person gives their media.
+#[utoipa::path(get, path = "/v1/albums/{album}/people", params(("album" = AlbumId, Path), WhichPeople, PageQuery),
+    responses((status = OK, body = Page<Person>)))]
+async fn list_people(
+    State(app): State<App>,
+    Readable(album): Readable,
+    Query(which): Query<WhichPeople>,
+    Query(page): Query<PageQuery>,
+) -> Result<Json<Page<Person>>, Problem> {
+    Ok(Json(app.store.people(album.id, which.hidden.unwrap_or(false), page.paging()?).await?))
+}
+
+/// Get a person.
+#[utoipa::path(get, path = "/v1/albums/{album}/people/{person}", responses((status = OK, body = Person)))]
+async fn get_person(
+    State(app): State<App>,
+    _: Readable,
+    Path((album, person)): Path<(AlbumId, PersonId)>,
+) -> Result<Json<Person>, Problem> {
+    Ok(Json(app.store.person(album, person).await?))
+}
+
+/// What is left out stays as it is, and null clears it.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct ChangePerson {
+    #[serde(default, deserialize_with = "present")]
+    name: Option<Option<String>>,
+    #[serde(default, deserialize_with = "present")]
+    birth_date: Option<Option<Date>>,
+    hidden: Option<bool>,
+}
+
+fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(field: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(field).map(Some)
+}
+
+/// Name or hide a person, or give their birth date.
+#[utoipa::path(patch, path = "/v1/albums/{album}/people/{person}", responses((status = OK, body = Person)))]
+async fn change_person(
+    State(app): State<App>,
+    _: Writable,
+    Path((album, person)): Path<(AlbumId, PersonId)>,
+    Json(ChangePerson { name, birth_date, hidden }): Json<ChangePerson>,
+) -> Result<Json<Person>, Problem> {
+    let name = name.map(|name| name.map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()));
+    check_text("name", name.as_ref().and_then(Option::as_deref))?;
+    if birth_date.flatten().is_some_and(|born| born.year() < 1800) {
+        return Err(Problem::invalid("birth_date is before 1800; write the year with four digits"));
+    }
+    app.store.change_person(album, person, PersonChanges { name, birth_date, hidden }).await?;
+    Ok(Json(app.store.person(album, person).await?))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Merge {
+    /// Whose faces become this person's. That id then goes.
+    from: PersonId,
+}
+
+/// Say that two people are one.
+#[utoipa::path(post, path = "/v1/albums/{album}/people/{person}/merge", responses((status = OK, body = Person)))]
+async fn merge(
+    State(app): State<App>,
+    _: Writable,
+    Path((album, person)): Path<(AlbumId, PersonId)>,
+    Json(Merge { from }): Json<Merge>,
+) -> Result<Json<Person>, Problem> {
+    app.store.merge_people(album, person, from).await?;
+    Ok(Json(app.store.person(album, person).await?))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Split {
+    /// From 1 to 500. Faces like them follow at the next regrouping.
+    faces: Vec<FaceRef>,
+}
+
+/// Say that some of a person's faces are someone else's, who is returned.
+#[utoipa::path(post, path = "/v1/albums/{album}/people/{person}/split", responses((status = CREATED, body = Person)))]
+async fn split(
+    State(app): State<App>,
+    _: Writable,
+    Path((album, person)): Path<(AlbumId, PersonId)>,
+    Json(Split { faces }): Json<Split>,
+) -> Result<(StatusCode, Json<Person>), Problem> {
+    if !(1..=LARGEST_PAGE).contains(&faces.len()) {
+        return Err(Problem::invalid(format!("faces takes 1 to {LARGEST_PAGE}")));
+    }
+    let new = app.store.split_person(album, person, &faces).await?;
+    Ok((StatusCode::CREATED, Json(app.store.person(album, new).await?)))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+enum Verdict {
+    Is(PersonId),
+    IsNot(PersonId),
+}
+
+/// Say who a face is, or is not. `face` is its index in the record's `faces`.
+#[utoipa::path(patch, path = "/v1/albums/{album}/media/{medium}/faces/{face}", responses((status = OK, body = Record)))]
+async fn say_of_face(
+    State(app): State<App>,
+    _: Writable,
+    Path((album, medium, face)): Path<(AlbumId, MediumId, u16)>,
+    Json(verdict): Json<Verdict>,
+) -> Result<Json<Record>, Problem> {
+    let (Verdict::Is(person) | Verdict::IsNot(person)) = verdict;
+    app.store.say_of_face(album, FaceRef { medium_id: medium, face }, person, matches!(verdict, Verdict::Is(_))).await?;
+    Ok(Json(app.store.record(album, medium).await?))
+}
+
+/// Get a square JPEG of a face.
+#[utoipa::path(get, path = "/v1/albums/{album}/media/{medium}/faces/{face}/thumbnail",
+    responses((status = OK, body = FileBytes, content_type = "image/jpeg")))]
+async fn face_thumbnail(
+    State(app): State<App>,
+    _: Readable,
+    Path((album, medium, face)): Path<(AlbumId, MediumId, u16)>,
+) -> Result<impl IntoResponse, Problem> {
+    let jpeg = app.store.portrait(album, FaceRef { medium_id: medium, face }).await?;
+    Ok(([(header::CONTENT_TYPE, "image/jpeg"), (header::CACHE_CONTROL, PICTURE_CACHING)], jpeg))
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Regrouping {
+    /// Whether every published face has been through a regrouping.
+    pub settled: bool,
+}
+
+/// Regroup the album's faces now, if anything has changed, instead of when enough has.
+#[utoipa::path(post, path = "/v1/albums/{album}/regroup", params(("album" = AlbumId, Path), Wait),
+    responses((status = OK, body = Regrouping)))]
+async fn regroup(
+    State(app): State<App>,
+    Writable(album): Writable,
+    Query(wait): Query<Wait>,
+) -> Result<Json<Regrouping>, Problem> {
+    let (mut waiter, mut started) = (wait.begin(), None::<std::time::Instant>);
+    while app.store.request_regrouping(album.id).await? {
+        if started.is_none_or(|last| last.elapsed() > START_AGAIN) {
+            // The album is due in Postgres, so the reconciler makes up for a start that fails.
+            tokio::time::timeout(START_TIMEOUT, app.temporal.start_regrouping(album.id)).await.ok();
+            started = Some(std::time::Instant::now());
+        }
+        if !waiter.pause(&app.stop).await {
+            return Ok(Json(Regrouping { settled: false }));
+        }
+    }
+    Ok(Json(Regrouping { settled: true }))
+}

@@ -1,0 +1,81 @@
+//! Searching an album.
+
+use axum::Json;
+use axum::extract::{Query, State};
+use mekiki_domain::ids::{AlbumId, BurstId, MediumId};
+use mekiki_domain::media_info::Kind;
+use mekiki_domain::record::{Page, Record};
+use mekiki_domain::search::{Facets, Filters};
+use serde::{Deserialize, Serialize};
+use utoipa::IntoParams;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::App;
+use crate::auth::Readable;
+use crate::paging::page_size;
+use crate::problem::{Problem, check_text};
+
+const MOST_PEOPLE: usize = 20;
+
+pub(crate) fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new().routes(routes!(search)).routes(routes!(facets))
+}
+
+/// A misspelt filter is refused, since ignoring it would show what the caller meant to leave out.
+#[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+pub struct SearchQuery {
+    /// Up to 20 ids with commas between them: media that show any of these people.
+    pub people: Option<String>,
+    /// Only media that show all of `people`.
+    pub together: bool,
+    /// `2024`, `2024-Q2`, `2024-04` or `2024-04-06`, on the wall clock.
+    pub period: Option<String>,
+    pub scene: Option<String>,
+    pub subject: Option<String>,
+    /// Someone smiles.
+    pub smiling: bool,
+    pub kind: Option<Kind>,
+    /// Leave out the lesser shots of bursts.
+    pub best: bool,
+    pub favorite: bool,
+    /// Only hidden media, which are otherwise left out.
+    pub hidden: bool,
+    pub burst: Option<BurstId>,
+    /// The 200 media most like this one, the most alike first.
+    pub like: Option<MediumId>,
+    /// The `next` of the page before.
+    pub cursor: Option<String>,
+    /// From 1 to 500; 100 by default.
+    pub limit: Option<usize>,
+}
+
+/// Find analysed media that pass every filter given, the newest first.
+#[utoipa::path(get, path = "/v1/albums/{album}/search", params(("album" = AlbumId, Path), SearchQuery),
+    responses((status = OK, body = Page<Record>)))]
+async fn search(
+    State(app): State<App>,
+    Readable(album): Readable,
+    Query(query): Query<SearchQuery>,
+) -> Result<Json<Page<Record>>, Problem> {
+    let SearchQuery { people, together, period, scene, subject, smiling, kind, best, favorite, hidden, burst, like, cursor, limit } = query;
+    check_text("scene", scene.as_deref())?;
+    check_text("subject", subject.as_deref())?;
+    let people = people.iter().flat_map(|ids| ids.split(',')).map(str::parse).collect::<Result<Vec<_>, _>>();
+    let people = people.map_err(|_| Problem::invalid("people takes ids with commas between them"))?;
+    if people.len() > MOST_PEOPLE {
+        return Err(Problem::too_large(format!("people takes {MOST_PEOPLE} ids at most")));
+    }
+    let period = period.as_deref().map(str::parse).transpose().map_err(Problem::invalid)?;
+    let after = cursor.as_deref().map(str::parse).transpose().map_err(|()| Problem::invalid("this is not a cursor"))?;
+    let filters = Filters { people, together, period, scene, subject, smiling, kind, best, favorite, hidden, burst, like };
+    Ok(Json(app.store.search(album.id, &filters, after, page_size(limit)?).await?))
+}
+
+/// Count the album's media by month, scene and subject.
+#[utoipa::path(get, path = "/v1/albums/{album}/facets", params(("album" = AlbumId, Path)),
+    responses((status = OK, body = Facets)))]
+async fn facets(State(app): State<App>, Readable(album): Readable) -> Result<Json<Facets>, Problem> {
+    Ok(Json(app.store.facets(album.id).await?))
+}

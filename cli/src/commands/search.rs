@@ -1,0 +1,128 @@
+//! `mekiki search`.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::Args;
+use mekiki_api::search::SearchQuery;
+use mekiki_domain::ids::MediumId;
+use mekiki_domain::media_info::Kind;
+use mekiki_domain::period::{NotAPeriod, Period};
+use mekiki_domain::record::{Page, Record};
+use reqwest::Method;
+use tokio_util::sync::CancellationToken;
+
+use super::{AlbumName, people};
+use crate::client::Client;
+use crate::session::ServerSettings;
+use crate::settings::Folders;
+use crate::stack::Parts;
+use crate::table;
+use crate::terminal::{note, print_json_line};
+
+const PAGE: usize = 200;
+
+#[derive(Args)]
+pub struct Search {
+    /// Showing this person, by name or id; give it again for any of several
+    #[arg(long, value_name = "PERSON")]
+    person: Vec<String>,
+    /// Showing all of those people
+    #[arg(long, requires = "person")]
+    together: bool,
+    /// Taken in 2024, 2024-Q2, 2024-04 or 2024-04-06
+    #[arg(long, value_parser = period)]
+    period: Option<String>,
+    /// Such as beach or birthday
+    #[arg(long)]
+    scene: Option<String>,
+    /// Such as dog or cake
+    #[arg(long)]
+    subject: Option<String>,
+    /// In which someone smiles
+    #[arg(long)]
+    smiling: bool,
+    #[arg(long, value_parser = ["photo", "video"])]
+    kind: Option<String>,
+    /// Without the lesser shots of bursts
+    #[arg(long)]
+    best: bool,
+    /// Marked as a favourite
+    #[arg(long)]
+    favorite: bool,
+    /// Only hidden media, which are otherwise left out
+    #[arg(long)]
+    hidden: bool,
+    /// Like this medium, the most alike first
+    #[arg(long, value_name = "ID")]
+    like: Option<MediumId>,
+    /// The most to print [default: all]
+    #[arg(long)]
+    limit: Option<usize>,
+    /// Print one record a line
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    album: AlbumName,
+    #[command(flatten)]
+    server: ServerSettings,
+}
+
+fn period(text: &str) -> Result<String, NotAPeriod> {
+    text.parse::<Period>().map(|_| text.to_owned())
+}
+
+impl Search {
+    pub async fn run(self, folders: &Folders, stop: CancellationToken) -> anyhow::Result<ExitCode> {
+        let work = async |client: Client| {
+            let album = self.album.path(&client).await?;
+            let (mut query, mut printed) = (self.query(&client, &album).await?, 0);
+            while let wanted @ 1.. = self.limit.map_or(PAGE, |limit| PAGE.min(limit - printed)) {
+                query.limit = Some(wanted);
+                let request = || Ok(client.request(Method::GET, &format!("{album}/search")).query(&query));
+                let page: Page<Record> = client.send(request).await?;
+                for record in &page.items {
+                    self.print(record, printed == 0)?;
+                    printed += 1;
+                }
+                query.cursor = page.next;
+                if query.cursor.is_none() {
+                    break;
+                }
+            }
+            if printed == 0 {
+                note("Nothing matches.");
+            }
+            Ok(ExitCode::SUCCESS)
+        };
+        self.server.run(folders, Parts::Records, stop, work).await
+    }
+
+    async fn query(&self, client: &Client, album: &str) -> anyhow::Result<SearchQuery> {
+        let ids = people::find(client, album, &self.person).await?;
+        Ok(SearchQuery {
+            people: (!ids.is_empty()).then(|| ids.iter().map(ToString::to_string).collect::<Vec<_>>().join(",")),
+            together: self.together,
+            period: self.period.clone(),
+            scene: self.scene.clone(),
+            subject: self.subject.clone(),
+            smiling: self.smiling,
+            kind: self.kind.as_ref().map(|kind| if kind == "video" { Kind::Video } else { Kind::Photo }),
+            best: self.best,
+            favorite: self.favorite,
+            hidden: self.hidden,
+            like: self.like,
+            ..Default::default()
+        })
+    }
+
+    fn print(&self, record: &Record, first: bool) -> anyhow::Result<()> {
+        if self.json {
+            return print_json_line(record);
+        }
+        if first {
+            writeln!(io::stdout(), "{:<36}  {}", "Id", table::heading())?;
+        }
+        Ok(writeln!(io::stdout(), "{}  {}", record.id, table::row(record, &record.file))?)
+    }
+}

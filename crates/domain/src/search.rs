@@ -1,0 +1,95 @@
+//! What a search may ask for, and the few values of a medium that answer it.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::analysis::Analysis;
+use crate::ids::{BurstId, MediumId, PersonId};
+use crate::media_info::Kind;
+use crate::period::Period;
+
+const SMILING_FROM: f32 = 0.5;
+const SIGNATURE_BITS: usize = 256;
+
+/// Every filter that is set must hold.
+#[derive(Clone, Debug, Default)]
+pub struct Filters {
+    pub people: Vec<PersonId>,
+    /// All of `people`, instead of any.
+    pub together: bool,
+    pub period: Option<Period>,
+    pub scene: Option<String>,
+    pub subject: Option<String>,
+    pub smiling: bool,
+    pub kind: Option<Kind>,
+    /// Leaves out the lesser shots of bursts.
+    pub best: bool,
+    pub favorite: bool,
+    /// Only hidden media, which are otherwise left out.
+    pub hidden: bool,
+    pub burst: Option<BurstId>,
+    pub like: Option<MediumId>,
+}
+
+/// The values that an album's media have, for a page to offer as filters.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Facets {
+    pub months: Vec<Facet>,
+    pub scenes: Vec<Facet>,
+    pub subjects: Vec<Facet>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Facet {
+    pub value: String,
+    pub count: u64,
+}
+
+impl Analysis {
+    pub fn shows_a_smile(&self) -> bool {
+        self.faces.iter().any(|face| face.smile >= SMILING_FROM)
+    }
+
+    pub fn scene_labels(&self) -> Vec<&str> {
+        self.scenes.iter().map(|scene| scene.label.as_str()).collect()
+    }
+
+    pub fn subject_labels(&self) -> Vec<&str> {
+        Vec::from_iter(self.subjects.iter().map(|subject| subject.label.as_str()).collect::<BTreeSet<_>>())
+    }
+}
+
+/// Which side of each of 256 fixed planes an embedding lies on, as `0`s and `1`s. Alike embeddings
+/// differ in few places, so a search can shortlist by these and read only the shortlist's embeddings.
+/// Signatures are stored: the planes must never change.
+pub fn signature(embedding: &[f32]) -> String {
+    // A classifier's features are all positive, and would otherwise crowd on one side of most planes.
+    let mean = embedding.iter().sum::<f32>() / embedding.len().max(1) as f32;
+    let mut sides = [0f32; SIGNATURE_BITS];
+    let mut state = 0x9e37_79b9_7f4a_7c15_u64;
+    for value in embedding {
+        for sides in sides.chunks_mut(32) {
+            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+            for (bit, side) in sides.iter_mut().enumerate() {
+                *side += if (state >> (32 + bit)) & 1 == 1 { value - mean } else { mean - value };
+            }
+        }
+    }
+    sides.iter().map(|&side| if side > 0.0 { '1' } else { '0' }).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn signatures_differ_as_their_embeddings_do() {
+        let wave = |pace: f32, shift: f32| Vec::from_iter((0..512).map(|index| 1.0 + (index as f32 * pace + shift).sin()));
+        let differences = |other: &[f32]| signature(&wave(1.0, 0.0)).bytes().zip(signature(other).bytes()).filter(|(a, b)| a != b).count();
+        // An angle of 0.2 parts 0.2/π of the planes, and a right angle half of them.
+        assert!((5..30).contains(&differences(&wave(1.0, 0.2))));
+        assert!((100..156).contains(&differences(&wave(1.7, 0.0))));
+    }
+}

@@ -1,0 +1,135 @@
+//! People: who each face is taken for, and what users said about that.
+
+mod corrections;
+mod directory;
+mod matching;
+mod recognition;
+mod regrouping;
+
+use jiff::civil::Date;
+use mekiki_domain::capture::{Captured, Precision};
+use mekiki_domain::ids::{MediumId, PersonId};
+use mekiki_domain::people::Sighting;
+use mekiki_domain::person::Anchor;
+use serde::Deserialize;
+use sqlx::types::Json;
+use uuid::Uuid;
+
+pub use self::directory::PersonChanges;
+pub use self::regrouping::Snapshot;
+use crate::lock::LockedAlbum;
+use crate::{Result, unwrap_json};
+
+/// How many of a person's most typical faces a user's word about that person is tied to. More would
+/// freeze faces that the user never looked at.
+const ANCHORS: i64 = 3;
+/// Corrections come in runs, and one regrouping serves them all.
+const REGROUP_AFTER_EDIT_SECONDS: f64 = 5.0;
+
+#[derive(Deserialize)]
+struct Statement {
+    id: i64,
+    medium_id: MediumId,
+    anchor: Anchor,
+    person_id: PersonId,
+    is_them: bool,
+}
+
+impl Statement {
+    /// Notes it on the face that it is about, among the sightings of its medium.
+    fn apply(&self, sightings: &mut [Sighting]) {
+        let Some(index) = self.anchor.find(sightings.iter().map(|sighting| &sighting.face)) else { return };
+        match self.is_them {
+            true => sightings[index].is = Some(self.person_id),
+            false => sightings[index].is_not.push(self.person_id),
+        }
+    }
+}
+
+/// A guessed time says nothing about age.
+pub(crate) fn known_day(captured: &Captured) -> Option<Date> {
+    (captured.precision != Precision::Guess).then_some(captured.local.date())
+}
+
+impl LockedAlbum {
+    /// Drops any regrouping under way, and asks for another.
+    pub async fn people_changed(&mut self) -> Result<()> {
+        sqlx::query(
+            "update albums set people_edits = people_edits + 1, regroup_at = now() + make_interval(secs => $2)
+             where id = $1 and grouped_faces + new_faces > 0",
+        )
+        .bind(self.album.id.0)
+        .bind(REGROUP_AFTER_EDIT_SECONDS)
+        .execute(&mut *self.tx)
+        .await?;
+        Ok(())
+    }
+
+    /// Those whom a medium shows, or of whom a user said something in it.
+    pub async fn people_in(&mut self, medium: MediumId) -> Result<Vec<Uuid>> {
+        Ok(sqlx::query_scalar(
+            "select person_id from faces where medium_id = $1 and person_id is not null
+             union select person_id from statements where medium_id = $1",
+        )
+        .bind(medium.0)
+        .fetch_all(&mut *self.tx)
+        .await?)
+    }
+
+    /// After `people` lost a medium: a name that hung on it moves to other faces, and someone of whom
+    /// nothing is left goes.
+    pub async fn mend_people(&mut self, people: &[Uuid]) -> Result<()> {
+        if people.is_empty() {
+            return Ok(());
+        }
+        let cared_for: Vec<Uuid> =
+            sqlx::query_scalar("select id from people where id = any($1) and (name is not null or birth_date is not null or hidden)")
+                .bind(people)
+                .fetch_all(&mut *self.tx)
+                .await?;
+        for person in cared_for {
+            self.anchor(PersonId(person)).await?;
+        }
+        self.drop_empty_people(Some(people)).await?;
+        self.people_changed().await
+    }
+
+    /// Ties a person to their most typical faces, unless a user has already said of some that they are theirs.
+    async fn anchor(&mut self, person: PersonId) -> Result<()> {
+        sqlx::query(
+            "insert into statements (medium_id, anchor, person_id, is_them)
+             select medium_id, jsonb_build_object('at', face -> 'at', 'box', face -> 'box'), $1, true
+             from faces left join exemplars using (medium_id, item)
+             where faces.person_id = $1 and not exists (select from statements where person_id = $1 and is_them)
+             order by rank nulls last, face -> 'score' desc limit $2",
+        )
+        .bind(person.0)
+        .bind(ANCHORS)
+        .execute(&mut *self.tx)
+        .await?;
+        Ok(())
+    }
+
+    async fn drop_empty_people(&mut self, among: Option<&[Uuid]>) -> Result<()> {
+        sqlx::query(
+            "delete from people where album_id = $1 and ($2::uuid[] is null or id = any($2))
+               and not exists (select from faces where person_id = people.id)
+               and not exists (select from statements where person_id = people.id and is_them)",
+        )
+        .bind(self.album.id.0)
+        .bind(among)
+        .execute(&mut *self.tx)
+        .await?;
+        Ok(())
+    }
+
+    /// The oldest first, so that a later word wins.
+    async fn statements_in(&mut self, medium: MediumId) -> Result<Vec<Statement>> {
+        let rows: Vec<Json<Statement>> =
+            sqlx::query_scalar("select to_jsonb(statements) from statements where medium_id = $1 order by id")
+                .bind(medium.0)
+                .fetch_all(&mut *self.tx)
+                .await?;
+        Ok(unwrap_json(rows))
+    }
+}

@@ -1,0 +1,111 @@
+//! Merging, splitting, and saying who a face is or is not. Each takes effect at once, and is kept as
+//! statements that every later regrouping obeys.
+
+use mekiki_domain::event::Change;
+use mekiki_domain::findings::Face;
+use mekiki_domain::ids::{AlbumId, PersonId};
+use mekiki_domain::person::{Anchor, FaceRef};
+use sqlx::types::Json;
+use uuid::Uuid;
+
+use crate::lock::LockedAlbum;
+use crate::{Result, Store, StoreError};
+
+impl Store {
+    /// `into` keeps its id, and takes the name and birth date of `from` where it has none.
+    pub async fn merge_people(&self, album: AlbumId, into: PersonId, from: PersonId) -> Result<()> {
+        let mut locked = self.lock(album).await?;
+        for person in [into, from] {
+            locked.require_person(person).await?;
+            locked.anchor(person).await?;
+        }
+        if into == from {
+            return Err(StoreError::Conflict("a person cannot be merged with themselves"));
+        }
+        let moved: Vec<Uuid> = sqlx::query_scalar(
+            "with said as (update statements set person_id = $1 where person_id = $2),
+                  typical as (update exemplars set person_id = $1 where person_id = $2),
+                  named as (update people set name = coalesce(people.name, old.name),
+                                              birth_date = coalesce(people.birth_date, old.birth_date)
+                            from people old where people.id = $1 and old.id = $2),
+                  moved as (update faces set person_id = $1 where person_id = $2 returning medium_id)
+             select distinct medium_id from moved",
+        )
+        .bind(into.0)
+        .bind(from.0)
+        .fetch_all(&mut *locked.tx)
+        .await?;
+        locked.drop_empty_people(Some(&[from.0])).await?;
+        locked.announce(Change::Regrouped, &moved).await?;
+        locked.people_changed().await?;
+        locked.commit().await
+    }
+
+    /// Makes someone new of some of a person's faces. Faces like them follow at the next regrouping.
+    pub async fn split_person(&self, album: AlbumId, person: PersonId, faces: &[FaceRef]) -> Result<PersonId> {
+        let (mut locked, new) = (self.lock(album).await?, PersonId::random());
+        locked.require_person(person).await?;
+        sqlx::query("insert into people (id, album_id) values ($1, $2)").bind(new.0).bind(album.0).execute(&mut *locked.tx).await?;
+        for &face in faces {
+            if locked.say(face, new, true).await? != Some(person) {
+                return Err(StoreError::Conflict("one of the faces is not this person's"));
+            }
+        }
+        locked.anchor(person).await?;
+        locked.people_changed().await?;
+        locked.commit().await?;
+        Ok(new)
+    }
+
+    pub async fn say_of_face(&self, album: AlbumId, face: FaceRef, person: PersonId, is_them: bool) -> Result<()> {
+        let mut locked = self.lock(album).await?;
+        locked.require_person(person).await?;
+        // The person's other faces are tied down first, or this face alone would come to define them.
+        locked.anchor(person).await?;
+        let before = locked.say(face, person, is_them).await?;
+        locked.anchor(before.unwrap_or(person)).await?;
+        locked.people_changed().await?;
+        locked.commit().await
+    }
+}
+
+impl LockedAlbum {
+    /// Replaces what was said of the face that contradicts this. Returns who it was taken for.
+    async fn say(&mut self, face: FaceRef, person: PersonId, is_them: bool) -> Result<Option<PersonId>> {
+        let (medium, item) = (self.resolve(face.medium_id).await?, usize::from(face.face));
+        if !self.album.recognition {
+            return Err(StoreError::Conflict("recognition is switched off in this album"));
+        }
+        let faces: Vec<(Json<Face>, Option<Uuid>)> =
+            sqlx::query_as("select face, person_id from faces where medium_id = $1 order by item")
+                .bind(medium.0)
+                .fetch_all(&mut *self.tx)
+                .await?;
+        let (Json(own), before) = faces.get(item).ok_or(StoreError::NotFound)?;
+        let mut replaced = self.statements_in(medium).await?;
+        replaced.retain(|said| {
+            said.anchor.find(faces.iter().map(|(face, _)| &face.0)) == Some(item)
+                && (said.person_id == person || (said.is_them && is_them))
+        });
+        let after = if is_them { Some(person.0) } else { before.filter(|&before| before != person.0) };
+        sqlx::query(
+            "with replaced as (delete from statements where id = any($6)),
+                  moved as (update faces set person_id = $7 where medium_id = $1 and item = $2),
+                  untypical as (delete from exemplars where medium_id = $1 and item = $2 and person_id is distinct from $7)
+             insert into statements (medium_id, anchor, person_id, is_them) values ($1, $3, $4, $5)",
+        )
+        .bind(medium.0)
+        .bind(item as i32)
+        .bind(Json(Anchor { at: own.at, rect: own.rect }))
+        .bind(person.0)
+        .bind(is_them)
+        .bind(replaced.iter().map(|said| said.id).collect::<Vec<_>>())
+        .bind(after)
+        .execute(&mut *self.tx)
+        .await?;
+        if after != *before {
+            self.announce(Change::Regrouped, &[medium.0]).await?;
+        }
+        Ok(before.map(PersonId))
+    }
+}

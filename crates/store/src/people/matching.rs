@@ -1,0 +1,105 @@
+//! Saying who a medium's faces are, as it is published.
+
+use mekiki_domain::capture::Captured;
+use mekiki_domain::findings::Face;
+use mekiki_domain::ids::PersonId;
+use mekiki_domain::job::Job;
+use mekiki_domain::people::{NEIGHBOURS, Neighbour, Sighting, is_clear, match_faces};
+use mekiki_domain::person::Backlog;
+use pgvector::Vector;
+use sqlx::types::Json;
+
+use super::known_day;
+use crate::Result;
+use crate::lock::LockedAlbum;
+
+type NeighbourRow = (PersonId, Option<jiff::civil::Date>, f32, Option<jiff::civil::Date>);
+
+impl LockedAlbum {
+    pub async fn recognize(&mut self, job: &Job, faces_version: &str, faces: &[Face], captured: &Captured) -> Result<()> {
+        if faces.is_empty() {
+            return Ok(());
+        }
+        let people = match self.album.recognition {
+            true => self.match_with_exemplars(job, faces_version, faces, captured).await?,
+            false => {
+                // The step may have saved them in the very moment that recognition was switched off.
+                let erase = sqlx::query("delete from embeddings where medium_id = $1 and step = 'faces'");
+                erase.bind(job.medium_id.0).execute(&mut *self.tx).await?;
+                vec![None; faces.len()]
+            }
+        };
+        sqlx::query(
+            "insert into faces (medium_id, item, face, person_id)
+             select $1, place - 1, face, person from unnest($2, $3) with ordinality as given (face, person, place)",
+        )
+        .bind(job.medium_id.0)
+        .bind(faces.iter().map(Json).collect::<Vec<_>>())
+        .bind(people.iter().map(|person| person.map(|person| person.0)).collect::<Vec<_>>())
+        .execute(&mut *self.tx)
+        .await?;
+        if self.album.recognition {
+            let unmatched = faces.iter().zip(&people).filter(|(face, person)| person.is_none() && is_clear(face));
+            self.count_new_faces(faces.len(), unmatched.count(), job.bulk).await?;
+        }
+        Ok(())
+    }
+
+    async fn match_with_exemplars(
+        &mut self,
+        job: &Job,
+        faces_version: &str,
+        faces: &[Face],
+        captured: &Captured,
+    ) -> Result<Vec<Option<PersonId>>> {
+        let rows: Vec<(Vector, Json<Vec<NeighbourRow>>)> = sqlx::query_as(
+            "select own.embedding, to_jsonb(array(
+                 select jsonb_build_array(person_id, birth_date, -distance, taken)
+                 from (select person_id, taken, embedding <#> own.embedding as distance from exemplars
+                       where album_id = $3 and model = own.model order by distance limit $4) nearest
+                 join people on id = person_id order by distance))
+             from embeddings own where medium_id = $1 and step = 'faces' and version = $2 order by item",
+        )
+        .bind(job.medium_id.0)
+        .bind(faces_version)
+        .bind(job.album_id.0)
+        .bind(NEIGHBOURS as i64)
+        .fetch_all(&mut *self.tx)
+        .await?;
+        if rows.len() != faces.len() {
+            return Ok(vec![None; faces.len()]);
+        }
+        let (mut sightings, mut neighbours) = (Vec::new(), Vec::new());
+        for (face, (embedding, Json(nearest))) in faces.iter().cloned().zip(rows) {
+            let (medium, embedding, taken) = (job.medium_id, embedding.into(), known_day(captured));
+            sightings.push(Sighting { medium, face, embedding, taken, is: None, is_not: Vec::new(), current: None });
+            let neighbour = |(person, born, similarity, taken)| Neighbour { person, born, similarity, taken };
+            neighbours.push(nearest.into_iter().map(neighbour).collect());
+        }
+        // Nobody can have said anything of a medium that is published for the first time.
+        if job.generation > 1 {
+            self.statements_in(job.medium_id).await?.iter().for_each(|statement| statement.apply(&mut sightings));
+        }
+        Ok(match_faces(&sightings.into_iter().zip(neighbours).collect::<Vec<_>>()))
+    }
+
+    async fn count_new_faces(&mut self, faces: usize, unmatched: usize, importing: bool) -> Result<()> {
+        let Json(backlog): Json<Backlog> = sqlx::query_scalar(
+            "update albums set new_faces = new_faces + $2, unmatched_faces = unmatched_faces + $3
+             where id = $1 returning to_jsonb(albums)",
+        )
+        .bind(self.album.id.0)
+        .bind(faces as i32)
+        .bind(unmatched as i32)
+        .fetch_one(&mut *self.tx)
+        .await?;
+        if let Some(delay) = backlog.regroup_in(importing) {
+            sqlx::query("update albums set regroup_at = now() + make_interval(secs => $2) where id = $1")
+                .bind(self.album.id.0)
+                .bind(delay.as_secs_f64())
+                .execute(&mut *self.tx)
+                .await?;
+        }
+        Ok(())
+    }
+}

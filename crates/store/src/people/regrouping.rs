@@ -1,0 +1,193 @@
+//! Reading all of an album's faces, and writing back how they were grouped.
+
+use std::collections::{BTreeMap, HashMap};
+
+use futures::TryStreamExt;
+use jiff::civil::Date;
+use jiff_sqlx::ToSqlx;
+use mekiki_domain::capture::Captured;
+use mekiki_domain::event::Change;
+use mekiki_domain::findings::Face;
+use mekiki_domain::ids::{AlbumId, MediumId, PersonId};
+use mekiki_domain::people::{Group, Sighting};
+use mekiki_domain::person::Backlog;
+use pgvector::Vector;
+use serde::Deserialize;
+use sqlx::types::Json;
+use uuid::Uuid;
+
+use super::{Statement, known_day};
+use crate::lock::LockedAlbum;
+use crate::{Result, Store, StoreError};
+
+/// An album is due again this long after a regrouping was started, in case that is lost.
+const LEASE_SECONDS: f64 = 60.0;
+
+/// An album's faces at one moment.
+pub struct Snapshot {
+    pub sightings: Vec<Sighting>,
+    pub births: BTreeMap<PersonId, Date>,
+    album: AlbumId,
+    /// Each sighting's index among its medium's faces.
+    items: Vec<i32>,
+    state: AlbumState,
+}
+
+#[derive(Deserialize)]
+struct AlbumState {
+    #[serde(flatten)]
+    backlog: Backlog,
+    people_edits: i64,
+}
+
+type FaceRow = (Uuid, i32, Json<Face>, Option<Uuid>, Json<Captured>, Vector);
+
+impl Store {
+    pub async fn take_due_albums(&self, limit: i64) -> Result<Vec<AlbumId>> {
+        let albums: Vec<Uuid> = sqlx::query_scalar(
+            "update albums set regroup_at = now() + make_interval(secs => $2)
+             where id = any(array(select id from albums where regroup_at <= now()
+                                  order by regroup_at limit $1 for no key update skip locked))
+             returning id",
+        )
+        .bind(limit)
+        .bind(LEASE_SECONDS)
+        .fetch_all(&self.pool)
+        .await?;
+        Ok(albums.into_iter().map(AlbumId).collect())
+    }
+
+    /// Makes the album due if anything has happened since it was last regrouped, and says whether it is.
+    pub async fn request_regrouping(&self, album: AlbumId) -> Result<bool> {
+        let due = sqlx::query_scalar(
+            "with asked as (update albums set regroup_at = now() where id = $1 and new_faces > 0 and regroup_at is null)
+             select new_faces > 0 or regroup_at is not null from albums where id = $1",
+        );
+        due.bind(album.0).fetch_optional(&self.pool).await?.ok_or(StoreError::NotFound)
+    }
+
+    /// `None` if the album is gone.
+    pub async fn snapshot_of_faces(&self, album: AlbumId) -> Result<Option<Snapshot>> {
+        let mut tx = self.pool.begin_with("begin isolation level repeatable read read only").await?;
+        let facts: Option<(Json<AlbumState>, Json<BTreeMap<PersonId, Date>>, Json<Vec<Statement>>)> = sqlx::query_as(
+            "select to_jsonb(albums),
+                    (select coalesce(jsonb_object_agg(id, birth_date), '{}') from people
+                     where album_id = $1 and birth_date is not null),
+                    to_jsonb(array(select statements from statements join people on people.id = person_id
+                                   where album_id = $1 order by statements.id))
+             from albums where id = $1",
+        )
+        .bind(album.0)
+        .fetch_optional(&mut *tx)
+        .await?;
+        let Some((Json(state), Json(births), Json(statements))) = facts else { return Ok(None) };
+        let (mut sightings, mut items, mut spans) = (Vec::new(), Vec::new(), HashMap::new());
+        let mut rows = sqlx::query_as::<_, FaceRow>(
+            "select medium_id, item, face, person_id, captured, embedding
+             from publications join faces using (medium_id) join embeddings using (medium_id, item)
+             where album_id = $1 and step = 'faces' and version = faces_version order by sha256, item",
+        )
+        .bind(album.0)
+        .fetch(&mut *tx);
+        while let Some((medium, item, Json(face), person, Json(captured), embedding)) = rows.try_next().await? {
+            let (medium, embedding, taken) = (MediumId(medium), embedding.into(), known_day(&captured));
+            spans.entry(medium).or_insert(sightings.len()..sightings.len()).end += 1;
+            let current = person.map(PersonId);
+            sightings.push(Sighting { medium, face, embedding, taken, is: None, is_not: Vec::new(), current });
+            items.push(item);
+        }
+        for statement in statements {
+            if let Some(span) = spans.get(&statement.medium_id) {
+                statement.apply(&mut sightings[span.clone()]);
+            }
+        }
+        Ok(Some(Snapshot { sightings, births, album, items, state }))
+    }
+
+    /// Does nothing, and returns false, where a user has changed something since the snapshot.
+    pub async fn apply_groups(&self, snapshot: &Snapshot, groups: &[Group]) -> Result<bool> {
+        let mut locked = match self.lock(snapshot.album).await {
+            Err(StoreError::NotFound) => return Ok(true),
+            locked => locked?,
+        };
+        // Faces that came meanwhile stay counted, and keep the album due. The edit count also rises,
+        // so that an attempt whose answer was lost cannot be applied a second time.
+        let Backlog { new_faces, unmatched_faces, .. } = snapshot.state.backlog;
+        let unchanged = sqlx::query(
+            "update albums set grouped_faces = $3, new_faces = new_faces - $4, unmatched_faces = unmatched_faces - $5,
+                               regroup_at = case when new_faces > $4 then regroup_at end, people_edits = $2 + 1
+             where id = $1 and people_edits = $2 returning id",
+        )
+        .bind(snapshot.album.0)
+        .bind(snapshot.state.people_edits)
+        .bind(snapshot.sightings.len() as i32)
+        .bind(new_faces as i32)
+        .bind(unmatched_faces as i32)
+        .fetch_optional(&mut *locked.tx)
+        .await?;
+        if unchanged.is_none() {
+            return Ok(false);
+        }
+        let ids: Vec<_> = groups.iter().map(|group| group.id.unwrap_or_else(PersonId::random).0).collect();
+        sqlx::query("insert into people (id, album_id) select unnest($1), $2 on conflict do nothing")
+            .bind(&ids)
+            .bind(snapshot.album.0)
+            .execute(&mut *locked.tx)
+            .await?;
+        locked.move_faces(snapshot, groups, &ids).await?;
+        locked.replace_exemplars(snapshot, groups, &ids).await?;
+        locked.drop_empty_people(None).await?;
+        locked.commit().await?;
+        Ok(true)
+    }
+}
+
+impl LockedAlbum {
+    async fn move_faces(&mut self, snapshot: &Snapshot, groups: &[Group], ids: &[Uuid]) -> Result<()> {
+        let mut wanted = vec![None; snapshot.sightings.len()];
+        for (group, &id) in groups.iter().zip(ids) {
+            group.members.iter().for_each(|&member| wanted[member] = Some(id));
+        }
+        let faces = snapshot.sightings.iter().zip(&snapshot.items).zip(wanted);
+        let (media, items, people): (Vec<_>, Vec<_>, Vec<_>) = faces
+            .filter(|((sighting, _), wanted)| sighting.current.map(|person| person.0) != *wanted)
+            .map(|((sighting, &item), wanted)| (sighting.medium.0, item, wanted))
+            .collect();
+        let moved: Vec<Uuid> = sqlx::query_scalar(
+            "with moved as (update faces set person_id = person from unnest($1, $2, $3) as new (medium, place, person)
+                            where medium_id = medium and item = place returning medium_id)
+             select distinct medium_id from moved",
+        )
+        .bind(media)
+        .bind(items)
+        .bind(people)
+        .fetch_all(&mut *self.tx)
+        .await?;
+        self.announce(Change::Regrouped, &moved).await
+    }
+
+    async fn replace_exemplars(&mut self, snapshot: &Snapshot, groups: &[Group], ids: &[Uuid]) -> Result<()> {
+        let chosen = groups.iter().zip(ids).flat_map(|(group, &id)| group.exemplars.iter().map(move |&index| (id, index)));
+        let (media, items, people, days): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = chosen
+            .map(|(id, index)| {
+                let sighting = &snapshot.sightings[index];
+                (sighting.medium.0, snapshot.items[index], id, sighting.taken.map(ToSqlx::to_sqlx))
+            })
+            .collect();
+        sqlx::query("delete from exemplars where album_id = $1").bind(self.album.id.0).execute(&mut *self.tx).await?;
+        sqlx::query(
+            "insert into exemplars (medium_id, item, album_id, person_id, rank, taken, model, embedding)
+             select medium_id, item, album_id, person, rank, day, model, embedding
+             from unnest($1, $2, $3, $4) with ordinality as chosen (medium_id, item, person, day, rank)
+             join faces using (medium_id, item) join embeddings using (medium_id, item) join publications using (medium_id)
+             where step = 'faces' and version = faces_version",
+        )
+        .bind(media)
+        .bind(items)
+        .bind(people)
+        .bind(days)
+        .execute(&mut *self.tx)
+        .await?;
+        Ok(())
+    }
+}

@@ -1,0 +1,139 @@
+//! Finding an album's published media.
+
+use std::fmt;
+use std::str::FromStr;
+
+use jiff::civil::DateTime;
+use jiff_sqlx::ToSqlx;
+use mekiki_domain::ids::{AlbumId, MediumId};
+use mekiki_domain::record::{Page, Record};
+use mekiki_domain::search::{Facets, Filters};
+use sqlx::types::Json;
+use sqlx::{Postgres, QueryBuilder};
+use uuid::Uuid;
+
+use crate::{Result, Store, variant_name};
+
+/// How many media "like this" compares exactly, and so the most that it returns.
+const SHORTLIST: i64 = 200;
+
+#[derive(Clone, Copy, Debug)]
+pub enum SearchCursor {
+    Before(DateTime, MediumId),
+    /// How many of the most alike have been seen.
+    Skip(u32),
+}
+
+impl fmt::Display for SearchCursor {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Before(taken, medium) => write!(formatter, "{taken}_{medium}"),
+            Self::Skip(count) => count.fmt(formatter),
+        }
+    }
+}
+
+impl FromStr for SearchCursor {
+    type Err = ();
+
+    fn from_str(text: &str) -> Result<Self, ()> {
+        match text.split_once('_') {
+            Some((taken, medium)) => Ok(Self::Before(taken.parse().map_err(drop)?, medium.parse().map_err(drop)?)),
+            None => text.parse().map(Self::Skip).map_err(drop),
+        }
+    }
+}
+
+impl Store {
+    /// The newest first, or with `like` the most alike.
+    pub async fn search(&self, album: AlbumId, filters: &Filters, after: Option<SearchCursor>, limit: i64) -> Result<Page<Record>> {
+        let mut query = QueryBuilder::new("");
+        let skipped = if let Some(SearchCursor::Skip(count)) = after { count } else { 0 };
+        if let Some(like) = filters.like {
+            let like = self.files(album, like).await?.id;
+            query.push(
+                "with own as materialized (
+                     select signature, scene_version, embedding from publications join embeddings using (medium_id)
+                     where step = 'scene' and version = scene_version and medium_id = ",
+            );
+            query.push_bind(like.0).push(") select medium_id, taken from (");
+            push_matching(&mut query, album, filters);
+            query.push(" and scene_version = (select scene_version from own) and medium_id <> ").push_bind(like.0);
+            query.push(" order by signature <~> (select signature from own), medium_id limit ").push_bind(SHORTLIST);
+            query.push(
+                ") shortlist join embeddings using (medium_id) where step = 'scene' and version = (select scene_version from own)
+                 order by embedding <#> (select embedding from own), medium_id offset ",
+            );
+            query.push_bind(i64::from(skipped));
+        } else {
+            push_matching(&mut query, album, filters);
+            if let Some(SearchCursor::Before(taken, medium)) = after {
+                query.push(" and (taken, medium_id) < (").push_bind(taken.to_sqlx()).push(", ").push_bind(medium.0).push(")");
+            }
+            query.push(" order by taken desc, medium_id desc");
+        }
+        // The best plan depends on the values: one child is in half of all photos, a visitor in three.
+        let rows: Vec<(Uuid, jiff_sqlx::DateTime)> =
+            query.push(" limit ").push_bind(limit).build_query_as().persistent(false).fetch_all(&self.pool).await?;
+        let next = rows.last().filter(|_| rows.len() as i64 == limit).map(|(medium, taken)| match filters.like {
+            Some(_) => SearchCursor::Skip(skipped + limit as u32),
+            None => SearchCursor::Before(taken.to_jiff(), MediumId(*medium)),
+        });
+        let ids: Vec<_> = rows.into_iter().map(|(medium, _)| MediumId(medium)).collect();
+        let items = self.records(album, &ids).await?.into_iter().flatten().collect();
+        Ok(Page { items, next: next.map(|cursor| cursor.to_string()) })
+    }
+
+    pub async fn facets(&self, album: AlbumId) -> Result<Facets> {
+        let Json(facets) = sqlx::query_scalar(
+            "with shown as (select taken, scenes, subjects from publications
+                            where album_id = $1 and medium_id not in (select id from media where album_id = $1 and hidden))
+             select jsonb_build_object(
+                 'months', array(select jsonb_build_object('value', to_char(month, 'YYYY-MM'), 'count', count(*))
+                                 from shown, date_trunc('month', taken) month group by month order by month desc),
+                 'scenes', array(select jsonb_build_object('value', label, 'count', count(*))
+                                 from shown, unnest(scenes) label group by label order by count(*) desc, label),
+                 'subjects', array(select jsonb_build_object('value', label, 'count', count(*))
+                                   from shown, unnest(subjects) label group by label order by count(*) desc, label))",
+        )
+        .bind(album.0)
+        .fetch_one(&self.pool)
+        .await?;
+        Ok(facets)
+    }
+}
+
+/// A query for the media that pass the filters, open for further conditions.
+fn push_matching(query: &mut QueryBuilder<Postgres>, album: AlbumId, filters: &Filters) {
+    query.push("select medium_id, taken from publications where album_id = ").push_bind(album.0);
+    query.push(if filters.hidden { " and medium_id in" } else { " and medium_id not in" });
+    query.push(" (select id from media where hidden and album_id = ").push_bind(album.0).push(")");
+    if filters.favorite {
+        query.push(" and medium_id in (select id from media where favorite and album_id = ").push_bind(album.0).push(")");
+    }
+    for any_of in filters.people.chunks(if filters.together { 1 } else { usize::MAX }) {
+        let ids: Vec<_> = any_of.iter().map(|person| person.0).collect();
+        query.push(" and medium_id in (select medium_id from faces where person_id = any(").push_bind(ids).push("))");
+    }
+    if let Some(period) = filters.period {
+        query.push(" and taken >= ").push_bind(DateTime::from(period.first).to_sqlx());
+        query.push(" and taken < ").push_bind(DateTime::from(period.end).to_sqlx());
+    }
+    for (column, label) in [("scenes", &filters.scene), ("subjects", &filters.subject)] {
+        if let Some(label) = label {
+            query.push(" and ").push_bind(label.trim().to_lowercase()).push(" = any(").push(column).push(")");
+        }
+    }
+    if let Some(kind) = filters.kind {
+        query.push(" and kind = ").push_bind(variant_name(kind));
+    }
+    if let Some(burst) = filters.burst {
+        query.push(" and burst_id = ").push_bind(burst.0);
+    }
+    if filters.smiling {
+        query.push(" and smiling");
+    }
+    if filters.best {
+        query.push(" and (best or burst_id is null)");
+    }
+}
