@@ -9,6 +9,7 @@ mod jpeg_segments;
 mod png_chunks;
 mod raster;
 mod raw;
+mod tiff;
 
 use mekiki_domain::geometry::Size;
 use mekiki_domain::media_info::{MediaInfo, PrepareSettings};
@@ -47,7 +48,7 @@ pub fn prepare(
         Format::Raw(mime_type) => raw::decode(bytes, mime_type, max_pixels, &mut metadata),
         Format::Tiff => match raw::mime_type_of_tiff(bytes) {
             Some(mime_type) => raw::decode(bytes, mime_type, max_pixels, &mut metadata),
-            None => raster::decode_tiff(bytes, max_pixels, &mut metadata),
+            None => tiff::decode(bytes, max_pixels, &mut metadata),
         },
         Format::Png => raster::decode_png(bytes, max_pixels, &mut metadata),
         Format::Gif => raster::decode_gif(bytes, max_pixels, &mut metadata),

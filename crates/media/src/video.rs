@@ -62,7 +62,9 @@ pub fn prepare(
         samples = sample(container, duration, Keyframes::Ignored, settings, &mut metadata, sink)?;
     }
     let (size, seconds) = samples.finish(sink)?;
-    Ok(metadata.into_info(mime_type, size, Some(duration), seconds.into_iter().map(Some).collect()))
+    // In a damaged file the first picture can claim to come after the end.
+    let frames = seconds.into_iter().map(|second| Some(second.min(duration))).collect();
+    Ok(metadata.into_info(mime_type, size, Some(duration), frames))
 }
 
 /// Reads every packet and decodes none.

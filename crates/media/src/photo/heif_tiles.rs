@@ -157,7 +157,7 @@ fn paste(decoded: &frame::Video, tile: &Tile, canvas: &mut frame::Video) -> Opti
     if canvas.planes() != 3
         || canvas.format() != decoded.format()
         || !is_on_grid
-        || (tile.left | tile.top) % 2 != 0
+        || !(tile.left | tile.top).is_multiple_of(2)
     {
         return None;
     }

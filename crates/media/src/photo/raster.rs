@@ -3,7 +3,7 @@
 use std::io::Cursor;
 
 use ffmpeg_next::{Dictionary, Packet, codec, frame};
-use image::codecs::{gif::GifDecoder, png::PngDecoder, tiff::TiffDecoder, webp::WebPDecoder};
+use image::codecs::{gif::GifDecoder, png::PngDecoder, webp::WebPDecoder};
 use image::{ColorType, ImageDecoder, ImageError, Limits};
 use mekiki_domain::geometry::Size;
 
@@ -12,10 +12,8 @@ use crate::error::Rejection;
 use crate::frame::photo_frame_size;
 use crate::limits::{MAX_DECODED_BYTES, MAX_PHOTO_PIXELS, check_photo_size};
 use crate::metadata::Metadata;
-use crate::metadata::tiff::Directory;
-use crate::pixels::{Channels, Colour, Planes, into_picture, over_white};
 
-const TIFF_ICC_PROFILE: u16 = 0x8773;
+use crate::pixels::{Channels, Colour, Planes, into_picture, over_white};
 
 pub fn decode_png(bytes: &[u8], max_pixels: u32, metadata: &mut Metadata) -> Result<Photo, Rejection> {
     let decoder = PngDecoder::with_limits(Cursor::new(bytes), limits())?;
@@ -35,30 +33,12 @@ pub fn decode_webp(bytes: &[u8], max_pixels: u32, metadata: &mut Metadata) -> Re
     decode(decoder, "image/webp", None, max_pixels, metadata)
 }
 
-pub fn decode_tiff(bytes: &[u8], max_pixels: u32, metadata: &mut Metadata) -> Result<Photo, Rejection> {
-    metadata.read_exif(bytes);
-    let icc = Directory::first(bytes).and_then(|main| main.bytes(TIFF_ICC_PROFILE));
-    let colour = icc.map(|icc| Colour::from_icc(icc.to_vec()));
-    let decoded = TiffDecoder::new(Cursor::new(bytes))
-        .map_err(Rejection::from)
-        .and_then(|decoder| decode(decoder, "image/tiff", colour.clone(), max_pixels, metadata));
-    match decoded {
-        // Scanners also write palettes and subsampled YCbCr, which only FFmpeg reads.
-        Err(rejection @ (Rejection::UnsupportedCompression | Rejection::DamagedPhoto)) => {
-            let colour = colour.unwrap_or_default();
-            let photo = decode_with_ffmpeg(bytes, codec::Id::TIFF, "image/tiff", &colour, max_pixels);
-            Ok(Photo { orientation: metadata.orientation.unwrap_or_default(), ..photo.ok_or(rejection)? })
-        }
-        other => other,
-    }
-}
-
 pub fn decode_bmp(bytes: &[u8], max_pixels: u32) -> Result<Photo, Rejection> {
-    decode_with_ffmpeg(bytes, codec::Id::BMP, "image/bmp", &Colour::Srgb, max_pixels)
+    decode_with_ffmpeg(bytes, codec::Id::BMP, "image/bmp", &Colour::Srgb, true, max_pixels)
         .ok_or(Rejection::DamagedPhoto)
 }
 
-fn decode(
+pub fn decode(
     mut decoder: impl ImageDecoder,
     mime_type: &'static str,
     colour: Option<Colour>,
@@ -113,11 +93,12 @@ fn shrink<const FROM: usize, const TO: usize>(bytes: &mut Vec<u8>, convert: impl
     bytes.truncate(count * TO);
 }
 
-fn decode_with_ffmpeg(
+pub fn decode_with_ffmpeg(
     bytes: &[u8],
     id: codec::Id,
     mime_type: &'static str,
     colour: &Colour,
+    full_range: bool,
     max_pixels: u32,
 ) -> Option<Photo> {
     crate::ffmpeg::init();
@@ -128,7 +109,7 @@ fn decode_with_ffmpeg(
     decoder.receive_frame(&mut decoded).ok()?;
     let size = Size { width: decoded.width(), height: decoded.height() };
     let mut planes = Planes::of_frame(&decoded);
-    planes.full_range = true;
+    planes.full_range = full_range;
     let picture = planes.to_srgb(photo_frame_size(size, max_pixels), colour)?;
     Some(Photo { mime_type, picture, size, orientation: Default::default(), original_jpeg: None })
 }

@@ -6,19 +6,14 @@ use mekiki_domain::geometry::Size;
 use memchr::memmem;
 
 use super::jpeg_segments::colour_picture_size;
-use super::{Photo, jpeg, raster};
+use super::tiff::{self, COMPRESSION, HEIGHT, PHOTOMETRIC, STRIP_OFFSETS, TILE_OFFSETS, WIDTH};
+use super::{Photo, jpeg};
 use crate::error::Rejection;
 use crate::metadata::tiff::Directory;
 use crate::metadata::{Metadata, boxes};
 use crate::pixels::area;
 
-const WIDTH: u16 = 0x100;
-const HEIGHT: u16 = 0x101;
-const COMPRESSION: u16 = 0x103;
-const PHOTOMETRIC: u16 = 0x106;
 const MAKE: u16 = 0x10f;
-const STRIP_OFFSETS: u16 = 0x111;
-const TILE_OFFSETS: u16 = 0x144;
 const EXIF_DIRECTORY: u16 = 0x8769;
 const EXIF_WIDTH: u16 = 0xa002;
 const EXIF_HEIGHT: u16 = 0xa003;
@@ -65,7 +60,7 @@ pub fn decode(
         Some(start) => jpeg::decode(&bytes[start..], max_pixels, metadata)?,
         // Android's DNGs have only a small uncompressed picture, as their first.
         None if directories.first().is_some_and(|&main| !holds_sensor_data(main)) => {
-            raster::decode_tiff(bytes, max_pixels, metadata).map_err(|_| Rejection::NoPreview)?
+            tiff::decode(bytes, max_pixels, metadata).map_err(|_| Rejection::NoPreview)?
         }
         None => return Err(Rejection::NoPreview),
     };

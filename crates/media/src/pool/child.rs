@@ -8,7 +8,7 @@ use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use mekiki_domain::media_info::{MediaInfo, PrepareSettings};
@@ -121,30 +121,21 @@ impl Child {
     }
 
     fn diagnose(&mut self, error: &io::Error) -> Failure {
-        let failure = match error.kind() {
+        // A child that is not ready has not seen the file.
+        match error.kind() {
+            // Its socket closes as it exits, so its status is settled and this kill changes nothing.
+            ErrorKind::UnexpectedEof | ErrorKind::ConnectionReset => match self.kill() {
+                Ok(status) if self.is_ready && is_crash(status) => Failure::Suspect(Rejection::Crashed),
+                Ok(status) => Failure::Interrupted(format!("ended with {status}")),
+                Err(error) => Failure::Interrupted(format!("vanished: {error}")),
+            },
+            _ if !self.is_ready => Failure::Interrupted(format!("did not start: {error}")),
             ErrorKind::TimedOut if self.is_held_up() => {
                 Failure::Interrupted("was paused, or waited for storage".into())
             }
             ErrorKind::TimedOut => Failure::Suspect(Rejection::TimedOut),
             ErrorKind::InvalidData => Failure::Suspect(Rejection::Crashed),
-            ErrorKind::UnexpectedEof | ErrorKind::ConnectionReset => {
-                // Its socket closes as it exits, so its status is settled and this kill changes nothing.
-                match self.kill() {
-                    Ok(status)
-                        if status.signal().is_none_or(|signal| CRASH_SIGNALS.contains(&signal))
-                            && self.is_ready =>
-                    {
-                        Failure::Suspect(Rejection::Crashed)
-                    }
-                    Ok(status) => Failure::Interrupted(format!("ended with {status}")),
-                    Err(error) => Failure::Interrupted(format!("vanished: {error}")),
-                }
-            }
             _ => Failure::Interrupted(format!("could not be heard: {error}")),
-        };
-        match failure {
-            Failure::Suspect(_) if !self.is_ready => Failure::Interrupted(format!("did not start: {error}")),
-            other => other,
         }
     }
 
@@ -154,7 +145,7 @@ impl Child {
         stat.rsplit_once(") ").is_some_and(|(_, state)| state.starts_with(['D', 'T']))
     }
 
-    fn kill(&mut self) -> io::Result<std::process::ExitStatus> {
+    fn kill(&mut self) -> io::Result<ExitStatus> {
         self.process.kill()?;
         self.process.wait()
     }
@@ -164,6 +155,11 @@ impl Drop for Child {
     fn drop(&mut self) {
         self.kill().ok();
     }
+}
+
+/// A panic, or a library that gives up, shows as an exit code.
+fn is_crash(status: ExitStatus) -> bool {
+    status.signal().map_or(!status.success(), |signal| CRASH_SIGNALS.contains(&signal))
 }
 
 /// Waits for the socket up to a limit, giving the caller signs of life meanwhile.

@@ -30,12 +30,13 @@ pub fn serve_decoder() -> io::Result<()> {
 
     wire::send(&socket, &Reply::Ready, &[])?;
     for (file, request) in requests {
-        limit_memory(request.memory_bytes)?;
-        let result =
-            crate::prepare(&file, &request.settings, &mut |output| match send_output(&socket, output) {
-                Ok(()) => ControlFlow::Continue(()),
-                Err(_) => ControlFlow::Break(()),
-            });
+        let mut emit = |output| match send_output(&socket, output) {
+            Ok(()) => ControlFlow::Continue(()),
+            Err(_) => ControlFlow::Break(()),
+        };
+        let result = limit_memory(request.memory_bytes)
+            .map_err(PrepareError::Io)
+            .and_then(|()| crate::prepare(&file, &request.settings, &mut emit));
         drop(file);
         let reply = match result {
             Ok(info) => Reply::Done(Box::new(info)),

@@ -36,6 +36,22 @@ fn every_format_shows_the_card() {
 }
 
 #[test]
+fn scanners_tiffs_show_the_card() {
+    let plain = encoded(card(), ImageFormat::Tiff);
+    for options in [
+        "-c jpeg -r 32",
+        "-c jpeg -t -w 80 -l 80",
+        "-c jpeg:r -r 32",
+        "-c lzw -p separate",
+        "-c zip -t",
+        "-8",
+    ] {
+        prepare(&run("tiffcp", &plain, &format!("{options} in a.tiff"))).assert_is_card(options);
+    }
+    prepare(&ffmpeg(&plain, "-i in -pix_fmt yuv420p a.tiff")).assert_is_card("YCbCr");
+}
+
+#[test]
 fn grey_stays_grey() {
     let greys = [[20; 3], [90; 3], [160; 3], [240; 3]];
     let image = quarters(CARD_SIZE, greys);
@@ -206,6 +222,13 @@ fn raw_photos_show_their_largest_preview() {
         );
         assert_eq!(photo.captured().0, "2023-05-03T14:52:07+09:00");
     }
+    let layout =
+        [(0x100, 128), (0x101, 96), (0x102, 8), (0x106, 2), (0x115, 3), (0x116, 96), (0x117, 128 * 96 * 3)];
+    let pixels = [(0x111, Pointer(card().into_raw())), (0xc612, Bytes(vec![1, 4, 0, 0]))];
+    let android =
+        tiff::tiff(layout.map(|(tag, value)| (tag, Short(value))).into_iter().chain(pixels).collect());
+    prepare(&android).assert_is_card("an uncompressed preview");
+
     let bare = tiff::tiff(vec![(0x106, Short(32803)), (0xc612, Bytes(vec![1, 4, 0, 0]))]);
     assert_eq!(rejection_code(try_prepare(&bare, &Default::default())), "unsupported_format");
 }
