@@ -8,7 +8,9 @@ fn main() -> io::Result<()> {
     let mut entries = Vec::new();
     for entry in fs::read_dir("web/assets")? {
         let name = entry?.file_name();
-        entries.push(format!("({name:?}, include_bytes!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/web/assets/\", {name:?})))"));
+        entries.push(format!(
+            "({name:?}, include_bytes!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/web/assets/\", {name:?})))"
+        ));
     }
     entries.sort();
     let output = env::var_os("OUT_DIR").expect("cargo sets this");

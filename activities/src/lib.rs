@@ -13,13 +13,13 @@ use std::sync::Arc;
 
 use mekiki_domain::ids::AlbumId;
 use mekiki_domain::job::Job;
-use mekiki_workflows::people::declared as grouping;
 use mekiki_domain::pipeline::Step;
 use mekiki_media::DecoderPool;
 use mekiki_store::Store;
 use mekiki_vision::Engine;
 use mekiki_workflows::Temporal;
 use mekiki_workflows::medium::{Outcome, Prepared, declared as steps};
+use mekiki_workflows::people::declared as grouping;
 use mekiki_workflows::upkeep::declared as upkeep;
 use temporalio_macros::activities;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
@@ -59,12 +59,20 @@ impl CpuActivities {
     }
 
     #[activity(definition = steps::BestShot)]
-    pub async fn best_shot(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<Outcome, ActivityError> {
+    pub async fn best_shot(
+        self: Arc<Self>,
+        ctx: ActivityContext,
+        job: Job,
+    ) -> Result<Outcome, ActivityError> {
         self.runner.run(&ctx, &job, publish::combine_and_publish(&self.runner, &job)).await
     }
 
     #[activity(definition = grouping::Regroup)]
-    pub async fn regroup(self: Arc<Self>, ctx: ActivityContext, album: AlbumId) -> Result<bool, ActivityError> {
+    pub async fn regroup(
+        self: Arc<Self>,
+        ctx: ActivityContext,
+        album: AlbumId,
+    ) -> Result<bool, ActivityError> {
         runner::run_chore(&ctx, people::regroup_album(&self.runner.store, album)).await
     }
 

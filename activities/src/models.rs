@@ -53,7 +53,8 @@ impl GpuActivities {
         let (portraits, (faces, embeddings)): (Vec<_>, (Vec<_>, Vec<_>)) =
             self.each_frame(job, pipeline, info, run).await?.into_iter().flatten().unzip();
         self.runner.store.save_portraits(job, &pipeline.version(Step::Faces), &portraits).await?;
-        Ok(StepResult::new(Step::Faces, &faces).with_embeddings(&pipeline.faces.embedder, embeddings.into_iter().enumerate()))
+        Ok(StepResult::new(Step::Faces, &faces)
+            .with_embeddings(&pipeline.faces.embedder, embeddings.into_iter().enumerate()))
     }
 
     async fn classify(

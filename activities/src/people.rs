@@ -9,7 +9,8 @@ use crate::trouble::Trouble;
 
 pub(crate) async fn regroup_album(store: &Store, album: AlbumId) -> Result<bool, Trouble> {
     let Some(snapshot) = store.snapshot_of_faces(album).await? else { return Ok(true) };
-    let (groups, snapshot) = spawn_blocking(move || (regroup(&snapshot.sightings, &snapshot.births), snapshot)).await?;
+    let (groups, snapshot) =
+        spawn_blocking(move || (regroup(&snapshot.sightings, &snapshot.births), snapshot)).await?;
     tracing::info!(%album, faces = snapshot.sightings.len(), people = groups.len(), "regrouped");
     Ok(store.apply_groups(&snapshot, &groups).await?)
 }

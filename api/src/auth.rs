@@ -7,9 +7,9 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::Response;
 use mekiki_domain::access::{Access, AlbumKey};
-use mekiki_store::SessionHolder;
 use mekiki_domain::album::Album;
 use mekiki_domain::ids::{AlbumId, sha256_hex};
+use mekiki_store::SessionHolder;
 use serde::Deserialize;
 
 use crate::App;
@@ -33,7 +33,11 @@ pub(crate) struct Administered(pub Album);
 /// A page of another origin can make a browser send the cookie, but not a header of its choosing.
 const PAGE_HEADER: &str = "x-mekiki-page";
 
-pub(crate) async fn identify_caller(State(app): State<App>, mut request: Request, next: Next) -> Result<Response, Problem> {
+pub(crate) async fn identify_caller(
+    State(app): State<App>,
+    mut request: Request,
+    next: Next,
+) -> Result<Response, Problem> {
     let (headers, admin_key) = (request.headers(), &app.config.admin_key);
     let of_album = |key: AlbumKey| Caller::Album(key.album_id, key.access);
     let caller = match (bearer(headers), app.session_secret(headers)) {

@@ -11,13 +11,13 @@ mod media;
 mod page;
 mod paging;
 pub mod people;
-pub mod search;
-mod session;
-mod waiting;
 pub mod problem;
 pub mod references;
+pub mod search;
+mod session;
 mod slots;
 pub mod uploads;
+mod waiting;
 
 use std::future::IntoFuture;
 use std::io;
@@ -116,20 +116,20 @@ fn router(app: App) -> Router {
         .merge(files::routes())
         .merge(changes::routes())
         .merge(failures::routes())
-.merge(people::routes())
-.merge(search::routes())
-.merge(session::routes())
+        .merge(people::routes())
+        .merge(search::routes())
+        .merge(session::routes())
         // Applies to every route above, so a new one cannot be left open.
         .route_layer(middleware::from_fn_with_state(app.clone(), auth::identify_caller))
         .routes(routes!(health))
-.merge(session::sign_in_route())
+        .merge(session::sign_in_route())
         .split_for_parts();
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     document.components.get_or_insert_default().add_security_scheme("key", bearer);
     problem::describe_in(&mut document);
     router
         .merge(page::routes())
-.layer(Extension(Arc::new(document)))
+        .layer(Extension(Arc::new(document)))
         .layer(DefaultBodyLimit::max(LARGEST_JSON_BODY))
         .layer(middleware::map_response(problem::for_any_error))
         .layer(middleware::map_response(keep_private))
@@ -142,9 +142,9 @@ async fn keep_private(mut response: Response) -> Response {
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::CONTENT_SECURITY_POLICY, "default-src 'none'; sandbox"),
         (header::CACHE_CONTROL, "no-store"),
-(header::REFERRER_POLICY, "no-referrer"),
-// SameSite does not keep a cookie from pages on another port of this host.
-(HeaderName::from_static("cross-origin-resource-policy"), "same-origin"),
+        (header::REFERRER_POLICY, "no-referrer"),
+        // SameSite does not keep a cookie from pages on another port of this host.
+        (HeaderName::from_static("cross-origin-resource-policy"), "same-origin"),
     ] {
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }

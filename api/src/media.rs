@@ -1,14 +1,12 @@
 //! Records.
 
-
-
 use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use mekiki_domain::ids::{AlbumId, MediumId};
 use mekiki_domain::record::{Page, Record};
-use serde::Deserialize;
 use mekiki_store::Marks;
+use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;

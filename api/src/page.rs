@@ -10,8 +10,7 @@ use crate::App;
 use crate::problem::Problem;
 
 const ASSETS: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/assets.rs"));
-const POLICY: &str =
-    "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'; base-uri 'none'; form-action 'self'";
+const POLICY: &str = "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'; base-uri 'none'; form-action 'self'";
 
 pub(crate) fn routes() -> Router<App> {
     Router::new()

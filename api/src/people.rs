@@ -155,7 +155,9 @@ async fn say_of_face(
     Json(verdict): Json<Verdict>,
 ) -> Result<Json<Record>, Problem> {
     let (Verdict::Is(person) | Verdict::IsNot(person)) = verdict;
-    app.store.say_of_face(album, FaceRef { medium_id: medium, face }, person, matches!(verdict, Verdict::Is(_))).await?;
+    app.store
+        .say_of_face(album, FaceRef { medium_id: medium, face }, person, matches!(verdict, Verdict::Is(_)))
+        .await?;
     Ok(Json(app.store.record(album, medium).await?))
 }
 

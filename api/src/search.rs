@@ -59,7 +59,22 @@ async fn search(
     Readable(album): Readable,
     Query(query): Query<SearchQuery>,
 ) -> Result<Json<Page<Record>>, Problem> {
-    let SearchQuery { people, together, period, scene, subject, smiling, kind, best, favorite, hidden, burst, like, cursor, limit } = query;
+    let SearchQuery {
+        people,
+        together,
+        period,
+        scene,
+        subject,
+        smiling,
+        kind,
+        best,
+        favorite,
+        hidden,
+        burst,
+        like,
+        cursor,
+        limit,
+    } = query;
     check_text("scene", scene.as_deref())?;
     check_text("subject", subject.as_deref())?;
     let people = people.iter().flat_map(|ids| ids.split(',')).map(str::parse).collect::<Result<Vec<_>, _>>();
@@ -68,8 +83,25 @@ async fn search(
         return Err(Problem::too_large(format!("people takes {MOST_PEOPLE} ids at most")));
     }
     let period = period.as_deref().map(str::parse).transpose().map_err(Problem::invalid)?;
-    let after = cursor.as_deref().map(str::parse).transpose().map_err(|()| Problem::invalid("this is not a cursor"))?;
-    let filters = Filters { people, together, period, scene, subject, smiling, kind, best, favorite, hidden, burst, like };
+    let after = cursor
+        .as_deref()
+        .map(str::parse)
+        .transpose()
+        .map_err(|()| Problem::invalid("this is not a cursor"))?;
+    let filters = Filters {
+        people,
+        together,
+        period,
+        scene,
+        subject,
+        smiling,
+        kind,
+        best,
+        favorite,
+        hidden,
+        burst,
+        like,
+    };
     Ok(Json(app.store.search(album.id, &filters, after, page_size(limit)?).await?))
 }
 

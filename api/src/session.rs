@@ -33,7 +33,9 @@ impl Context {
     pub(crate) fn session_secret<'a>(&self, headers: &'a HeaderMap) -> Option<&'a str> {
         let name = self.cookie_name();
         let cookies = headers.get_all(header::COOKIE).iter().filter_map(|line| line.to_str().ok());
-        cookies.flat_map(|line| line.split(';')).find_map(|cookie| cookie.trim().strip_prefix(&name)?.strip_prefix('='))
+        cookies
+            .flat_map(|line| line.split(';'))
+            .find_map(|cookie| cookie.trim().strip_prefix(&name)?.strip_prefix('='))
     }
 
     /// Browsers share cookies among the ports of a host, so each stack names its own.
@@ -42,9 +44,14 @@ impl Context {
     }
 
     fn set_cookie(&self, headers: &HeaderMap, value: &str, lifetime: Duration) -> SetCookie {
-        let over_tls = headers.get(header::ORIGIN).is_some_and(|origin| origin.as_bytes().starts_with(b"https:"));
-        let (name, seconds, secure) = (self.cookie_name(), lifetime.as_secs(), if over_tls { "; Secure" } else { "" });
-        [(header::SET_COOKIE, format!("{name}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Strict{secure}"))]
+        let over_tls =
+            headers.get(header::ORIGIN).is_some_and(|origin| origin.as_bytes().starts_with(b"https:"));
+        let (name, seconds, secure) =
+            (self.cookie_name(), lifetime.as_secs(), if over_tls { "; Secure" } else { "" });
+        [(
+            header::SET_COOKIE,
+            format!("{name}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Strict{secure}"),
+        )]
     }
 }
 
@@ -54,7 +61,11 @@ impl Context {
 #[utoipa::path(post, path = "/v1/session", responses((status = NO_CONTENT)))]
 async fn sign_in(State(app): State<App>, headers: HeaderMap) -> Result<(StatusCode, SetCookie), Problem> {
     let secret = bearer(&headers).ok_or_else(unauthorized)?;
-    let key = match [&app.config.admin_key].into_iter().chain(&app.config.sign_in_token).any(|admin| is_same_secret(admin, secret)) {
+    let key = match [&app.config.admin_key]
+        .into_iter()
+        .chain(&app.config.sign_in_token)
+        .any(|admin| is_same_secret(admin, secret))
+    {
         true => None,
         false => Some(app.store.key_with_secret(secret).await?.ok_or_else(unauthorized)?.id),
     };
@@ -81,7 +92,12 @@ async fn get_session(State(app): State<App>, caller: Caller) -> Json<Session> {
         admin,
         album_id: caller.only_album(),
         access: if let Caller::Album(_, access) = caller { access } else { Access::Write },
-        temporal_ui: app.config.temporal_ui.as_ref().filter(|_| admin).map(|url| url.trim_end_matches('/').to_owned()),
+        temporal_ui: app
+            .config
+            .temporal_ui
+            .as_ref()
+            .filter(|_| admin)
+            .map(|url| url.trim_end_matches('/').to_owned()),
         temporal_namespace: admin.then(|| app.temporal.namespace().to_owned()),
     })
 }

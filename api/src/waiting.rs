@@ -24,7 +24,10 @@ pub(crate) struct Waiter {
 
 impl Wait {
     pub fn begin(self) -> Waiter {
-        Waiter { began: Instant::now(), patience: Duration::from_secs(self.wait.unwrap_or(0).min(LONGEST_WAIT_SECONDS)) }
+        Waiter {
+            began: Instant::now(),
+            patience: Duration::from_secs(self.wait.unwrap_or(0).min(LONGEST_WAIT_SECONDS)),
+        }
     }
 }
 

@@ -98,8 +98,10 @@ impl Stack {
             roles.spawn(run_cpu(setup.clone(), cpu_options));
         }
         let sign_in_token = Store::new_secret();
-let config = ApiConfig {
-            admin_key: key.clone(), sign_in_token: Some(sign_in_token.clone()), temporal_ui: Some(temporal_server.ui().into()),
+        let config = ApiConfig {
+            admin_key: key.clone(),
+            sign_in_token: Some(sign_in_token.clone()),
+            temporal_ui: Some(temporal_server.ui().into()),
             sources: Vec::new(),
             local_files: true,
             concurrent_uploads: CONCURRENT_UPLOADS,
@@ -112,7 +114,18 @@ let config = ApiConfig {
         }
         let temporal_ui = temporal_server.ui();
         let temporal = everything.then_some(temporal_server);
-        Ok(Self { address, temporal_ui, sign_in_token, key, roles, stop_roles, store, postgres, temporal, ownership })
+        Ok(Self {
+            address,
+            temporal_ui,
+            sign_in_token,
+            key,
+            roles,
+            stop_roles,
+            store,
+            postgres,
+            temporal,
+            ownership,
+        })
     }
 
     pub fn client(&self) -> anyhow::Result<Client> {

@@ -30,13 +30,22 @@ pub fn row(record: &Record, file: &str) -> String {
     };
     let burst = content.burst.map_or("", |burst| if burst.best { "best" } else { "other" });
     let mut shows: Vec<&str> = Vec::new();
-    for label in content.scenes.iter().map(|scene| &scene.label).chain(content.subjects.iter().map(|subject| &subject.label)) {
+    for label in content
+        .scenes
+        .iter()
+        .map(|scene| &scene.label)
+        .chain(content.subjects.iter().map(|subject| &subject.label))
+    {
         if !shows.contains(&label.as_str()) && shows.join(", ").len() + 2 + label.len() <= SHOWS_WIDTH {
             shows.push(label);
         }
     }
-    let (taken, faces, score, shows) = (captured.local.strftime("%F %R"), faces_at_once(record), quality.score, shows.join(", "));
-    format!("{taken}  {kind:<5}  {faces:>5}  {score:>7.2}  {burst:<5}  {shows:<SHOWS_WIDTH$}  {}", printable(file))
+    let (taken, faces, score, shows) =
+        (captured.local.strftime("%F %R"), faces_at_once(record), quality.score, shows.join(", "));
+    format!(
+        "{taken}  {kind:<5}  {faces:>5}  {score:>7.2}  {burst:<5}  {shows:<SHOWS_WIDTH$}  {}",
+        printable(file)
+    )
 }
 
 pub fn trouble_row(status: &str, cause: Option<&Cause>, file: &str) -> String {

@@ -32,7 +32,10 @@ pub async fn run_cpu(setup: Setup, options: CpuOptions) -> anyhow::Result<()> {
     let activities = CpuActivities::new(store.clone(), temporal.clone(), decoders);
     let register = |options: &mut WorkerOptions| {
         options.register_activities(activities).register_workflow::<AnalyzeMedium>()?;
-        options.register_workflow::<RegroupAlbum>()?.register_workflow::<Reconcile>()?.register_workflow::<Tidy>()?;
+        options
+            .register_workflow::<RegroupAlbum>()?
+            .register_workflow::<Reconcile>()?
+            .register_workflow::<Tidy>()?;
         Ok(())
     };
     let deliveries = async {

@@ -84,11 +84,18 @@ impl Temporal {
         let options = WorkflowStartOptions::new(CPU_QUEUE, format!("people/{album}"))
             .id_conflict_policy(WorkflowIdConflictPolicy::UseExisting)
             .id_reuse_policy(WorkflowIdReusePolicy::AllowDuplicate)
-            .priority(Priority::builder().priority_key(priority::BULK).fairness_key(album.to_string()).build())
+            .priority(
+                Priority::builder().priority_key(priority::BULK).fairness_key(album.to_string()).build(),
+            )
             .static_summary(format!("Regroup the people of album {album}"))
             .search_attributes(SearchAttributes::new([ALBUM.value_set(album.to_string())]))
             .build();
-        self.client().await?.start_workflow(RegroupAlbum::run, album, options).await.map(drop).map_err(TemporalError::of)
+        self.client()
+            .await?
+            .start_workflow(RegroupAlbum::run, album, options)
+            .await
+            .map(drop)
+            .map_err(TemporalError::of)
     }
 
     /// Does nothing where the job's workflow is running.

@@ -102,4 +102,3 @@ async fn run_model(
         Step::Prepare => Ok(()),
     }
 }
-

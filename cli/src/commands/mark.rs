@@ -50,7 +50,8 @@ impl Mark {
             let (album, change) = (self.album.path(&client).await?, serde_json::json!({field: !self.remove}));
             for medium in &self.media {
                 let path = format!("{album}/media/{medium}");
-                let _: Record = client.send(|| Ok(client.request(Method::PATCH, &path).json(&change))).await?;
+                let _: Record =
+                    client.send(|| Ok(client.request(Method::PATCH, &path).json(&change))).await?;
             }
             Ok(ExitCode::SUCCESS)
         };

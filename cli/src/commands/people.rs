@@ -31,7 +31,8 @@ pub struct People {
 impl People {
     pub async fn run(self, folders: &Folders, stop: CancellationToken) -> anyhow::Result<ExitCode> {
         let work = async |client: Client| {
-            let people: Vec<Person> = client.list(&format!("{}/people", self.album.path(&client).await?)).await?;
+            let people: Vec<Person> =
+                client.list(&format!("{}/people", self.album.path(&client).await?)).await?;
             if people.is_empty() {
                 note("Nobody yet: it takes two photos of someone.");
             }
@@ -39,7 +40,9 @@ impl People {
                 let name = printable(person.name.as_deref().unwrap_or("(no name)"));
                 match self.json {
                     true => print_json_line(&person)?,
-                    false => writeln!(io::stdout(), "{}  {:>6} media  {name}", person.id, person.media_count)?,
+                    false => {
+                        writeln!(io::stdout(), "{}  {:>6} media  {name}", person.id, person.media_count)?
+                    }
                 }
             }
             Ok(ExitCode::SUCCESS)
@@ -51,14 +54,19 @@ impl People {
 /// The people that these names or ids stand for.
 pub(super) async fn find(client: &Client, album: &str, wanted: &[String]) -> anyhow::Result<Vec<PersonId>> {
     let by_name = wanted.iter().any(|text| text.parse::<PersonId>().is_err());
-    let people: Vec<Person> = if by_name { client.list(&format!("{album}/people")).await? } else { Vec::new() };
+    let people: Vec<Person> =
+        if by_name { client.list(&format!("{album}/people")).await? } else { Vec::new() };
     let one = |text: &String| {
-        let is_named = |person: &&Person| person.name.as_ref().is_some_and(|name| name.to_lowercase() == text.trim().to_lowercase());
+        let is_named = |person: &&Person| {
+            person.name.as_ref().is_some_and(|name| name.to_lowercase() == text.trim().to_lowercase())
+        };
         match (text.parse(), &people.iter().filter(is_named).collect::<Vec<_>>()[..]) {
             (Ok(id), _) => Ok(id),
             (_, [person]) => Ok(person.id),
             (_, []) => bail!(WrongCall(format!("nobody is called {text:?}; `mekiki people` lists everyone"))),
-            _ => bail!(WrongCall(format!("several people are called {text:?}; give an id from `mekiki people`"))),
+            _ => bail!(WrongCall(format!(
+                "several people are called {text:?}; give an id from `mekiki people`"
+            ))),
         }
     };
     wanted.iter().map(one).collect()

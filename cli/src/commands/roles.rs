@@ -107,8 +107,14 @@ impl Api {
             .filter(|source| !source.is_empty())
             .map(|source| BucketFolder(source.to_owned()))
             .collect();
-        let config =
-            ApiConfig { admin_key, sign_in_token: None, temporal_ui: self.temporal_ui, sources, local_files: false, concurrent_uploads: self.concurrent_uploads };
+        let config = ApiConfig {
+            admin_key,
+            sign_in_token: None,
+            temporal_ui: self.temporal_ui,
+            sources,
+            local_files: false,
+            concurrent_uploads: self.concurrent_uploads,
+        };
         let listener =
             TcpListener::bind(self.listen).await.with_context(|| format!("listening on {}", self.listen))?;
         tracing::info!("serving on http://{}", listener.local_addr()?);

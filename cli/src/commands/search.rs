@@ -101,7 +101,8 @@ impl Search {
     async fn query(&self, client: &Client, album: &str) -> anyhow::Result<SearchQuery> {
         let ids = people::find(client, album, &self.person).await?;
         Ok(SearchQuery {
-            people: (!ids.is_empty()).then(|| ids.iter().map(ToString::to_string).collect::<Vec<_>>().join(",")),
+            people: (!ids.is_empty())
+                .then(|| ids.iter().map(ToString::to_string).collect::<Vec<_>>().join(",")),
             together: self.together,
             period: self.period.clone(),
             scene: self.scene.clone(),

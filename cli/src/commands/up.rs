@@ -36,7 +36,7 @@ impl Up {
         let Some(mut stack) = stop.run_until_cancelled(starting).await.transpose()? else { return Ok(()) };
         println!("mekiki is ready. Ctrl-C stops it.");
         println!("  Web page     {}#token={}", stack.address, stack.sign_in_token);
-println!("  API          {}", stack.address);
+        println!("  API          {}", stack.address);
         println!("  Temporal UI  {}", stack.temporal_ui);
         println!("  Admin key    {}", data.admin_key_path().display());
         let client = stack.client()?;

@@ -56,9 +56,7 @@ pub async fn print(client: &Client, import: Import, format: Format) -> anyhow::R
                         Format::Json => print_json_line(&Record { file, ..record })?,
                         Format::Table
                             if record.status == Status::Analyzed && tally.analyzed_files > MOST_ROWS => {}
-                        Format::Table => {
-                            writeln!(io::stdout(), "{}", table::row(&record, &file))?
-                        }
+                        Format::Table => writeln!(io::stdout(), "{}", table::row(&record, &file))?,
                     }
                 }
                 (_, None) => tally.deleted += 1,
@@ -149,7 +147,7 @@ fn summarize(import: &Import, tally: &Tally) {
     let passed = &import.passed;
     for (count, what) in [
         (tally.people.len(), "People seen more than once"),
-(tally.troubled, "Rejected or failed"),
+        (tally.troubled, "Rejected or failed"),
         (import.unchanged, "Unchanged since an earlier run"),
         (tally.analyzed_files - tally.media.len(), "Duplicates and halves of Live Photos"),
         (tally.deleted, "Deleted from the album earlier (--restore-deleted brings them back)"),

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use crate::harness::media::{live_photo, sample};
-use crate::harness::{Answer, Caller, Deployment, eventually};
+use crate::harness::{Answer, Caller, Deployment, eventually, http};
 
 /// One family's album, with an id of its own for every parameter that a path may have.
 struct Family {
@@ -20,18 +20,33 @@ impl Family {
         admin.settled(&Caller::medium_of(&album, &upload)).await;
         admin.settled(&admin.upload(&album, "a.mov", &video).await).await;
         let key = admin.post(&format!("{album}/keys"), json!({"access": "read"})).await.expect(201);
+        admin.settled(&admin.upload(&album, "b.jpg", &sample("astronaut")).await).await;
+        admin.post(&format!("{album}/regroup?wait=60"), json!({})).await.expect(200);
+        let person = admin.all(&format!("{album}/people")).await.remove(0);
         let (upload, text) = (upload.expect(202), |value: &Value| value.as_str().unwrap().to_owned());
         let ids = vec![
             ("{album}", text(&key["album_id"])),
             ("{key}", text(&key["id"])),
             ("{upload}", text(&upload["id"])),
             ("{medium}", text(&upload["medium_id"])),
+            ("{person}", text(&person["id"])),
         ];
         Self { album, ids }
     }
 
+    /// One that the route accepts, so that it is the ids which decide the answer.
+    fn body_for(&self, template: &str) -> Value {
+        match template.rsplit('/').next().unwrap() {
+            "merge" => json!({"from": self.fill("{person}")}),
+            "split" => json!({"faces": [{"medium_id": self.fill("{medium}"), "face": 0}]}),
+            "{face}" => json!({"is": self.fill("{person}")}),
+            _ => json!({}),
+        }
+    }
+
     fn fill(&self, template: &str) -> String {
-        let path = self.ids.iter().fold(template.to_owned(), |path, (name, id)| path.replace(name, id));
+        let path =
+            self.ids.iter().fold(template.replace("{face}", "0"), |path, (name, id)| path.replace(name, id));
         assert!(!path.contains('{'), "give this test an id for {template}");
         path
     }
@@ -60,7 +75,8 @@ async fn every_route_keeps_albums_apart(admin: &Caller, ours: &Family, theirs: &
         for method in operations.as_object().unwrap().keys() {
             let method: Method = method.to_uppercase().parse().unwrap();
             let call = async |caller: &Caller, path: String| {
-                let answer = Answer::of(caller.request(method.clone(), &path).json(&json!({}))).await;
+                let answer =
+                    Answer::of(caller.request(method.clone(), &path).json(&theirs.body_for(template))).await;
                 (answer.status, String::from_utf8_lossy(&answer.bytes).into_owned())
             };
             let route = format!("{method} {template}");
@@ -69,6 +85,11 @@ async fn every_route_keeps_albums_apart(admin: &Caller, ours: &Family, theirs: &
                 if template == "/health" { 200 } else { 401 },
                 "{route}"
             );
+            checked += 1;
+            if template == "/v1/session" && method != Method::GET {
+                // Any key may sign a browser in and out.
+                continue;
+            }
             if template.contains('{') {
                 assert_eq!(call(&writer, theirs.fill(template)).await.0, 404, "{route}");
             } else {
@@ -86,7 +107,6 @@ async fn every_route_keeps_albums_apart(admin: &Caller, ours: &Family, theirs: &
             } else if template.contains("{medium}") {
                 assert_eq!(call(&reader, ours.fill(template)).await.0, 200, "{route}");
             }
-            checked += 1;
         }
     }
     assert!(checked > 25, "only {checked} routes are documented");
@@ -99,6 +119,18 @@ async fn every_route_keeps_albums_apart(admin: &Caller, ours: &Family, theirs: &
     writer.patch(&ours.album, json!({"source_folder": "library"})).await.expect(403);
     writer.post(&format!("{}/files", ours.album), json!({"path": "/any.jpg"})).await.expect(403);
     writer.delete(&ours.album).await.expect(403);
+    writer.get(&format!("{}/search?like={}", ours.album, theirs.fill("{medium}"))).await.expect(404);
+    assert_eq!(
+        writer.all(&format!("{}/search?people={}", ours.album, theirs.fill("{person}"))).await,
+        [Value::Null; 0]
+    );
+    for template in ["/v1/albums/{album}/people/{person}/merge", "/v1/albums/{album}/people/{person}/split"] {
+        writer.post(&ours.fill(template), theirs.body_for(template)).await.expect(404);
+    }
+    writer
+        .patch(&ours.fill("/v1/albums/{album}/media/{medium}/faces/0"), theirs.body_for("{face}"))
+        .await
+        .expect(404);
 }
 
 async fn objects_are_registered_only_from_the_albums_own_folder(deployment: &Deployment, ours: &Family) {
@@ -159,10 +191,19 @@ async fn a_revoked_key_is_dead_and_none_is_stored(deployment: &Deployment, ours:
     let key = admin.post(&keys, json!({"access": "read"})).await.expect(201);
     let holder = Caller::new(&admin.base, key["secret"].as_str().unwrap());
     holder.get(&ours.album).await.expect(200);
+    let cookie =
+        holder.post("/v1/session", json!({})).await.headers["set-cookie"].to_str().unwrap().to_owned();
+    let in_browser = async |method| {
+        let request = http().request(method, format!("{}{}", admin.base, ours.album));
+        Answer::of(request.header("cookie", cookie.split(';').next().unwrap())).await
+    };
+    in_browser(Method::GET).await.expect(200);
+    assert!(in_browser(Method::PATCH).await.expect(403)["detail"].as_str().unwrap().contains("own page"));
     assert_eq!(
         deployment.count("select count(*) from album_keys where album_keys::text like '%mk\\_%'").await,
         0
     );
     admin.delete(&format!("{keys}/{}", key["id"].as_str().unwrap())).await.expect(204);
     holder.get(&ours.album).await.expect(401);
+    in_browser(Method::GET).await.expect(401);
 }

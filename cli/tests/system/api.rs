@@ -1,10 +1,10 @@
 //! An application's stories, against the API and both workers as separate processes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use base64::Engine;
 use reqwest::Method;
 use serde_json::{Value, json};
+use temporalio_common::protos::temporal::api::history::v1::history_event::Attributes;
 
 use crate::harness::media::{clip, filtered, live_photo, marked, sample};
 use crate::harness::{Answer, Caller, Deployment, eventually, http};
@@ -25,16 +25,8 @@ async fn an_application_uses_a_deployment() {
     deleting_leaves_nothing(&deployment).await;
 }
 
-fn workflow_of(medium: &str) -> String {
-    format!("medium/{}/standard-1/1", medium.rsplit('/').next().unwrap())
-}
-
 fn prefix_of(album: &str) -> String {
     format!("{}/", album.trim_start_matches("/v1/"))
-}
-
-fn attributes<'a>(history: &'a [Value], kind: &str) -> Vec<&'a Value> {
-    history.iter().filter_map(|event| event.get(format!("{kind}EventAttributes"))).collect()
 }
 
 async fn a_photo_is_analysed_on_both_queues(deployment: &Deployment) {
@@ -55,43 +47,33 @@ async fn a_photo_is_analysed_on_both_queues(deployment: &Deployment) {
     assert_eq!(record["poses"][0]["keypoints"].as_array().unwrap().len(), 17);
     assert_eq!(record["subjects"][0]["label"], "person");
 
-    let finished = async || {
-        let history = deployment.history(&workflow_of(&medium)).await;
-        (!attributes(&history, "workflowExecutionCompleted").is_empty()).then_some(history)
-    };
-    let history = eventually("the workflow's end", finished).await;
-    let scheduled = attributes(&history, "activityTaskScheduled");
-    let queues: BTreeMap<_, _> = scheduled
-        .iter()
-        .map(|task| {
-            (task["activityType"]["name"].as_str().unwrap(), task["taskQueue"]["name"].as_str().unwrap())
-        })
-        .collect();
+    deployment.workflow(&medium).await.get_result(Default::default()).await.unwrap();
+    let (mut queues, mut workers) = (BTreeMap::new(), BTreeSet::new());
+    for event in deployment.history(&medium).await {
+        match event {
+            Attributes::WorkflowExecutionStartedEventAttributes(start) => {
+                let names = BTreeSet::from_iter(start.search_attributes.unwrap().indexed_fields.into_keys());
+                assert_eq!(Vec::from_iter(names), ["MekikiAlbum", "MekikiMedium", "MekikiPipeline"]);
+            }
+            Attributes::ActivityTaskScheduledEventAttributes(task) => {
+                let input: BTreeMap<String, Value> =
+                    serde_json::from_slice(&task.input.unwrap().payloads[0].data).unwrap();
+                assert_eq!(
+                    Vec::from_iter(input.keys()),
+                    ["album_id", "bulk", "generation", "medium_id", "pipeline"]
+                );
+                queues.insert(task.activity_type.unwrap().name, task.task_queue.unwrap().name);
+            }
+            Attributes::ActivityTaskStartedEventAttributes(task) => drop(workers.insert(task.identity)),
+            _ => {}
+        }
+    }
     let (cpu, gpu) = ("mekiki-cpu", "mekiki-gpu");
     assert_eq!(
-        queues,
-        [("prepare", cpu), ("faces", gpu), ("pose", gpu), ("scene", gpu), ("best_shot", cpu)].into()
+        json!(queues),
+        json!({"prepare": cpu, "faces": gpu, "pose": gpu, "scene": gpu, "best_shot": cpu})
     );
-    let workers: std::collections::BTreeSet<_> =
-        attributes(&history, "activityTaskStarted").iter().map(|task| task["identity"].as_str()).collect();
     assert_eq!(workers.len(), 2, "two processes shared the steps");
-    assert_eq!(
-        attributes(&history, "workflowExecutionStarted")[0]["searchAttributes"]["indexedFields"]
-            .as_object()
-            .unwrap()
-            .len(),
-        3
-    );
-    for task in scheduled {
-        let input = base64::prelude::BASE64_STANDARD
-            .decode(task["input"]["payloads"][0]["data"].as_str().unwrap())
-            .unwrap();
-        let fields: BTreeMap<String, Value> = serde_json::from_slice(&input).unwrap();
-        assert_eq!(
-            Vec::from_iter(fields.keys()),
-            ["album_id", "bulk", "generation", "medium_id", "pipeline"]
-        );
-    }
 }
 
 async fn a_video_is_analysed_throughout_and_its_frames_go(deployment: &Deployment) {
@@ -105,9 +87,15 @@ async fn a_video_is_analysed_throughout_and_its_frames_go(deployment: &Deploymen
     assert!(times[0] <= 2.0 && times[times.len() - 1] >= 5.0, "{times:?}");
     assert!(record["best_second"].is_f64());
     assert_eq!(admin.get(&format!("{medium}/preview")).await.headers["content-type"], "image/jpeg");
-    let only_original_and_two_pictures =
-        async || (deployment.keys_under(&prefix_of(&album)).await.len() == 3).then_some(());
-    eventually("the frames to go", only_original_and_two_pictures).await;
+    let no_frames = async || {
+        deployment
+            .keys_under(&prefix_of(&album))
+            .await
+            .iter()
+            .all(|key| !key.contains("frames"))
+            .then_some(())
+    };
+    eventually("the frames to go", no_frames).await;
 }
 
 async fn repeated_requests_make_nothing_twice(deployment: &Deployment) {
@@ -143,10 +131,15 @@ async fn an_unreadable_file_is_rejected_at_the_first_attempt(deployment: &Deploy
     let record = admin.settled(&medium).await;
     assert_eq!(record["status"], "rejected");
     assert!(record["error"]["code"].is_string() && record["error"]["message"].is_string());
-    let failed = async || {
-        attributes(&deployment.history(&workflow_of(&medium)).await, "activityTaskFailed").pop().cloned()
+    deployment.workflow(&medium).await.get_result(Default::default()).await.unwrap_err();
+    let attempt = |event| {
+        if let Attributes::ActivityTaskStartedEventAttributes(task) = event {
+            Some(task.attempt)
+        } else {
+            None
+        }
     };
-    assert_eq!(eventually("the failure", failed).await["retryState"], "RETRY_STATE_NON_RETRYABLE_FAILURE");
+    assert_eq!(Vec::from_iter(deployment.history(&medium).await.into_iter().filter_map(attempt)), [1]);
     assert_eq!(admin.changes_of(&medium).await, ["rejected"]);
     let headers = admin.get(&format!("{medium}/original")).await.headers;
     assert_eq!(
@@ -181,7 +174,7 @@ async fn the_sharp_shot_of_a_burst_is_best(admin: &Caller) {
     admin.delete(&media[1]).await.expect(204);
     admin.delete(&media[2]).await.expect(204);
     assert_eq!(admin.get(&media[0]).await.expect(200)["burst"], Value::Null);
-    assert_eq!(admin.changes_of(&media[0]).await.last().unwrap(), "burst_changed");
+    assert!(admin.changes_of(&media[0]).await.contains(&"burst_changed".to_owned()));
 }
 
 async fn a_live_photo_is_one_item_in_either_order(admin: &Caller) {

@@ -76,6 +76,11 @@ async fn upload(admin: &Caller, albums: &[String], file: &File) {
 async fn outcome(admin: &Caller, albums: &[String]) -> BTreeMap<String, Value> {
     let mut outcome = BTreeMap::new();
     for (index, album) in albums.iter().enumerate() {
+        let regrouped = async || {
+            (admin.post(&format!("{album}/regroup?wait=30"), json!({})).await.expect(200)["settled"] == true)
+                .then_some(())
+        };
+        eventually("people to settle", regrouped).await;
         let records = admin.all(&format!("{album}/media")).await;
         let sharing = |id: &Value| {
             let sharers = records.iter().filter(|record| record.to_string().contains(id.as_str().unwrap()));

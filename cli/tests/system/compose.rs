@@ -6,13 +6,27 @@ use std::process::{Command, Output};
 use clap::CommandFactory;
 use serde_json::Value;
 
-const SECRETS: [&str; 5] =
-    ["MEKIKI_ADMIN_KEY", "MEKIKI_DATABASE_PASSWORD", "TEMPORAL_DATABASE_PASSWORD", "POSTGRES_PASSWORD", "S3_SECRET_KEY"];
+const SECRETS: [&str; 5] = [
+    "MEKIKI_ADMIN_KEY",
+    "MEKIKI_DATABASE_PASSWORD",
+    "TEMPORAL_DATABASE_PASSWORD",
+    "POSTGRES_PASSWORD",
+    "S3_SECRET_KEY",
+];
 
 fn config<'a>(secrets: impl Iterator<Item = &'a str>) -> Output {
     let mut command = Command::new("docker-compose");
-    command.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/..")).args(["--env-file", "/dev/null", "config", "--format", "json"]);
-    command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).envs(secrets.map(|name| (name, "secret")));
+    command.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/..")).args([
+        "--env-file",
+        "/dev/null",
+        "config",
+        "--format",
+        "json",
+    ]);
+    command
+        .env_clear()
+        .env("PATH", std::env::var_os("PATH").unwrap())
+        .envs(secrets.map(|name| (name, "secret")));
     command.output().expect("docker-compose is on PATH")
 }
 
@@ -20,7 +34,10 @@ fn config<'a>(secrets: impl Iterator<Item = &'a str>) -> Output {
 fn no_secret_has_a_default() {
     for missing in SECRETS {
         let output = config(SECRETS.into_iter().filter(|&name| name != missing));
-        assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains(missing), "{missing}");
+        assert!(
+            !output.status.success() && String::from_utf8_lossy(&output.stderr).contains(missing),
+            "{missing}"
+        );
     }
 }
 
@@ -39,15 +56,26 @@ fn ports_are_on_loopback_images_are_pinned_and_settings_exist() {
         }
         let image = service["image"].as_str().unwrap_or("mekiki");
         if !image.starts_with("mekiki") {
-            assert!(image.rsplit_once(':').is_some_and(|(_, tag)| tag.contains('.')), "{image} is not pinned");
+            assert!(
+                image.rsplit_once(':').is_some_and(|(_, tag)| tag.contains('.')),
+                "{image} is not pinned"
+            );
             continue;
         }
         let role = cli.find_subcommand(service["command"][0].as_str().unwrap()).expect("the command exists");
         roles.push(role.get_name());
         let commands = cli.get_subcommands().chain([&cli]);
-        let known: BTreeSet<_> = commands.flat_map(|command| command.get_arguments()).filter_map(|argument| argument.get_env()?.to_str()).collect();
-        for variable in service["environment"].as_object().unwrap().keys().filter(|name| name.starts_with("MEKIKI_")) {
-            assert!(known.contains(variable.as_str()) || variable == "MEKIKI_LOG", "{name} sets {variable}, which mekiki does not read");
+        let known: BTreeSet<_> = commands
+            .flat_map(|command| command.get_arguments())
+            .filter_map(|argument| argument.get_env()?.to_str())
+            .collect();
+        for variable in
+            service["environment"].as_object().unwrap().keys().filter(|name| name.starts_with("MEKIKI_"))
+        {
+            assert!(
+                known.contains(variable.as_str()) || variable == "MEKIKI_LOG",
+                "{name} sets {variable}, which mekiki does not read"
+            );
         }
     }
     roles.sort_unstable();

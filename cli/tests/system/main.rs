@@ -7,6 +7,7 @@ mod compose;
 mod embedded;
 mod harness;
 mod objects;
+mod people;
 mod publishing;
 mod recovery;
 mod webhook;

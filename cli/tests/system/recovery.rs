@@ -1,8 +1,10 @@
 //! Each outage by itself: work is delayed, and nothing is lost or counted against a medium.
 
+use mekiki_store::Store;
 use rustix::process::Signal;
 use serde_json::{Value, json};
-use temporalio_client::UntypedWorkflow;
+use temporalio_common::protos::temporal::api::history::v1::history_event::Attributes;
+use tokio::process::Command;
 
 use crate::harness::media::{marked, sample};
 use crate::harness::{Caller, Deployment, Part, eventually};
@@ -15,14 +17,11 @@ async fn assert_published_once(deployment: &Deployment, media: &[String]) {
     assert_eq!(deployment.count("select count(*) from media where generation > 1").await, 0);
 }
 
-/// Returns the workflow's id once it waits for a GPU worker.
-async fn until_prepared(deployment: &Deployment, medium: &str) -> String {
-    let workflow = format!("medium/{}/standard-1/1", medium.rsplit('/').next().unwrap());
-    let on_gpu =
-        |event: &Value| event["activityTaskScheduledEventAttributes"]["taskQueue"]["name"] == "mekiki-gpu";
-    eventually("prepare", async || deployment.history(&workflow).await.iter().any(on_gpu).then_some(()))
+async fn until_prepared(deployment: &Deployment, medium: &str) {
+    let is_step_done =
+        |event: &Attributes| matches!(event, Attributes::ActivityTaskCompletedEventAttributes(_));
+    eventually("prepare", async || deployment.history(medium).await.iter().any(is_step_done).then_some(()))
         .await;
-    workflow
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -34,15 +33,8 @@ async fn work_that_temporal_never_had_or_lost_is_started_from_postgres() {
 
     deployment.kill(Part::GpuWorker).await;
     let terminated = upload("terminated").await;
-    let (workflow, temporal) = (until_prepared(&deployment, &terminated).await, deployment.temporal.client());
-    temporal
-        .client()
-        .await
-        .unwrap()
-        .get_workflow_handle::<UntypedWorkflow>(workflow)
-        .terminate(Default::default())
-        .await
-        .unwrap();
+    until_prepared(&deployment, &terminated).await;
+    deployment.workflow(&terminated).await.terminate(Default::default()).await.unwrap();
     deployment.revive(Part::GpuWorker).await;
     assert_published_once(&deployment, &[terminated]).await;
 
@@ -67,10 +59,8 @@ async fn outages_cost_no_attempts_and_a_real_failure_is_listed_and_retried() {
     let (admin, album) = (deployment.admin.clone(), deployment.admin.new_album().await);
     admin.settled(&admin.upload(&album, "first.jpg", &sample("rocket")).await).await;
     for part in [Part::S3, Part::Postgres] {
-        deployment.kill(Part::CpuWorker).await;
-        let medium = admin.upload(&album, "cat.jpg", &marked(&sample("cat"), format!("{part:?}"))).await;
-        deployment.revive(Part::CpuWorker).await;
         deployment.kill(Part::GpuWorker).await;
+        let medium = admin.upload(&album, "cat.jpg", &marked(&sample("cat"), format!("{part:?}"))).await;
         until_prepared(&deployment, &medium).await;
         deployment.kill(part).await;
         assert_eq!(admin.send(&album, &[], b"during the outage").await.expect(503)["code"], "unavailable");
@@ -104,4 +94,47 @@ async fn outages_cost_no_attempts_and_a_real_failure_is_listed_and_retried() {
     assert!(deployment.command().arg("retry").output().await.unwrap().status.success());
     assert_eq!(admin.get(&medium).await.expect(200)["status"], "analyzed");
     assert_eq!(admin.all("/v1/failures").await, [Value::Null; 0]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_restored_database_finishes_what_was_unfinished_and_harms_no_original() {
+    let mut deployment = Deployment::start(&[]).await;
+    let (admin, album) = (deployment.admin.clone(), deployment.admin.new_album().await);
+    let finished = admin.upload(&album, "finished.jpg", &sample("astronaut")).await;
+    let record = admin.settled(&finished).await;
+    deployment.kill(Part::GpuWorker).await;
+    let unfinished = admin.upload(&album, "unfinished.jpg", &sample("cat")).await;
+    let (url, dump) = (deployment.postgres.url(), deployment.folder.path().join("mekiki.dump"));
+    let succeeds = async |command: &mut Command| assert!(command.status().await.unwrap().success());
+    succeeds(Command::new("pg_dump").args(["--format=custom", &url, "--file"]).arg(&dump)).await;
+
+    deployment.revive(Part::GpuWorker).await;
+    succeeds(deployment.command().arg("migrate").env("MEKIKI_DATABASE_URL", &url)).await;
+    let later = admin.upload(&album, "later.jpg", &sample("rocket")).await;
+    assert_published_once(&deployment, &[unfinished.clone(), later.clone()]).await;
+
+    let roles = [Part::Api, Part::CpuWorker, Part::GpuWorker];
+    for role in roles {
+        deployment.kill(role).await;
+    }
+    succeeds(
+        Command::new("pg_restore")
+            .args(["--clean", "--if-exists", "--single-transaction", "--dbname", &url])
+            .arg(&dump),
+    )
+    .await;
+    for role in roles {
+        deployment.revive(role).await;
+    }
+    assert_published_once(&deployment, &[unfinished]).await;
+    assert_eq!(admin.get(&finished).await.expect(200), record);
+    admin.get(&later).await.expect(404);
+    Store::new(deployment.database.clone(), deployment.objects.clone())
+        .sweep(jiff::Timestamp::MAX)
+        .await
+        .unwrap();
+    assert_eq!(
+        deployment.keys_under("albums/").await.iter().filter(|key| key.contains("/originals/")).count(),
+        3
+    );
 }

@@ -26,7 +26,9 @@ impl FromStr for Period {
             let (month, day, length) = match parts[1..] {
                 [] => (1, 1, 1.year()),
                 [part] => match part.strip_prefix(['Q', 'q']) {
-                    Some(quarter) => (quarter.parse::<i8>().ok().filter(|q| (1..=4).contains(q))? * 3 - 2, 1, 3.months()),
+                    Some(quarter) => {
+                        (quarter.parse::<i8>().ok().filter(|q| (1..=4).contains(q))? * 3 - 2, 1, 3.months())
+                    }
                     None => (part.parse().ok()?, 1, 1.month()),
                 },
                 [month, day] => (month.parse().ok()?, day.parse().ok()?, 1.day()),

@@ -47,7 +47,9 @@ pub struct Anchor {
 impl Anchor {
     /// Which of a medium's faces it points at: the nearest in time, then the best fit.
     pub fn find<'a>(&self, faces: impl IntoIterator<Item = &'a Face>) -> Option<usize> {
-        let distance = |face: &Face| ((face.at.unwrap_or(0.0) - self.at.unwrap_or(0.0)).abs(), -face.rect.overlap(self.rect));
+        let distance = |face: &Face| {
+            ((face.at.unwrap_or(0.0) - self.at.unwrap_or(0.0)).abs(), -face.rect.overlap(self.rect))
+        };
         let near = faces.into_iter().map(distance).enumerate();
         near.filter(|(_, (seconds, misfit))| *seconds <= SAME_FACE_SECONDS && -misfit >= SAME_FACE_OVERLAP)
             .min_by(|(_, a), (_, b)| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)))
@@ -80,7 +82,8 @@ impl Backlog {
         if new_faces >= grouped_faces.max(200) {
             return Some(Duration::ZERO);
         }
-        let enough = unmatched_faces >= (grouped_faces / 1000).max(2) || new_faces >= (grouped_faces / 10).max(20);
+        let enough =
+            unmatched_faces >= (grouped_faces / 1000).max(2) || new_faces >= (grouped_faces / 10).max(20);
         (enough || importing).then_some(QUIET)
     }
 }
@@ -104,8 +107,17 @@ mod tests {
 
     #[test]
     fn an_anchor_finds_its_face_after_the_boxes_have_shifted() {
-        let face = |x, at| Face { rect: Rect([x, 0.0, 100.0, 100.0]), score: 1.0, eyes_open: 1.0, smile: 0.0, sharpness: 1.0, turn: 0.0, at };
-        let faces = [face(300.0, Some(2.0)), face(0.0, Some(0.5)), face(10.0, Some(2.5)), face(0.0, Some(4.5))];
+        let face = |x, at| Face {
+            rect: Rect([x, 0.0, 100.0, 100.0]),
+            score: 1.0,
+            eyes_open: 1.0,
+            smile: 0.0,
+            sharpness: 1.0,
+            turn: 0.0,
+            at,
+        };
+        let faces =
+            [face(300.0, Some(2.0)), face(0.0, Some(0.5)), face(10.0, Some(2.5)), face(0.0, Some(4.5))];
         let anchor = |x| Anchor { at: Some(2.0), rect: Rect([x, 0.0, 100.0, 100.0]) };
         assert_eq!([0.0, 290.0, 150.0].map(|x| anchor(x).find(&faces)), [Some(2), Some(0), None]);
     }

@@ -86,8 +86,12 @@ mod tests {
 
     #[test]
     fn signatures_differ_as_their_embeddings_do() {
-        let wave = |pace: f32, shift: f32| Vec::from_iter((0..512).map(|index| 1.0 + (index as f32 * pace + shift).sin()));
-        let differences = |other: &[f32]| signature(&wave(1.0, 0.0)).bytes().zip(signature(other).bytes()).filter(|(a, b)| a != b).count();
+        let wave = |pace: f32, shift: f32| {
+            Vec::from_iter((0..512).map(|index| 1.0 + (index as f32 * pace + shift).sin()))
+        };
+        let differences = |other: &[f32]| {
+            signature(&wave(1.0, 0.0)).bytes().zip(signature(other).bytes()).filter(|(a, b)| a != b).count()
+        };
         // An angle of 0.2 parts 0.2/π of the planes, and a right angle half of them.
         assert!((5..30).contains(&differences(&wave(1.0, 0.2))));
         assert!((100..156).contains(&differences(&wave(1.7, 0.0))));

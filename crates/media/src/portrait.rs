@@ -15,7 +15,8 @@ pub fn portrait(frame: &Frame, face: Rect) -> Vec<u8> {
     let Size { width, height } = frame.picture.size;
     let scale = width as f32 / frame.original.width as f32;
     let side = ((face.long_side() * MARGIN * scale) as u32).clamp(1, width.min(height));
-    let start = |centre: f32, length: u32| ((centre * scale - side as f32 / 2.0) as u32).min(length - side) as usize;
+    let start =
+        |centre: f32, length: u32| ((centre * scale - side as f32 / 2.0) as u32).min(length - side) as usize;
     let (left, top) = (start(face.centre()[0], width), start(face.centre()[1], height));
     let rows = frame.picture.rgb.chunks_exact(width as usize * 3).skip(top).take(side as usize);
     let pixels = rows.map(|row| &row[left * 3..][..side as usize * 3]).collect::<Vec<_>>().concat();
@@ -32,8 +33,11 @@ mod tests {
     #[test]
     fn the_square_follows_the_face_and_stays_inside_the_picture() {
         let size = Size { width: 200, height: 100 };
-        let rgb = (0..200 * 100).flat_map(|pixel| if pixel % 200 >= 160 { [255, 0, 0] } else { [0, 0, 255] }).collect();
-        let frame = Frame { picture: Picture { size, rgb }, at: None, original: Size { width: 400, height: 200 } };
+        let rgb = (0..200 * 100)
+            .flat_map(|pixel| if pixel % 200 >= 160 { [255, 0, 0] } else { [0, 0, 255] })
+            .collect();
+        let frame =
+            Frame { picture: Picture { size, rgb }, at: None, original: Size { width: 400, height: 200 } };
         let in_the_corner = crate::decode_frame(&portrait(&frame, Rect([360.0, 0.0, 40.0, 40.0]))).unwrap();
         assert_eq!(in_the_corner.size, Size { width: 32, height: 32 });
         assert!(in_the_corner.rgb.chunks(3).all(|pixel| pixel[0] > 240 && pixel[2] < 15));

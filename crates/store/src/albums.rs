@@ -94,7 +94,7 @@ impl Store {
         .bind(id.0)
         .bind(changes.timezone)
         .bind(changes.source_folder.map(|folder| folder.0))
-.bind(changes.recognition)
+        .bind(changes.recognition)
         .fetch_one(&mut *locked.tx)
         .await?;
         let before = std::mem::replace(&mut locked.album, album.clone());

@@ -91,11 +91,12 @@ impl LockedAlbum {
 
     /// Picks the best shot of a medium's burst again, after a pin or a hiding.
     pub async fn rank_burst_of(&mut self, medium: MediumId) -> Result<()> {
-        let burst: Vec<Uuid> =
-            sqlx::query_scalar("select burst_id from publications where medium_id = $1 and burst_id is not null")
-                .bind(medium.0)
-                .fetch_all(&mut *self.tx)
-                .await?;
+        let burst: Vec<Uuid> = sqlx::query_scalar(
+            "select burst_id from publications where medium_id = $1 and burst_id is not null",
+        )
+        .bind(medium.0)
+        .fetch_all(&mut *self.tx)
+        .await?;
         let changed = self.assign(burst.first().copied(), &[], &burst).await?;
         self.announce(Change::BurstChanged, &changed).await
     }

@@ -17,8 +17,8 @@ mod jobs;
 mod keys;
 pub mod layout;
 mod lock;
-pub mod objects;
 mod marks;
+pub mod objects;
 mod people;
 mod pipelines;
 mod portraits;
@@ -42,14 +42,14 @@ pub use crate::albums::{AlbumChanges, NewAlbum};
 pub use crate::identity::Identity;
 pub use crate::intake::Received;
 pub use crate::jobs::{Original, StepResult, Work};
-use crate::objects::{ObjectError, Objects};
 pub use crate::marks::Marks;
+use crate::objects::{ObjectError, Objects};
 pub use crate::people::{PersonChanges, Snapshot};
-pub use crate::search::SearchCursor;
-pub use crate::sessions::SessionHolder;
 pub use crate::publishing::Publication;
 pub use crate::records::MediumFiles;
 pub use crate::schema::{migrate, schema_is_current};
+pub use crate::search::SearchCursor;
+pub use crate::sessions::SessionHolder;
 pub use crate::webhooks::Delivery;
 
 #[derive(Clone)]

@@ -125,11 +125,12 @@ impl LockedAlbum {
 
     /// The oldest first, so that a later word wins.
     async fn statements_in(&mut self, medium: MediumId) -> Result<Vec<Statement>> {
-        let rows: Vec<Json<Statement>> =
-            sqlx::query_scalar("select to_jsonb(statements) from statements where medium_id = $1 order by id")
-                .bind(medium.0)
-                .fetch_all(&mut *self.tx)
-                .await?;
+        let rows: Vec<Json<Statement>> = sqlx::query_scalar(
+            "select to_jsonb(statements) from statements where medium_id = $1 order by id",
+        )
+        .bind(medium.0)
+        .fetch_all(&mut *self.tx)
+        .await?;
         Ok(unwrap_json(rows))
     }
 }

@@ -11,8 +11,11 @@ use crate::{Result, Store, StoreError, layout};
 impl Store {
     pub async fn save_portraits(&self, job: &Job, faces_version: &str, jpegs: &[Vec<u8>]) -> Result<()> {
         if !jpegs.is_empty() {
-            let framed: Vec<_> = jpegs.iter().map(|jpeg| [&(jpeg.len() as u32).to_be_bytes()[..], jpeg].concat()).collect();
-            self.objects.put(&layout::portraits(job.album_id, job.medium_id, faces_version), framed.concat().into()).await?;
+            let framed: Vec<_> =
+                jpegs.iter().map(|jpeg| [&(jpeg.len() as u32).to_be_bytes()[..], jpeg].concat()).collect();
+            self.objects
+                .put(&layout::portraits(job.album_id, job.medium_id, faces_version), framed.concat().into())
+                .await?;
         }
         Ok(())
     }

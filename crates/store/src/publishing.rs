@@ -3,10 +3,10 @@
 use jiff_sqlx::ToSqlx;
 use mekiki_domain::analysis::Analysis;
 use mekiki_domain::event::Change;
+use mekiki_domain::ids::MediumId;
 use mekiki_domain::job::Job;
 use mekiki_domain::media_info::{Kind, MediaInfo};
 use mekiki_domain::pipeline::{Pipeline, Step};
-use mekiki_domain::ids::MediumId;
 use mekiki_domain::search::signature;
 use pgvector::Vector;
 use sqlx::types::Json;
@@ -75,11 +75,13 @@ impl Store {
 
 impl LockedAlbum {
     async fn likeness(&mut self, medium: MediumId, scene_version: &str) -> Result<Vector> {
-        let found = sqlx::query_scalar("select embedding from embeddings where medium_id = $1 and step = 'scene' and version = $2")
-            .bind(medium.0)
-            .bind(scene_version)
-            .fetch_optional(&mut *self.tx)
-            .await?;
+        let found = sqlx::query_scalar(
+            "select embedding from embeddings where medium_id = $1 and step = 'scene' and version = $2",
+        )
+        .bind(medium.0)
+        .bind(scene_version)
+        .fetch_optional(&mut *self.tx)
+        .await?;
         Ok(found.unwrap_or_else(|| Vec::new().into()))
     }
 }

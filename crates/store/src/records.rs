@@ -1,12 +1,12 @@
 //! Reading media: records, and where their pictures are.
 
+use crate::people::known_day;
+use jiff::civil::Date;
 use mekiki_domain::analysis::Analysis;
 use mekiki_domain::capture::Captured;
 use mekiki_domain::ids::{AlbumId, BurstId, MediumId, PersonId};
-use mekiki_domain::person::age_in_months;
-use jiff::civil::Date;
-use crate::people::known_day;
 use mekiki_domain::media_info::{Cause, MediaInfo};
+use mekiki_domain::person::age_in_months;
 use mekiki_domain::record::{BurstPlace, Content, Page, Record, SeenFace, Status};
 use serde::Deserialize;
 use sqlx::types::Json;
@@ -89,8 +89,20 @@ impl From<RecordRow> for Record {
     fn from(row: RecordRow) -> Self {
         let RecordRow { id, state, error, pipeline, uploads, favorite, hidden, pinned, published } = row;
         let UploadsSummary { file, external_id, live } = uploads;
-        let record = Record { id, external_id, file, status: state, error, pipeline, favorite, hidden, content: Content::default() };
-        let Some(PublicationRow { pipeline, info, analysis, captured, burst_id, best, burst_size, people }) = published else {
+        let record = Record {
+            id,
+            external_id,
+            file,
+            status: state,
+            error,
+            pipeline,
+            favorite,
+            hidden,
+            content: Content::default(),
+        };
+        let Some(PublicationRow { pipeline, info, analysis, captured, burst_id, best, burst_size, people }) =
+            published
+        else {
             return record;
         };
         let day = known_day(&captured);

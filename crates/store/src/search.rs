@@ -38,7 +38,9 @@ impl FromStr for SearchCursor {
 
     fn from_str(text: &str) -> Result<Self, ()> {
         match text.split_once('_') {
-            Some((taken, medium)) => Ok(Self::Before(taken.parse().map_err(drop)?, medium.parse().map_err(drop)?)),
+            Some((taken, medium)) => {
+                Ok(Self::Before(taken.parse().map_err(drop)?, medium.parse().map_err(drop)?))
+            }
             None => text.parse().map(Self::Skip).map_err(drop),
         }
     }
@@ -46,7 +48,13 @@ impl FromStr for SearchCursor {
 
 impl Store {
     /// The newest first, or with `like` the most alike.
-    pub async fn search(&self, album: AlbumId, filters: &Filters, after: Option<SearchCursor>, limit: i64) -> Result<Page<Record>> {
+    pub async fn search(
+        &self,
+        album: AlbumId,
+        filters: &Filters,
+        after: Option<SearchCursor>,
+        limit: i64,
+    ) -> Result<Page<Record>> {
         let mut query = QueryBuilder::new("");
         let skipped = if let Some(SearchCursor::Skip(count)) = after { count } else { 0 };
         if let Some(like) = filters.like {
@@ -58,8 +66,12 @@ impl Store {
             );
             query.push_bind(like.0).push(") select medium_id, taken from (");
             push_matching(&mut query, album, filters);
-            query.push(" and scene_version = (select scene_version from own) and medium_id <> ").push_bind(like.0);
-            query.push(" order by signature <~> (select signature from own), medium_id limit ").push_bind(SHORTLIST);
+            query
+                .push(" and scene_version = (select scene_version from own) and medium_id <> ")
+                .push_bind(like.0);
+            query
+                .push(" order by signature <~> (select signature from own), medium_id limit ")
+                .push_bind(SHORTLIST);
             query.push(
                 ") shortlist join embeddings using (medium_id) where step = 'scene' and version = (select scene_version from own)
                  order by embedding <#> (select embedding from own), medium_id offset ",
@@ -68,17 +80,28 @@ impl Store {
         } else {
             push_matching(&mut query, album, filters);
             if let Some(SearchCursor::Before(taken, medium)) = after {
-                query.push(" and (taken, medium_id) < (").push_bind(taken.to_sqlx()).push(", ").push_bind(medium.0).push(")");
+                query
+                    .push(" and (taken, medium_id) < (")
+                    .push_bind(taken.to_sqlx())
+                    .push(", ")
+                    .push_bind(medium.0)
+                    .push(")");
             }
             query.push(" order by taken desc, medium_id desc");
         }
         // The best plan depends on the values: one child is in half of all photos, a visitor in three.
-        let rows: Vec<(Uuid, jiff_sqlx::DateTime)> =
-            query.push(" limit ").push_bind(limit).build_query_as().persistent(false).fetch_all(&self.pool).await?;
-        let next = rows.last().filter(|_| rows.len() as i64 == limit).map(|(medium, taken)| match filters.like {
-            Some(_) => SearchCursor::Skip(skipped + limit as u32),
-            None => SearchCursor::Before(taken.to_jiff(), MediumId(*medium)),
-        });
+        let rows: Vec<(Uuid, jiff_sqlx::DateTime)> = query
+            .push(" limit ")
+            .push_bind(limit)
+            .build_query_as()
+            .persistent(false)
+            .fetch_all(&self.pool)
+            .await?;
+        let next =
+            rows.last().filter(|_| rows.len() as i64 == limit).map(|(medium, taken)| match filters.like {
+                Some(_) => SearchCursor::Skip(skipped + limit as u32),
+                None => SearchCursor::Before(taken.to_jiff(), MediumId(*medium)),
+            });
         let ids: Vec<_> = rows.into_iter().map(|(medium, _)| MediumId(medium)).collect();
         let items = self.records(album, &ids).await?.into_iter().flatten().collect();
         Ok(Page { items, next: next.map(|cursor| cursor.to_string()) })
@@ -109,11 +132,17 @@ fn push_matching(query: &mut QueryBuilder<Postgres>, album: AlbumId, filters: &F
     query.push(if filters.hidden { " and medium_id in" } else { " and medium_id not in" });
     query.push(" (select id from media where hidden and album_id = ").push_bind(album.0).push(")");
     if filters.favorite {
-        query.push(" and medium_id in (select id from media where favorite and album_id = ").push_bind(album.0).push(")");
+        query
+            .push(" and medium_id in (select id from media where favorite and album_id = ")
+            .push_bind(album.0)
+            .push(")");
     }
     for any_of in filters.people.chunks(if filters.together { 1 } else { usize::MAX }) {
         let ids: Vec<_> = any_of.iter().map(|person| person.0).collect();
-        query.push(" and medium_id in (select medium_id from faces where person_id = any(").push_bind(ids).push("))");
+        query
+            .push(" and medium_id in (select medium_id from faces where person_id = any(")
+            .push_bind(ids)
+            .push("))");
     }
     if let Some(period) = filters.period {
         query.push(" and taken >= ").push_bind(DateTime::from(period.first).to_sqlx());

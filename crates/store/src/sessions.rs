@@ -15,7 +15,12 @@ pub enum SessionHolder {
 
 impl Store {
     /// Returns the cookie's secret. The session lasts no longer than `key`, or else `admin_key`.
-    pub async fn begin_session(&self, key: Option<KeyId>, admin_key: &str, lifetime: Duration) -> Result<String> {
+    pub async fn begin_session(
+        &self,
+        key: Option<KeyId>,
+        admin_key: &str,
+        lifetime: Duration,
+    ) -> Result<String> {
         let secret = Self::new_secret();
         sqlx::query(
             "with expired as (delete from sessions where expires_at < now())
@@ -44,7 +49,10 @@ impl Store {
     }
 
     pub async fn end_session(&self, secret: &str) -> Result<()> {
-        sqlx::query("delete from sessions where secret_sha256 = $1").bind(sha256_hex(secret)).execute(&self.pool).await?;
+        sqlx::query("delete from sessions where secret_sha256 = $1")
+            .bind(sha256_hex(secret))
+            .execute(&self.pool)
+            .await?;
         Ok(())
     }
 }

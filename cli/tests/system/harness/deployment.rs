@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use mekiki::stack::{Postgres, Service, TemporalServer};
 use mekiki_store::objects::Objects;
 use rustix::process::Signal;
-use serde_json::Value;
+
 use sqlx::PgPool;
 use tempfile::TempDir;
-use temporalio_client::UntypedWorkflow;
+use temporalio_client::{Client, UntypedWorkflow, WorkflowHandle};
+use temporalio_common::protos::temporal::api::history::v1::history_event::Attributes;
 
 use super::seaweed::{KEY_ID, SECRET};
 use super::{Caller, Seaweed, eventually, free_port, mekiki};
@@ -33,7 +34,7 @@ pub struct Deployment {
     pub s3: Seaweed,
     pub temporal: TemporalServer,
     roles: HashMap<Part, Service>,
-    postgres: Postgres,
+    pub postgres: Postgres,
     pub folder: TempDir,
 }
 
@@ -123,14 +124,15 @@ impl Deployment {
         command
     }
 
-    pub async fn history(&self, workflow: &str) -> Vec<Value> {
-        let temporal = self.temporal.client();
-        let handle = temporal.client().await.unwrap().get_workflow_handle::<UntypedWorkflow>(workflow);
-        let json: Value = match handle.fetch_history(Default::default()).to_json().await {
-            Ok(json) => serde_json::from_slice(&json).unwrap(),
-            Err(_) => return Vec::new(),
-        };
-        json["events"].as_array().unwrap().clone()
+    /// The history so far of a medium's first workflow.
+    pub async fn history(&self, medium: &str) -> Vec<Attributes> {
+        let events = self.workflow(medium).await.fetch_history(Default::default()).into_events().await;
+        events.unwrap_or_default().into_iter().filter_map(|event| event.attributes).collect()
+    }
+
+    pub async fn workflow(&self, medium: &str) -> WorkflowHandle<Client, UntypedWorkflow> {
+        let id = format!("medium/{}/standard-1/1", medium.rsplit('/').next().unwrap());
+        self.temporal.client().client().await.unwrap().get_workflow_handle(id)
     }
 
     pub async fn count(&self, query: &'static str) -> i64 {

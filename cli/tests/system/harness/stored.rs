@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use mekiki::stack::Postgres;
 use mekiki_domain::analysis::combine;
-use mekiki_domain::findings::{Bodies, View};
-use mekiki_domain::geometry::Size;
+use mekiki_domain::findings::{Bodies, Face, View};
+use mekiki_domain::geometry::{Rect, Size};
 use mekiki_domain::ids::{AlbumId, UploadId, sha256_hex};
 use mekiki_domain::job::Job;
 use mekiki_domain::media_info::{Kind, MediaInfo};
@@ -78,6 +78,23 @@ impl Stored {
 
     /// Publishes a photo whose likeness points at an angle. Returns whether that took effect.
     pub async fn publish(&self, job: &Job, degrees: f32, quality: f32) -> bool {
+        self.publish_with_faces(job, degrees, quality, 0).await
+    }
+
+    pub async fn publish_with_faces(&self, job: &Job, degrees: f32, quality: f32, count: usize) -> bool {
+        let face = Face {
+            rect: Rect([0.0, 0.0, 150.0, 150.0]),
+            score: 0.9,
+            eyes_open: 1.0,
+            smile: 1.0,
+            sharpness: 1.0,
+            turn: 0.0,
+            at: None,
+        };
+        let (faces, embedding) = (vec![face; count], vec![128f32.sqrt().recip(); 128]);
+        let found = StepResult::new(Step::Faces, &faces)
+            .with_embeddings(&self.pipeline.faces.embedder, vec![embedding; count].into_iter().enumerate());
+        self.store.save_result(job, &self.pipeline, found).await.unwrap();
         let info = MediaInfo {
             kind: Kind::Photo,
             mime_type: "image/jpeg".into(),
@@ -93,7 +110,7 @@ impl Stored {
         let scene = StepResult::new(Step::Scene, &views)
             .with_embeddings(&self.pipeline.scene.classifier, [(0, vec![cos, sin])]);
         self.store.save_result(job, &self.pipeline, scene).await.unwrap();
-        let mut analysis = combine(&info, Vec::new(), Bodies::default(), &views);
+        let mut analysis = combine(&info, faces, Bodies::default(), &views);
         analysis.quality.score = quality;
         self.store.publish(job, Publication { pipeline: &self.pipeline, info, analysis }).await.unwrap()
     }

@@ -42,10 +42,19 @@ impl Store {
     }
 
     /// Makes someone new of some of a person's faces. Faces like them follow at the next regrouping.
-    pub async fn split_person(&self, album: AlbumId, person: PersonId, faces: &[FaceRef]) -> Result<PersonId> {
+    pub async fn split_person(
+        &self,
+        album: AlbumId,
+        person: PersonId,
+        faces: &[FaceRef],
+    ) -> Result<PersonId> {
         let (mut locked, new) = (self.lock(album).await?, PersonId::random());
         locked.require_person(person).await?;
-        sqlx::query("insert into people (id, album_id) values ($1, $2)").bind(new.0).bind(album.0).execute(&mut *locked.tx).await?;
+        sqlx::query("insert into people (id, album_id) values ($1, $2)")
+            .bind(new.0)
+            .bind(album.0)
+            .execute(&mut *locked.tx)
+            .await?;
         for &face in faces {
             if locked.say(face, new, true).await? != Some(person) {
                 return Err(StoreError::Conflict("one of the faces is not this person's"));
@@ -57,7 +66,13 @@ impl Store {
         Ok(new)
     }
 
-    pub async fn say_of_face(&self, album: AlbumId, face: FaceRef, person: PersonId, is_them: bool) -> Result<()> {
+    pub async fn say_of_face(
+        &self,
+        album: AlbumId,
+        face: FaceRef,
+        person: PersonId,
+        is_them: bool,
+    ) -> Result<()> {
         let mut locked = self.lock(album).await?;
         locked.require_person(person).await?;
         // The person's other faces are tied down first, or this face alone would come to define them.

@@ -29,7 +29,12 @@ impl Store {
         Ok(found.ok_or(StoreError::NotFound)?.1.0)
     }
 
-    pub async fn change_person(&self, album: AlbumId, person: PersonId, changes: PersonChanges) -> Result<()> {
+    pub async fn change_person(
+        &self,
+        album: AlbumId,
+        person: PersonId,
+        changes: PersonChanges,
+    ) -> Result<()> {
         let mut locked = self.lock(album).await?;
         locked.require_person(person).await?;
         sqlx::query(
@@ -81,7 +86,9 @@ impl Store {
 
 impl LockedAlbum {
     pub(super) async fn require_person(&mut self, person: PersonId) -> Result<()> {
-        let query = sqlx::query("select from people where id = $1 and album_id = $2").bind(person.0).bind(self.album.id.0);
+        let query = sqlx::query("select from people where id = $1 and album_id = $2")
+            .bind(person.0)
+            .bind(self.album.id.0);
         query.fetch_optional(&mut *self.tx).await?.map(drop).ok_or(StoreError::NotFound)
     }
 }

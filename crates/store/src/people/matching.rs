@@ -16,7 +16,13 @@ use crate::lock::LockedAlbum;
 type NeighbourRow = (PersonId, Option<jiff::civil::Date>, f32, Option<jiff::civil::Date>);
 
 impl LockedAlbum {
-    pub async fn recognize(&mut self, job: &Job, faces_version: &str, faces: &[Face], captured: &Captured) -> Result<()> {
+    pub async fn recognize(
+        &mut self,
+        job: &Job,
+        faces_version: &str,
+        faces: &[Face],
+        captured: &Captured,
+    ) -> Result<()> {
         if faces.is_empty() {
             return Ok(());
         }
@@ -39,7 +45,8 @@ impl LockedAlbum {
         .execute(&mut *self.tx)
         .await?;
         if self.album.recognition {
-            let unmatched = faces.iter().zip(&people).filter(|(face, person)| person.is_none() && is_clear(face));
+            let unmatched =
+                faces.iter().zip(&people).filter(|(face, person)| person.is_none() && is_clear(face));
             self.count_new_faces(faces.len(), unmatched.count(), job.bulk).await?;
         }
         Ok(())
@@ -72,13 +79,24 @@ impl LockedAlbum {
         let (mut sightings, mut neighbours) = (Vec::new(), Vec::new());
         for (face, (embedding, Json(nearest))) in faces.iter().cloned().zip(rows) {
             let (medium, embedding, taken) = (job.medium_id, embedding.into(), known_day(captured));
-            sightings.push(Sighting { medium, face, embedding, taken, is: None, is_not: Vec::new(), current: None });
+            sightings.push(Sighting {
+                medium,
+                face,
+                embedding,
+                taken,
+                is: None,
+                is_not: Vec::new(),
+                current: None,
+            });
             let neighbour = |(person, born, similarity, taken)| Neighbour { person, born, similarity, taken };
             neighbours.push(nearest.into_iter().map(neighbour).collect());
         }
         // Nobody can have said anything of a medium that is published for the first time.
         if job.generation > 1 {
-            self.statements_in(job.medium_id).await?.iter().for_each(|statement| statement.apply(&mut sightings));
+            self.statements_in(job.medium_id)
+                .await?
+                .iter()
+                .for_each(|statement| statement.apply(&mut sightings));
         }
         Ok(match_faces(&sightings.into_iter().zip(neighbours).collect::<Vec<_>>()))
     }

@@ -69,17 +69,18 @@ impl Store {
     /// `None` if the album is gone.
     pub async fn snapshot_of_faces(&self, album: AlbumId) -> Result<Option<Snapshot>> {
         let mut tx = self.pool.begin_with("begin isolation level repeatable read read only").await?;
-        let facts: Option<(Json<AlbumState>, Json<BTreeMap<PersonId, Date>>, Json<Vec<Statement>>)> = sqlx::query_as(
-            "select to_jsonb(albums),
+        let facts: Option<(Json<AlbumState>, Json<BTreeMap<PersonId, Date>>, Json<Vec<Statement>>)> =
+            sqlx::query_as(
+                "select to_jsonb(albums),
                     (select coalesce(jsonb_object_agg(id, birth_date), '{}') from people
                      where album_id = $1 and birth_date is not null),
                     to_jsonb(array(select statements from statements join people on people.id = person_id
                                    where album_id = $1 order by statements.id))
              from albums where id = $1",
-        )
-        .bind(album.0)
-        .fetch_optional(&mut *tx)
-        .await?;
+            )
+            .bind(album.0)
+            .fetch_optional(&mut *tx)
+            .await?;
         let Some((Json(state), Json(births), Json(statements))) = facts else { return Ok(None) };
         let (mut sightings, mut items, mut spans) = (Vec::new(), Vec::new(), HashMap::new());
         let mut rows = sqlx::query_as::<_, FaceRow>(
@@ -89,11 +90,21 @@ impl Store {
         )
         .bind(album.0)
         .fetch(&mut *tx);
-        while let Some((medium, item, Json(face), person, Json(captured), embedding)) = rows.try_next().await? {
+        while let Some((medium, item, Json(face), person, Json(captured), embedding)) =
+            rows.try_next().await?
+        {
             let (medium, embedding, taken) = (MediumId(medium), embedding.into(), known_day(&captured));
             spans.entry(medium).or_insert(sightings.len()..sightings.len()).end += 1;
             let current = person.map(PersonId);
-            sightings.push(Sighting { medium, face, embedding, taken, is: None, is_not: Vec::new(), current });
+            sightings.push(Sighting {
+                medium,
+                face,
+                embedding,
+                taken,
+                is: None,
+                is_not: Vec::new(),
+                current,
+            });
             items.push(item);
         }
         for statement in statements {
@@ -167,14 +178,20 @@ impl LockedAlbum {
     }
 
     async fn replace_exemplars(&mut self, snapshot: &Snapshot, groups: &[Group], ids: &[Uuid]) -> Result<()> {
-        let chosen = groups.iter().zip(ids).flat_map(|(group, &id)| group.exemplars.iter().map(move |&index| (id, index)));
+        let chosen = groups
+            .iter()
+            .zip(ids)
+            .flat_map(|(group, &id)| group.exemplars.iter().map(move |&index| (id, index)));
         let (media, items, people, days): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = chosen
             .map(|(id, index)| {
                 let sighting = &snapshot.sightings[index];
                 (sighting.medium.0, snapshot.items[index], id, sighting.taken.map(ToSqlx::to_sqlx))
             })
             .collect();
-        sqlx::query("delete from exemplars where album_id = $1").bind(self.album.id.0).execute(&mut *self.tx).await?;
+        sqlx::query("delete from exemplars where album_id = $1")
+            .bind(self.album.id.0)
+            .execute(&mut *self.tx)
+            .await?;
         sqlx::query(
             "insert into exemplars (medium_id, item, album_id, person_id, rank, taken, model, embedding)
              select medium_id, item, album_id, person, rank, day, model, embedding
