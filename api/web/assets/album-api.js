@@ -1,0 +1,67 @@
+// The API's routes within one album.
+
+import { request } from "./http.js";
+
+export class AlbumApi {
+  /** @param {string} albumId */
+  constructor(albumId) {
+    this.albumId = albumId;
+    this.path = `/v1/albums/${albumId}`;
+  }
+
+  /** @type {(changes: Partial<Pick<Album, "timezone" | "recognition">>) => Promise<Album>} */
+  changeAlbum = (body) => request("PATCH", this.path, { body });
+
+  /** @type {(query: Query) => Promise<Page<Medium>>} */
+  search = (query) => request("GET", `${this.path}/search`, { query });
+
+  /** @type {() => Promise<Facets>} */
+  facets = () => request("GET", `${this.path}/facets`);
+
+  /** @type {(id: string, query?: Query) => Promise<Medium>} */
+  medium = (id, query) => request("GET", `${this.path}/media/${id}`, { query });
+
+  /** @type {(ids: string[]) => Promise<Page<Medium>>} */
+  media = (ids) => request("GET", `${this.path}/media`, { query: { ids: ids.join(",") } });
+
+  /** @type {(id: string, marks: {favorite?: boolean, hidden?: boolean, pinned?: boolean}) => Promise<Medium>} */
+  mark = (id, body) => request("PATCH", `${this.path}/media/${id}`, { body });
+
+  /** @type {(id: string) => Promise<Medium>} */
+  retry = (id) => request("POST", `${this.path}/media/${id}/retry`);
+
+  /** @type {(id: string) => Promise<void>} */
+  deleteMedium = (id) => request("DELETE", `${this.path}/media/${id}`);
+
+  /** @type {(place: FacePlace, correction: {is: string} | {is_not: string}) => Promise<Medium>} */
+  correctFace = (place, body) => request("PATCH", this.#facePath(place), { body });
+
+  /** @type {(query: Query) => Promise<Page<Person>>} */
+  people = (query) => request("GET", `${this.path}/people`, { query });
+
+  /** @type {(id: string) => Promise<Person>} */
+  person = (id) => request("GET", `${this.path}/people/${id}`);
+
+  /** @type {(id: string, changes: Partial<Pick<Person, "name" | "birth_date" | "hidden">>) => Promise<Person>} */
+  changePerson = (id, body) => request("PATCH", `${this.path}/people/${id}`, { body });
+
+  /** @type {(id: string, from: string) => Promise<Person>} */
+  merge = (id, from) => request("POST", `${this.path}/people/${id}/merge`, { body: { from } });
+
+  /** @type {(id: string, faces: FacePlace[]) => Promise<Person>} */
+  split = (id, faces) => request("POST", `${this.path}/people/${id}/split`, { body: { faces } });
+
+  /** @type {() => Promise<{settled: boolean}>} */
+  regroup = () => request("POST", `${this.path}/regroup`, { query: { wait: "30" } });
+
+  /** @type {(id: string, which: "thumbnail" | "preview" | "original" | "motion") => string} */
+  fileUrl = (id, which) => `${this.path}/media/${id}/${which}`;
+
+  /** @param {FacePlace} place */
+  faceUrl = (place) => `${this.#facePath(place)}/thumbnail`;
+
+  /** @param {FacePlace} place */
+  #facePath(place) {
+    return `${this.path}/media/${place.medium_id}/faces/${place.face}`;
+  }
+}

@@ -1,0 +1,44 @@
+// The albums that a session may see.
+
+import { hasStatus, request } from "./http.js";
+import { recall } from "./preferences.js";
+
+const PATH = "/v1/albums";
+const DEFAULT_NAME = "default";
+/** An operator's key may see thousands; any of them still opens by its address. */
+const MOST_LISTED = 500;
+
+export const browserZone = () => Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+/** @type {(name: string) => Promise<Album>} */
+export const createAlbum = (name) => request("POST", PATH, { body: { name, timezone: browserZone() } });
+
+/**
+ * Never empty for the admin, whose first visit makes an album.
+ * @param {Session} session
+ * @returns {Promise<Album[]>}
+ */
+export async function listAlbums(session) {
+  const list = async () => (await request("GET", PATH, { query: { limit: String(MOST_LISTED) } })).items;
+  const albums = await list();
+  if (albums.length > 0 || !session.admin) return albums;
+  try {
+    return [await createAlbum(DEFAULT_NAME)];
+  } catch (error) {
+    // The command line got there first.
+    if (hasStatus(error, 409)) return list();
+    throw error;
+  }
+}
+
+/**
+ * The album of the address, or else the last one used.
+ * @param {Album[]} albums
+ * @param {string} id
+ * @returns {Promise<Album | undefined>}
+ */
+export async function chooseAlbum(albums, id) {
+  const withId = (/** @type {string | null} */ wanted) => albums.find((album) => album.id === wanted);
+  if (id) return withId(id) ?? (albums.length < MOST_LISTED ? undefined : request("GET", `${PATH}/${id}`));
+  return withId(recall("album")) ?? albums.find((album) => album.name === DEFAULT_NAME) ?? albums[0];
+}

@@ -1,0 +1,68 @@
+// A medium's metadata and labels.
+
+import { element, fromTemplate } from "./dom.js";
+import { capitalised, formatClock, formatDay, formatTime } from "./format.js";
+import { photosLink } from "./routes.js";
+
+/** @type {Record<string, string>} Any other source is the file's own metadata. */
+const DATE_SOURCES = {
+  exif: "The camera",
+  quicktime: "The camera",
+  gps: "The GPS fix",
+  sidecar: "A Google Takeout sidecar",
+  file_name: "The file’s name",
+  exif_modified: "The last edit",
+  modified: "When the file was last saved",
+  upload: "When it was added",
+};
+
+/**
+ * @param {Visit} visit
+ * @param {Medium} medium
+ */
+export function details({ album, session }, medium) {
+  const { captured, location: place, width, height, duration } = medium;
+  const view = fromTemplate("details", { labels: HTMLElement, facts: HTMLElement, workflow: HTMLAnchorElement });
+  const facts = {
+    Taken: captured && timeTaken(captured),
+    "Dated by": captured && (DATE_SOURCES[captured.source] ?? "The file’s metadata"),
+    Place: place && mapLink(place),
+    Camera: medium.camera,
+    Size: width !== null && `${width} × ${height}`,
+    Length: duration !== null && formatClock(duration),
+    File: medium.file,
+    Pipeline: medium.pipeline,
+  };
+  for (const [name, value] of Object.entries(facts)) {
+    if (value) view.facts.append(element("dt", {}, name), element("dd", {}, value));
+  }
+
+  for (const [filter, found] of Object.entries({ scene: medium.scenes, subject: medium.subjects })) {
+    for (const label of new Set(found.map((finding) => finding.label))) {
+      const href = photosLink(album.id, { [filter]: label });
+      view.labels.append(element("a", { className: `chip ${filter}`, href }, capitalised(label)));
+    }
+  }
+
+  if (session.temporal_ui) {
+    const workflows = `${session.temporal_ui}/namespaces/${encodeURIComponent(session.temporal_namespace)}/workflows`;
+    view.workflow.href = `${workflows}?query=${encodeURIComponent(`MekikiMedium="${medium.id}"`)}`;
+  } else {
+    view.workflow.remove();
+  }
+  return view.root;
+}
+
+/** @param {Captured} captured */
+function timeTaken({ local, offset, precision }) {
+  if (precision === "day") return formatDay(local);
+  const time = `${formatDay(local)}, ${formatTime(local)}`;
+  return precision === "guess" ? `${time} (a guess)` : `${time} (UTC${offset})`;
+}
+
+/** @param {{lat: number, lon: number}} place */
+function mapLink({ lat, lon }) {
+  const text = `${Math.abs(lat).toFixed(4)}° ${lat < 0 ? "S" : "N"}, ${Math.abs(lon).toFixed(4)}° ${lon < 0 ? "W" : "E"}`;
+  const href = `https://www.openstreetmap.org/?mlat=${lat}&mlon=${lon}`;
+  return element("a", { href, target: "_blank", rel: "noreferrer", title: "Opens OpenStreetMap" }, text);
+}

@@ -1,0 +1,69 @@
+// Typed access to the markup of index.html.
+
+/** @typedef {Record<string, new () => Element>} Kinds */
+/**
+ * @template {Kinds} K
+ * @typedef {{root: HTMLElement} & {[Name in keyof K]: InstanceType<K[Name]>}} Parts
+ */
+
+/**
+ * @template {Element} T
+ * @param {ParentNode} parent
+ * @param {string} selector
+ * @param {new () => T} kind
+ * @returns {T}
+ */
+export function find(parent, selector, kind) {
+  const found = parent.querySelector(selector);
+  if (!(found instanceof kind)) throw new Error(`The page has no ${kind.name} at ${selector}.`);
+  return found;
+}
+
+/**
+ * The elements below `root` whose `data-part` is named in `kinds`.
+ * @template {Kinds} K
+ * @param {HTMLElement} root
+ * @param {K} kinds
+ */
+export function partsOf(root, kinds) {
+  const parts = Object.entries(kinds).map(([name, kind]) => [name, find(root, `[data-part=${name}]`, kind)]);
+  return /** @type {Parts<K>} */ ({ root, ...Object.fromEntries(parts) });
+}
+
+/**
+ * A copy of a template, with its parts.
+ * @template {Kinds} K
+ * @param {string} name
+ * @param {K} kinds
+ */
+export function fromTemplate(name, kinds) {
+  const { content } = find(document, `template[data-name=${name}]`, HTMLTemplateElement);
+  return partsOf(document.importNode(find(content, "*", HTMLElement), true), kinds);
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
+ * @param {(Node | string)[]} children
+ */
+export function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+/** @type {(button: Element, pressed: boolean) => void} */
+export const setPressed = (button, pressed) => button.setAttribute("aria-pressed", String(pressed));
+
+/** @type {(share: number) => string} */
+export const percent = (share) => `${(share * 100).toFixed(2)}%`;
+
+/**
+ * Whether a key press is free to be a shortcut.
+ * @param {KeyboardEvent} event
+ */
+export function isShortcut(event) {
+  const taken = event.target instanceof Element && event.target.closest("input, select, video, dialog");
+  return !taken && !event.altKey && !event.ctrlKey && !event.metaKey;
+}

@@ -1,0 +1,22 @@
+// A medium's faces as the user thinks of them: a video shows one person in many samples.
+
+/** @typedef {{person: string | null, places: FacePlace[], clearest: FacePlace, face: Face}} FaceGroup */
+
+/**
+ * One group for each face of a photo. In a video, one for each person and each unknown face.
+ * @param {Medium} medium
+ */
+export function faceGroups({ id, kind, faces }) {
+  const clarity = (/** @type {Face} */ face) => face.score * face.sharpness * (1 - face.turn);
+  /** @type {Map<string | number, FaceGroup>} */
+  const groups = new Map();
+  faces.forEach((face, index) => {
+    const place = { medium_id: id, face: index };
+    const key = kind === "video" ? (face.person ?? index) : index;
+    const group = groups.get(key) ?? { person: face.person, places: [], clearest: place, face };
+    group.places.push(place);
+    if (clarity(face) > clarity(group.face)) Object.assign(group, { clearest: place, face });
+    groups.set(key, group);
+  });
+  return [...groups.values()];
+}

@@ -1,0 +1,124 @@
+// The controls that narrow the timeline.
+
+import { avatar } from "./avatar.js";
+import { element, fromTemplate, setPressed } from "./dom.js";
+import { capitalised, formatMonth, nameOf } from "./format.js";
+import { chosenPeople, narrows, stacksBursts } from "./search-query.js";
+
+/**
+ * @param {Visit["api"]} api
+ * @param {(filters: Query) => void} onChange
+ */
+export function filterBar(api, onChange) {
+  const view = fromTemplate("filters", {
+    people: HTMLElement,
+    period: HTMLSelectElement,
+    scene: HTMLSelectElement,
+    subject: HTMLSelectElement,
+    kind: HTMLSelectElement,
+    together: HTMLButtonElement,
+    smiling: HTMLButtonElement,
+    favorite: HTMLButtonElement,
+    hidden: HTMLButtonElement,
+    best: HTMLButtonElement,
+    like: HTMLButtonElement,
+    likePicture: HTMLImageElement,
+    clear: HTMLButtonElement,
+  });
+  const menus = /** @type {const} */ (["period", "scene", "subject", "kind"]);
+  const switches = /** @type {const} */ (["together", "smiling", "favorite", "hidden"]);
+  /** @type {Query} */
+  let filters = {};
+
+  /** @param {Query} changes an empty value removes its filter */
+  const change = (changes) => {
+    onChange(Object.fromEntries(Object.entries({ ...filters, ...changes }).filter(([, value]) => value)));
+  };
+  for (const name of menus) view[name].addEventListener("change", () => change({ [name]: view[name].value }));
+  for (const name of switches) {
+    view[name].addEventListener("click", () => change({ [name]: filters[name] ? "" : "true" }));
+  }
+  view.best.addEventListener("click", () => change({ best: String(!stacksBursts(filters)) }));
+  view.like.addEventListener("click", () => change({ like: "" }));
+  view.clear.addEventListener("click", () => onChange({}));
+
+  /** @param {Person} person */
+  const personChip = (person) => {
+    const name = element("span", {}, nameOf(person));
+    const chip = element("button", { className: "face-chip", value: person.id }, avatar(api, person.cover), name);
+    chip.addEventListener("click", () => {
+      const chosen = new Set(chosenPeople(filters));
+      if (!chosen.delete(person.id)) chosen.add(person.id);
+      change({ people: [...chosen].join(","), ...(chosen.size < 2 && { together: "" }) });
+    });
+    return chip;
+  };
+
+  /** @param {Query} current */
+  const show = (current) => {
+    filters = current;
+    for (const name of menus) choose(view[name], filters[name] ?? "");
+    for (const name of switches) setPressed(view[name], Boolean(filters[name]));
+    setPressed(view.best, stacksBursts(filters));
+    const chosen = chosenPeople(filters);
+    for (const chip of view.people.querySelectorAll("button")) setPressed(chip, chosen.includes(chip.value));
+    view.together.hidden = chosen.length < 2;
+    view.like.hidden = !filters.like;
+    if (filters.like) view.likePicture.src = api.fileUrl(encodeURIComponent(filters.like), "thumbnail");
+    view.clear.hidden = !narrows(filters);
+  };
+
+  /**
+   * @param {Facets} facets
+   * @param {Person[]} people
+   */
+  const offer = ({ months, scenes, subjects }, people) => {
+    setChoices(view.period, periodChoices(months));
+    setChoices(view.scene, labelChoices(scenes));
+    setChoices(view.subject, labelChoices(subjects));
+    view.people.replaceChildren(...people.map(personChip));
+    show(filters);
+  };
+  return { root: view.root, show, offer };
+}
+
+/**
+ * @param {HTMLSelectElement} menu
+ * @param {HTMLElement[]} choices
+ */
+function setChoices(menu, choices) {
+  menu.replaceChildren(...[...menu.children].slice(0, 1), ...choices);
+}
+
+/**
+ * @param {HTMLSelectElement} menu
+ * @param {string} value
+ */
+function choose(menu, value) {
+  // An address may name what the menu does not offer, such as one day.
+  if (![...menu.options].some((option) => option.value === value)) menu.append(new Option(value, value));
+  menu.value = value;
+  menu.classList.toggle("chosen", value !== "");
+  menu.hidden = menu.options.length < 2;
+}
+
+/** @param {Facet[]} facets */
+function labelChoices(facets) {
+  return facets.map(({ value, count }) => new Option(`${capitalised(value)} (${count})`, value));
+}
+
+/** @param {Facet[]} facets */
+function periodChoices(facets) {
+  const months = facets.map(({ value }) => value).sort((a, b) => b.localeCompare(a));
+  return [...new Set(months.map((month) => month.slice(0, 4)))].map((year) => {
+    const own = months.filter((month) => month.startsWith(year));
+    const quarters = new Set(own.map((month) => `Q${Math.ceil(Number(month.slice(5)) / 3)}`));
+    return element(
+      "optgroup",
+      { label: year },
+      new Option(`All of ${year}`, year),
+      ...own.map((month) => new Option(formatMonth(month), month)),
+      ...[...quarters].map((quarter) => new Option(`${quarter} ${year}`, `${year}-${quarter}`)),
+    );
+  });
+}

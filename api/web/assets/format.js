@@ -1,0 +1,58 @@
+// Dates, durations and counts in words.
+
+const LANGUAGE = navigator.languages.find((language) => language.startsWith("en")) ?? "en";
+
+/**
+ * A capture time is a wall clock, so it is read and written in UTC to keep the browser's zone out.
+ * @param {Intl.DateTimeFormatOptions} options
+ */
+function wallClock(options) {
+  const format = new Intl.DateTimeFormat(LANGUAGE, { ...options, timeZone: "UTC" });
+  return (/** @type {string} */ local) => format.format(new Date(local.includes("T") ? `${local}Z` : local));
+}
+
+export const formatMonth = wallClock({ year: "numeric", month: "long" });
+export const formatDay = wallClock({ dateStyle: "long" });
+export const formatFullDay = wallClock({ dateStyle: "full" });
+export const formatTime = wallClock({ timeStyle: "medium" });
+
+/** @param {number} seconds */
+export function formatClock(seconds) {
+  const whole = Math.round(seconds);
+  const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
+  const padded = (/** @type {number} */ number) => String(number).padStart(2, "0");
+  return `${hours ? `${hours}:${padded(minutes)}` : minutes}:${padded(whole % 60)}`;
+}
+
+/**
+ * @param {number} count
+ * @param {string} one
+ */
+export function counted(count, one, many = `${one}s`) {
+  return `${count.toLocaleString(LANGUAGE)} ${count === 1 ? one : many}`;
+}
+
+/** @param {number} count */
+export const countedMedia = (count) => counted(count, "photo or video", "photos and videos");
+
+/** @param {number} months */
+export function formatAge(months) {
+  if (months === 0) return "newborn";
+  if (months < 24) return `${counted(months, "month")} old`;
+  const [years, rest] = [Math.floor(months / 12), months % 12];
+  return `${counted(years, "year")}${years < 6 && rest ? ` ${counted(rest, "month")}` : ""} old`;
+}
+
+/** @param {string[]} items */
+export const formatList = (items) => new Intl.ListFormat(LANGUAGE).format(items);
+
+/** @param {string} text */
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** @param {Person | undefined} person */
+export const nameOf = (person) => person?.name ?? "Unnamed";
+
+/** @param {Medium} medium */
+export function describe({ kind, captured, file }) {
+  return captured ? `${capitalised(kind ?? "file")} from ${formatDay(captured.local)}, ${file}` : file;
+}

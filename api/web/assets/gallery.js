@@ -1,0 +1,85 @@
+// The results of a search as tiles, month by month.
+
+import { element, fromTemplate, isShortcut } from "./dom.js";
+import { endless } from "./endless.js";
+import { formatMonth } from "./format.js";
+import { tile } from "./tile.js";
+import { Trail } from "./trail.js";
+
+/**
+ * Coming back to a gallery, it loads as much as it had, and `resume` goes to the medium seen last.
+ * @param {Visit["api"]} api
+ * @param {Query} query
+ * @param {AbortSignal} signal
+ */
+export async function gallery(api, query, signal) {
+  const trail = new Trail(api, query, location.hash);
+  const opened = Trail.latest?.home === trail.home ? Trail.latest.opened : -1;
+  const months = element("div");
+  /** @type {{heading: string, tiles: HTMLElement} | undefined} */
+  let last;
+
+  /** @param {Medium} medium */
+  const append = (medium) => {
+    const heading = query.like || !medium.captured ? "Most alike first" : formatMonth(medium.captured.local);
+    if (last?.heading !== heading) {
+      const month = fromTemplate("month", { heading: HTMLElement, tiles: HTMLElement });
+      month.heading.textContent = heading;
+      months.append(month.root);
+      last = { heading, tiles: month.tiles };
+    }
+    last.tiles.append(tile(api, medium, query.best === "true"));
+  };
+  /** @param {number} [wanted] */
+  const loadMore = async (wanted) => (await trail.loadMore(wanted)).forEach(append);
+
+  do await loadMore(opened + 1 - trail.length);
+  while (trail.hasMore && trail.length <= opened && !signal.aborted);
+  if (!signal.aborted) Trail.latest = trail;
+
+  const links = () => [...months.querySelectorAll("a")];
+  months.addEventListener("keydown", (event) => isShortcut(event) && moveFocus(links(), event));
+  const resume = () => {
+    const link = opened < 0 ? undefined : (links()[opened] ?? links().at(-1));
+    link?.focus({ preventScroll: true });
+    link?.scrollIntoView({ block: "center" });
+  };
+  const root = element("div", {}, months, endless({ hasMore: () => trail.hasMore, loadMore, signal }));
+  return { root, isEmpty: trail.length === 0, resume };
+}
+
+/**
+ * @param {HTMLElement[]} links
+ * @param {KeyboardEvent} event
+ */
+function moveFocus(links, event) {
+  const position = links.findIndex((link) => link === event.target);
+  const from = links[position];
+  if (!from || !event.key.startsWith("Arrow")) return;
+  const forwards = event.key === "ArrowRight" || event.key === "ArrowDown";
+  const ahead = forwards ? links.slice(position + 1) : links.slice(0, position).reverse();
+  const to = event.key === "ArrowLeft" || event.key === "ArrowRight" ? ahead[0] : nearestInNextRow(from, ahead);
+  if (!to) return;
+  event.preventDefault();
+  to.focus();
+}
+
+/**
+ * @param {HTMLElement} from
+ * @param {HTMLElement[]} ahead
+ */
+function nearestInNextRow(from, ahead) {
+  const origin = from.getBoundingClientRect();
+  const middle = (/** @type {DOMRect} */ box) => box.left + box.width / 2;
+  const inOneRow = (/** @type {DOMRect} */ a, /** @type {DOMRect} */ b) => a.top < b.bottom && b.top < a.bottom;
+  /** @type {{link: HTMLElement, box: DOMRect, distance: number} | undefined} */
+  let nearest;
+  for (const link of ahead) {
+    const box = link.getBoundingClientRect();
+    if (inOneRow(box, origin)) continue;
+    if (nearest && !inOneRow(box, nearest.box)) break;
+    const distance = Math.abs(middle(box) - middle(origin));
+    if (!nearest || distance < nearest.distance) nearest = { link, box, distance };
+  }
+  return nearest?.link;
+}

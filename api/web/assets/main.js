@@ -1,0 +1,118 @@
+// Shows the view that the address names.
+
+import { AlbumApi } from "./album-api.js";
+import { chooseAlbum, listAlbums } from "./albums.js";
+import { element, find } from "./dom.js";
+import { onFilesOffered } from "./file-offers.js";
+import { showHeader, hideHeader } from "./header.js";
+import { ApiError, hasStatus, messageOf } from "./http.js";
+import { mediumView } from "./medium.js";
+import { message } from "./message.js";
+import { peopleView } from "./people.js";
+import { personView } from "./person.js";
+import { remember } from "./preferences.js";
+import { currentRoute, photosLink, revisit } from "./routes.js";
+import { currentSession, signIn, takeToken } from "./session.js";
+import { settingsView } from "./settings.js";
+import { signInView } from "./sign-in.js";
+import { splitView } from "./split.js";
+import { timelineView } from "./timeline.js";
+import { UploadQueue } from "./upload-queue.js";
+import { showUploads } from "./upload-tray.js";
+
+const main = find(document, "main", HTMLElement);
+const uploads = new UploadQueue();
+let stay = new AbortController();
+/** @type {AlbumApi | null} */
+let uploadTarget = null;
+
+/** @param {Visit} visit */
+function viewOf(visit) {
+  switch (visit.route.section) {
+    case "photos":
+      return timelineView(visit);
+    case "media":
+      return mediumView(visit);
+    case "people":
+      return visit.route.id ? personView(visit) : peopleView(visit);
+    case "split":
+      return visit.session.access === "write" ? splitView(visit) : personView(visit);
+    case "settings":
+      return settingsView(visit);
+    default:
+      throw new ApiError(404);
+  }
+}
+
+/**
+ * @param {AbortSignal} signal
+ * @returns {Promise<View>}
+ */
+async function prepare(signal) {
+  const token = takeToken();
+  if (token) {
+    // A link that has run out does no harm to a browser that is signed in already.
+    await signIn(token).catch((error) => hasStatus(error, 401) || Promise.reject(error));
+  }
+  const session = await currentSession();
+  if (!session) return signedOut(Boolean(token));
+  const route = currentRoute();
+  const albums = await listAlbums(session);
+  const album = await chooseAlbum(albums, route.album);
+  signal.throwIfAborted();
+  if (!album) throw new ApiError(404);
+  if (!route.album) history.replaceState(null, "", photosLink(album.id));
+  remember("album", album.id);
+  const visit = { session, album, api: new AlbumApi(album.id), route, signal };
+  uploadTarget = session.access === "write" ? visit.api : null;
+  document.body.classList.toggle("writable", session.access === "write");
+  showHeader(visit, albums);
+  return viewOf(visit);
+}
+
+/** @param {boolean} linkRefused */
+function signedOut(linkRefused) {
+  uploadTarget = null;
+  hideHeader();
+  return signInView(linkRefused);
+}
+
+/**
+ * @param {unknown} error
+ * @returns {View}
+ */
+function failureView(error) {
+  if (hasStatus(error, 401)) return signedOut(false);
+  const home = element("a", { className: "button", href: "#" }, "Back to the photos");
+  if (hasStatus(error, 404)) {
+    const text = "It may have been deleted or merged, or your key may be for another album.";
+    return { title: "Not found", root: message("This is not here", text, home) };
+  }
+  const again = element("button", { className: "button primary", onclick: revisit }, "Try again");
+  return { title: "Error", root: message("That did not work", messageOf(error), again, home) };
+}
+
+async function show() {
+  stay.abort();
+  stay = new AbortController();
+  const { signal } = stay;
+  main.setAttribute("aria-busy", "true");
+  const view = await prepare(signal).catch(failureView);
+  if (signal.aborted) return;
+  document.title = `${view.title} · mekiki`;
+  main.replaceChildren(view.root);
+  main.removeAttribute("aria-busy");
+  main.focus({ preventScroll: true });
+  window.scrollTo(0, 0);
+  view.shown?.();
+}
+
+// The browser would restore a position before the content has come; galleries find their own.
+history.scrollRestoration = "manual";
+showUploads(uploads);
+onFilesOffered(() => {
+  const target = uploadTarget;
+  return target && ((files) => uploads.add(target, files));
+});
+window.addEventListener("hashchange", show);
+show();

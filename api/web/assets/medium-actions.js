@@ -1,0 +1,49 @@
+// What the user can do with a medium.
+
+import { confirmed } from "./dialogs.js";
+import { fromTemplate, setPressed } from "./dom.js";
+import { acting, notify } from "./notices.js";
+import { photosLink } from "./routes.js";
+
+/** @param {() => void} onDeleted */
+export function mediumActions(onDeleted) {
+  const view = fromTemplate("medium-actions", {
+    favorite: HTMLButtonElement,
+    like: HTMLAnchorElement,
+    download: HTMLAnchorElement,
+    hide: HTMLButtonElement,
+    hideLabel: HTMLElement,
+    delete: HTMLButtonElement,
+  });
+
+  /** @param {Showing} showing */
+  const show = ({ visit: { album, api }, medium, update }) => {
+    setPressed(view.favorite, medium.favorite);
+    view.favorite.onclick = acting(async () => update(await api.mark(medium.id, { favorite: !medium.favorite })));
+    view.like.href = photosLink(album.id, { like: medium.id });
+    view.download.href = api.fileUrl(medium.id, "original");
+    view.hideLabel.textContent = medium.hidden ? "Unhide" : "Hide";
+    view.hide.onclick = acting(async () => {
+      await update(await api.mark(medium.id, { hidden: !medium.hidden }));
+      notify(medium.hidden ? "Back in the timeline." : "Hidden. The timeline’s “Hidden” filter finds it again.");
+    });
+    view.delete.onclick = acting(async () => (await deleteIfSure(api, medium)) && onDeleted());
+  };
+  return { root: view.root, favorite: view.favorite, show };
+}
+
+/**
+ * @param {Visit["api"]} api
+ * @param {Medium} medium
+ */
+export async function deleteIfSure(api, { id, kind, file }) {
+  const sure = await confirmed({
+    question: `Delete this ${kind ?? "file"}?`,
+    consequence: `${file} leaves the album for good. If it was uploaded, mekiki’s copy is erased too.`,
+    answer: "Delete for good",
+  });
+  if (!sure) return false;
+  await api.deleteMedium(id);
+  notify("Deleted.");
+  return true;
+}

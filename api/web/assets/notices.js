@@ -1,0 +1,39 @@
+// Short messages about what an action did.
+
+import { find } from "./dom.js";
+import { hasStatus, messageOf } from "./http.js";
+import { revisit } from "./routes.js";
+
+const SHOWN_MS = 6000;
+const notice = find(document, "#notice", HTMLElement);
+let timer = 0;
+
+/** @param {string} text */
+export function notify(text, { failure = false } = {}) {
+  notice.textContent = text;
+  notice.classList.toggle("failure", failure);
+  clearTimeout(timer);
+  timer = setTimeout(() => notice.replaceChildren(), SHOWN_MS);
+}
+
+/** @param {unknown} error */
+export function report(error) {
+  // The session has ended, which a new visit answers with the sign-in form.
+  if (hasStatus(error, 401)) revisit();
+  else notify(messageOf(error), { failure: true });
+}
+
+/**
+ * A listener that runs `action` once at a time and reports its failure.
+ * @param {() => Promise<unknown>} action
+ */
+export function acting(action) {
+  let busy = false;
+  return async (/** @type {Event} */ event) => {
+    if (event.type === "submit") event.preventDefault();
+    if (busy) return;
+    busy = true;
+    await action().catch(report);
+    busy = false;
+  };
+}

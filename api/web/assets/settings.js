@@ -1,0 +1,78 @@
+// The album's settings, new albums, and signing out.
+
+import { browserZone, createAlbum } from "./albums.js";
+import { confirmed } from "./dialogs.js";
+import { fromTemplate } from "./dom.js";
+import { acting, notify } from "./notices.js";
+import { photosLink } from "./routes.js";
+import { signOut } from "./session.js";
+
+/**
+ * @param {Visit} visit
+ * @returns {View}
+ */
+export function settingsView({ session, album, api }) {
+  const view = fromTemplate("settings", {
+    summary: HTMLElement,
+    zoneForm: HTMLFormElement,
+    zone: HTMLSelectElement,
+    recognition: HTMLInputElement,
+    albumForm: HTMLFormElement,
+    albumName: HTMLInputElement,
+    access: HTMLElement,
+    signOut: HTMLButtonElement,
+  });
+  /** @param {Album} changed */
+  const show = (changed) => {
+    album = changed;
+    const recognition = album.recognition ? "on" : "off";
+    view.summary.textContent = `Album “${album.name}” · ${album.timezone} · face recognition ${recognition}`;
+    view.zone.value = album.timezone;
+    view.recognition.checked = album.recognition;
+  };
+  const zones = new Set([album.timezone, browserZone(), "UTC", ...Intl.supportedValuesOf("timeZone")]);
+  view.zone.append(...[...zones].sort().map((zone) => new Option(zone.replaceAll("_", " "), zone)));
+  show(album);
+
+  const saveZone = async () => {
+    show(await api.changeAlbum({ timezone: view.zone.value }));
+    notify("Time zone saved.");
+  };
+  view.zoneForm.addEventListener("submit", acting(saveZone));
+
+  const switchRecognition = async () => {
+    const recognition = view.recognition.checked;
+    try {
+      if (!recognition && !(await confirmErasing())) return;
+      album = await api.changeAlbum({ recognition });
+      notify(`Face recognition is ${recognition ? "on" : "off"}.`);
+    } finally {
+      show(album);
+    }
+  };
+  view.recognition.addEventListener("change", acting(switchRecognition));
+
+  view.albumForm.hidden = !session.admin;
+  const addAlbum = async () => location.assign(photosLink((await createAlbum(view.albumName.value.trim())).id));
+  view.albumForm.addEventListener("submit", acting(addAlbum));
+
+  const albumRights = session.access === "write" ? "see and change" : "see, but not change,";
+  view.access.textContent = session.admin
+    ? "You can see and change every album."
+    : `You can ${albumRights} this album.`;
+  const leave = async () => {
+    await signOut();
+    // Loading anew leaves nothing of the album in the page.
+    location.replace(location.pathname);
+  };
+  view.signOut.addEventListener("click", acting(leave));
+  return { title: "Settings", root: view.root };
+}
+
+function confirmErasing() {
+  return confirmed({
+    question: "Switch face recognition off?",
+    consequence: "What mekiki has learnt of this album’s faces is erased. Your photos and videos stay.",
+    answer: "Switch off and erase",
+  });
+}

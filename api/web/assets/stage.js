@@ -1,0 +1,95 @@
+// The picture or the player, with the findings drawn over it.
+
+import { fromTemplate, setPressed } from "./dom.js";
+import { describe } from "./format.js";
+import { drawFindings } from "./overlay.js";
+import { recall, remember } from "./preferences.js";
+
+/** A video is analysed in samples, and a finding is only true close to its own. */
+const NEAR_SAMPLE_SECONDS = 0.3;
+
+/**
+ * @param {Visit} visit
+ * @param {Medium} medium
+ */
+export function stage({ api, signal }, medium) {
+  const view = fromTemplate("stage", {
+    frame: HTMLElement,
+    picture: HTMLImageElement,
+    video: HTMLVideoElement,
+    overlay: HTMLElement,
+    unplayable: HTMLElement,
+    faces: HTMLButtonElement,
+    poses: HTMLButtonElement,
+    subjects: HTMLButtonElement,
+    live: HTMLButtonElement,
+  });
+  const { frame, picture, video, overlay } = view;
+  const isVideo = medium.kind === "video";
+  /** @type {(width: number, height: number) => void} */
+  const shape = (width, height) => frame.style.setProperty("--aspect", String(width / height));
+  shape(medium.width ?? 1, medium.height ?? 1);
+  // An anamorphic video is shown in another shape than its pixels have.
+  picture.addEventListener("load", () => shape(picture.naturalWidth, picture.naturalHeight));
+  picture.alt = describe(medium);
+  picture.src = api.fileUrl(medium.id, "preview");
+
+  for (const layer of /** @type {const} */ (["faces", "poses", "subjects"])) {
+    const apply = (/** @type {boolean} */ shown) => {
+      setPressed(view[layer], shown);
+      overlay.classList.toggle(`without-${layer}`, !shown);
+    };
+    apply(recall(layer) !== "off");
+    view[layer].hidden = medium[layer].length === 0;
+    view[layer].addEventListener("click", () => {
+      const shown = overlay.classList.contains(`without-${layer}`);
+      remember(layer, shown ? "on" : "off");
+      apply(shown);
+    });
+  }
+
+  /** @param {boolean} playing */
+  const showPlayer = (playing) => {
+    video.hidden = !playing;
+    picture.hidden = playing;
+    if (!isVideo) overlay.hidden = playing;
+  };
+  const giveUp = () => {
+    video.pause();
+    showPlayer(false);
+    view.unplayable.hidden = false;
+  };
+  video.addEventListener("error", giveUp);
+  // A browser that knows only the sound's codec plays on without a picture.
+  video.addEventListener("loadedmetadata", () => video.videoWidth === 0 && giveUp());
+  signal.addEventListener("abort", () => video.pause());
+  showPlayer(isVideo);
+  if (isVideo) Object.assign(video, { controls: true, poster: picture.src, src: api.fileUrl(medium.id, "original") });
+
+  view.live.hidden = isVideo || !medium.live;
+  view.live.addEventListener("click", () => {
+    Object.assign(video, { autoplay: true, src: api.fileUrl(medium.id, "motion"), onended: () => showPlayer(false) });
+    showPlayer(true);
+  });
+
+  const samples = [...medium.faces, ...medium.poses, ...medium.subjects].flatMap(({ at }) => at ?? []);
+  /** @type {number | null | undefined} undefined while no sample is on screen */
+  let at = isVideo ? undefined : null;
+  let draw = () => {};
+  const follow = () => {
+    const distance = (/** @type {number} */ sample) => Math.abs(sample - video.currentTime);
+    const near = samples.filter((sample) => distance(sample) <= NEAR_SAMPLE_SECONDS);
+    const nearest = video.hidden ? undefined : near.sort((a, b) => distance(a) - distance(b))[0];
+    if (nearest === at) return;
+    at = nearest;
+    draw();
+  };
+  if (isVideo) video.addEventListener("timeupdate", follow);
+
+  /** @param {Showing} showing */
+  const show = (showing) => {
+    draw = () => overlay.replaceChildren(...(at === undefined ? [] : drawFindings(showing, at)));
+    draw();
+  };
+  return { root: view.root, player: video, show };
+}

@@ -1,0 +1,124 @@
+// The album's photos and videos, under the search filters.
+
+import { mediaCount, onCountChanged, onUploadsArrived } from "./arrivals.js";
+import { element, fromTemplate } from "./dom.js";
+import { filterBar } from "./filter-bar.js";
+import { countedMedia } from "./format.js";
+import { gallery } from "./gallery.js";
+import { paging } from "./http.js";
+import { message } from "./message.js";
+import { report } from "./notices.js";
+import { photosLink } from "./routes.js";
+import { chosenPeople, narrows, searchQuery } from "./search-query.js";
+
+/** Anyone else is reached from their own page. */
+const PEOPLE_OFFERED = 40;
+/** Further down than this, new media wait for a click so that nothing moves under the reader. */
+const NEAR_TOP_PX = 200;
+
+/**
+ * @param {Visit} visit
+ * @returns {Promise<View>}
+ */
+export async function timelineView(visit) {
+  const { album, api, route, signal } = visit;
+  const view = fromTemplate("timeline", {
+    count: HTMLElement,
+    filters: HTMLElement,
+    news: HTMLButtonElement,
+    results: HTMLElement,
+  });
+  let filters = route.query;
+  let count = 0;
+  let search = new AbortController();
+  let refreshing = Promise.resolve();
+  let refreshQueued = false;
+  signal.addEventListener("abort", () => search.abort());
+
+  const bar = filterBar(api, (changed) => {
+    filters = changed;
+    // The bar stays, and with it the keyboard's place.
+    history.pushState(null, "", photosLink(album.id, filters));
+    bar.show(filters);
+    showResults().catch(report);
+  });
+  view.filters.append(bar.root);
+  bar.show(filters);
+
+  async function showResults() {
+    search.abort();
+    search = new AbortController();
+    const own = search.signal;
+    const results = await gallery(api, searchQuery(filters), own);
+    if (!own.aborted) view.results.replaceChildren(results.isEmpty ? emptyState(visit, filters) : results.root);
+    return results;
+  }
+
+  async function showChoices() {
+    const [facets, people] = await Promise.all([api.facets(), peopleToOffer(api, chosenPeople(filters))]);
+    count = mediaCount(facets);
+    view.count.textContent = count ? countedMedia(count) : "";
+    view.filters.hidden = count === 0 && !narrows(filters);
+    bar.offer(facets, people);
+  }
+
+  function refresh() {
+    view.news.hidden = true;
+    if (refreshQueued) return;
+    refreshQueued = true;
+    refreshing = refreshing.then(async () => {
+      refreshQueued = false;
+      if (!signal.aborted) await Promise.all([showResults(), showChoices()]).catch(report);
+    });
+  }
+
+  function noteArrivals() {
+    if (window.scrollY > NEAR_TOP_PX || view.root.querySelector(":focus-visible")) view.news.hidden = false;
+    else refresh();
+  }
+
+  view.news.addEventListener("click", () => {
+    window.scrollTo(0, 0);
+    refresh();
+  });
+  const [results] = await Promise.all([showResults(), showChoices()]);
+  onUploadsArrived(visit, noteArrivals);
+  onCountChanged(visit, () => count, noteArrivals);
+  return { title: "Photos", root: view.root, shown: results.resume };
+}
+
+/**
+ * @param {Visit["api"]} api
+ * @param {string[]} chosen
+ */
+async function peopleToOffer(api, chosen) {
+  const { items } = await api.people(paging(null, PEOPLE_OFFERED));
+  const missing = chosen.filter((id) => !items.some((person) => person.id === id));
+  // An old address may name someone who has been merged away.
+  const others = await Promise.all(missing.map((id) => api.person(encodeURIComponent(id)).catch(() => [])));
+  return [...others.flat(), ...items];
+}
+
+/**
+ * @param {Visit} visit
+ * @param {Query} filters
+ */
+function emptyState({ album, session }, filters) {
+  const link = (/** @type {string} */ text, /** @type {Query} */ query) =>
+    element("a", { className: "button", href: photosLink(album.id, query) }, text);
+  if (narrows(filters)) {
+    return message("Nothing matches", "Try fewer filters, or a longer stretch of time.", link("Show everything", {}));
+  }
+  const hidden = link("Look among the hidden", { hidden: "true" });
+  hidden.classList.add("quiet");
+  if (session.access === "read") {
+    return message("No photos yet", "They will appear here as soon as someone adds them.", hidden);
+  }
+  return message(
+    "Your album starts here",
+    "Drop photos, videos or whole folders anywhere on this page. " +
+      "mekiki sorts them by month, picks the best of each burst and gathers the people in them.",
+    fromTemplate("choose-files", {}).root,
+    hidden,
+  );
+}

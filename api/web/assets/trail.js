@@ -1,0 +1,70 @@
+// The results that the user is browsing, kept while a medium is open for "next" and "back".
+
+import { LARGEST_PAGE, paging } from "./http.js";
+
+const PAGE_SIZE = 60;
+
+export class Trail {
+  /** @type {Trail | null} */
+  static latest = null;
+
+  /** @type {{id: string, burst: string | undefined}[]} */
+  #stops = [];
+  /** @type {string | null} */
+  #cursor = null;
+  /** @type {Promise<Medium[]> | null} */
+  #loading = null;
+  hasMore = true;
+  /** The position of the medium that was opened last, or -1. */
+  opened = -1;
+
+  /**
+   * @param {Visit["api"]} api
+   * @param {Query} query
+   * @param {string} home the address of the page that lists the results
+   */
+  constructor(api, query, home) {
+    this.api = api;
+    this.query = query;
+    this.home = home;
+  }
+
+  get length() {
+    return this.#stops.length;
+  }
+
+  /** Callers who ask at the same time share one page. */
+  loadMore(wanted = PAGE_SIZE) {
+    const limit = Math.min(Math.max(wanted, PAGE_SIZE), LARGEST_PAGE);
+    this.#loading ??= this.#load(limit).finally(() => (this.#loading = null));
+    return this.#loading;
+  }
+
+  /** @param {number} limit */
+  async #load(limit) {
+    const { items, next } = await this.api.search({ ...this.query, ...paging(this.#cursor, limit) });
+    this.#stops.push(...items.map(({ id, burst }) => ({ id, burst: burst?.id })));
+    this.#cursor = next;
+    this.hasMore = next !== null;
+    return items;
+  }
+
+  /**
+   * Notes that a medium is open. A burst's lesser shots take the place of their stack.
+   * @param {Medium} medium
+   * @returns {Promise<{previous?: string, next?: string}>}
+   */
+  async open({ id, burst }) {
+    let position = this.#stops.findIndex((stop) => stop.id === id);
+    if (position < 0 && burst) position = this.#stops.findIndex((stop) => stop.burst === burst.id);
+    if (position < 0) return {};
+    this.opened = position;
+    if (position === this.length - 1 && this.hasMore) await this.loadMore();
+    return { previous: this.#stops[position - 1]?.id, next: this.#stops[position + 1]?.id };
+  }
+
+  /** @param {string} id */
+  forget(id) {
+    this.#stops = this.#stops.filter((stop) => stop.id !== id);
+  }
+}
