@@ -28,7 +28,8 @@ export function appearances({ visit: { api }, medium, people }, player) {
     lane.root.classList.add(kind);
     lane.name.append(face ? avatar(api, face) : "", element("span", {}, name));
     for (const { start, end, seek } of stretches) {
-      const [from, to] = [Math.max(start, 0), Math.min(end, duration)];
+      // No sample is nearer to the very end than the last one.
+      const [from, to] = [Math.max(start, 0), duration - end <= gap / 2 && kind !== "best" ? duration : end];
       const mark = element("button", { title: `${name}, ${formatClock(from)} to ${formatClock(to)}` });
       Object.assign(mark.style, { left: percent(from / duration), width: percent((to - from) / duration) });
       mark.addEventListener("click", () => {

@@ -11,7 +11,7 @@ import { personLink } from "./routes.js";
 /** @typedef {import("./face-groups.js").FaceGroup} FaceGroup */
 
 const SHOWN_AT_FIRST = 6;
-const LIKELY = 0.5;
+const [SMILING_FROM, EYES_CLOSED_BELOW] = [0.5, 0.25];
 
 /** @param {Showing} showing */
 export function faceList(showing) {
@@ -69,8 +69,8 @@ function faceRow({ visit: { album, api }, medium, people, update }, { person, pl
 function notesOn({ age_months: age, smile, eyes_open: eyesOpen, at, person }) {
   const notes = [
     age !== null && formatAge(age),
-    smile >= LIKELY && "smiling",
-    eyesOpen < LIKELY && "eyes closed",
+    at === null && smile >= SMILING_FROM && "smiling",
+    at === null && eyesOpen < EYES_CLOSED_BELOW && "eyes closed",
     at !== null && !person && `at ${formatClock(at)}`,
   ];
   return capitalised(notes.filter(Boolean).join(" · "));

@@ -18,7 +18,7 @@ export const formatTime = wallClock({ timeStyle: "medium" });
 
 /** @param {number} seconds */
 export function formatClock(seconds) {
-  const whole = Math.round(seconds);
+  const whole = Math.floor(seconds);
   const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
   const padded = (/** @type {number} */ number) => String(number).padStart(2, "0");
   return `${hours ? `${hours}:${padded(minutes)}` : minutes}:${padded(whole % 60)}`;

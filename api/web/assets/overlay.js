@@ -11,8 +11,8 @@ const BONES = /** @type {const} */ ([
 ]);
 /** The model places a joint that it cannot see anywhere, with a low score. */
 const LEAST_JOINT_SCORE = 0.3;
-/** A label above a box this close to the top would be cut off. */
-const TOP_MARGIN = 0.07;
+/** The label of a box that starts this close to an edge would be cut off there. */
+const [TOP_MARGIN, RIGHT_MARGIN] = [0.07, 0.2];
 
 /**
  * @param {Showing} showing
@@ -26,6 +26,7 @@ export function drawFindings({ medium, people }, at) {
   const box = ({ box: [x, y, boxWidth, boxHeight] }, layer, label) => {
     const drawn = element("div", { className: `box ${layer}` });
     drawn.classList.toggle("at-top", y / height < TOP_MARGIN);
+    drawn.classList.toggle("at-right", 1 - x / width < RIGHT_MARGIN);
     Object.assign(drawn.style, {
       left: percent(x / width),
       top: percent(y / height),

@@ -73,7 +73,8 @@ export async function timelineView(visit) {
   }
 
   function noteArrivals() {
-    if (window.scrollY > NEAR_TOP_PX || view.root.querySelector(":focus-visible")) view.news.hidden = false;
+    const inUse = window.scrollY > NEAR_TOP_PX || view.root.querySelector(":focus-visible");
+    if (inUse && count > 0) view.news.hidden = false;
     else refresh();
   }
 

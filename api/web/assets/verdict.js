@@ -12,6 +12,8 @@ export const REASONS = /** @type {const} */ ([
 
 /** Nobody would see a smaller difference in a reason. */
 const NOTICEABLE = 0.02;
+/** The loser's merits did not decide anything, so only plain ones are worth a word. */
+const PLAIN = 0.1;
 
 /** @param {Medium} shot */
 const scoreOf = (shot) => shot.quality?.score ?? 0;
@@ -40,7 +42,7 @@ export function verdict(medium, rival) {
     return `${winnerName} was pinned by hand${overruled}.`;
   }
   if (scoreOf(loser) > scoreOf(winner)) return "This shot scores higher, but is left out while it is hidden.";
-  const [gains, losses] = [advantages(winner, loser), advantages(loser, winner)];
+  const [gains, losses] = [advantages(winner, loser, NOTICEABLE), advantages(loser, winner, PLAIN)];
   if (gains.length === 0) {
     return scoreOf(winner) === scoreOf(loser)
       ? `${winnerName} and ${loserName} score the same, so either would do.`
@@ -53,11 +55,12 @@ export function verdict(medium, rival) {
 /**
  * @param {Medium} shot
  * @param {Medium} other
+ * @param {number} leastLead
  */
-function advantages(shot, other) {
+function advantages(shot, other, leastLead) {
   const leads = REASONS.map(({ key, advantage }) => {
     const [own, others] = [shot.quality?.[key] ?? null, other.quality?.[key] ?? null];
     return { advantage, lead: own === null || others === null ? 0 : own - others };
   });
-  return leads.filter(({ lead }) => lead >= NOTICEABLE).map(({ advantage }) => advantage);
+  return leads.filter(({ lead }) => lead >= leastLead).map(({ advantage }) => advantage);
 }
