@@ -1,9 +1,27 @@
 //! Which faces are one person.
+//!
+//! Clear faces found people by merging into clusters. Then every face, clear or not, chooses among
+//! those people by the same rules that a new medium's faces follow.
+
+mod assignment;
+mod choice;
+mod claims;
+mod cluster;
+mod exemplars;
+mod likeness;
+mod matching;
+mod merging;
+mod naming;
+mod roster;
+mod search;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 
 use jiff::civil::Date;
 
+pub use self::matching::match_faces;
 use crate::findings::{Embedding, Face};
 use crate::ids::{MediumId, PersonId};
 
@@ -46,17 +64,50 @@ pub struct Neighbour {
 /// How many of the nearest exemplars [`match_faces`] wants for each face.
 pub const NEIGHBOURS: usize = 32;
 
+/// In pixels. Below this the embedder sees a face enlarged about three times.
+const LEAST_CLEAR_SIDE: f32 = 36.0;
+
+/// These three pass 99% of the labelled portraits, old scanned prints among them.
+const LEAST_CLEAR_SHARPNESS: f32 = 0.3;
+const MOST_CLEAR_TURN: f32 = 0.55;
+const LEAST_CLEAR_SCORE: f32 = 0.7;
+
 /// Whether a face is large, sharp and frontal enough to found a person.
-pub fn is_clear(_face: &Face) -> bool {
-    true
+pub fn is_clear(face: &Face) -> bool {
+    face.rect.long_side() >= LEAST_CLEAR_SIDE
+        && face.sharpness >= LEAST_CLEAR_SHARPNESS
+        && face.turn <= MOST_CLEAR_TURN
+        && face.score >= LEAST_CLEAR_SCORE
 }
 
-/// Groups all of an album's faces afresh.
-pub fn regroup(_sightings: &[Sighting], _births: &BTreeMap<PersonId, Date>) -> Vec<Group> {
-    Vec::new()
+/// Groups all of an album's faces afresh. A face in no group is unassigned.
+///
+/// `is_not` and a birth date keep a face out of a person that has an `is` face. Any other group
+/// has no id until it is complete, so there they can only deny it that id.
+pub fn regroup(sightings: &[Sighting], births: &BTreeMap<PersonId, Date>) -> Vec<Group> {
+    let roster = roster::Roster::new(sightings, births);
+    let mut clusters = merging::found_people(&roster);
+    claims::name_other_looks(&roster, &mut clusters);
+    let people = assignment::assign(&roster, &clusters);
+    let ids = naming::stable_ids(&roster, &people);
+    let exemplars = exemplars::choose(&roster, &people);
+    let as_given = |faces: &[usize]| faces.iter().map(|&face| roster.faces[face].index).collect::<Vec<_>>();
+    let groups = people.iter().zip(ids).zip(exemplars).map(|((members, id), exemplars)| {
+        let mut members = as_given(members);
+        members.sort_unstable();
+        Group { id, members, exemplars: as_given(&exemplars) }
+    });
+    groups.collect()
 }
 
-/// Who each face of one new medium is.
-pub fn match_faces(faces: &[(Sighting, Vec<Neighbour>)]) -> Vec<Option<PersonId>> {
-    faces.iter().map(|(sighting, _)| sighting.is).collect()
+impl Sighting {
+    fn could_be(&self, person: PersonId, born: Option<Date>) -> bool {
+        let too_early = self.taken.zip(born).is_some_and(|(taken, born)| taken < born);
+        !too_early && !self.is_not.contains(&person)
+    }
+
+    /// Equal for faces of one photo, or of one frame of a video.
+    fn frame(&self) -> (MediumId, Option<u64>) {
+        (self.medium, self.face.at.map(f64::to_bits))
+    }
 }

@@ -1,0 +1,133 @@
+//! How alike faces are, given when they were taken.
+
+use jiff::civil::Date;
+
+/// The mean similarity at which two sets of faces are one person. On the labelled sets, different
+/// children start to merge below 0.51, and one child falls apart by age above 0.55.
+pub(super) const SAME_PERSON: f32 = 0.53;
+
+/// One face may join a person at less, since a mistake there costs one photo and draws in no more.
+/// Above this, the labelled adults lose recall quickly.
+pub(super) const MAY_JOIN: f32 = 0.43;
+
+/// A lead smaller than this is a near tie. It keeps the labelled children's precision and recall
+/// about equally far above their floors.
+pub(super) const NEAR_TIE: f32 = 0.06;
+
+/// About one in a thousand pairs of different children is this alike.
+pub(super) const UNMISTAKABLE: f32 = 0.6;
+
+/// Siblings at the same age look alike, so a likeness across years must yield to one across weeks.
+/// Set by judgement, as is the next: the labelled sets have no dates.
+const DISCOUNT_PER_ERA: f32 = 0.01;
+const MOST_DISCOUNT: f32 = 0.06;
+
+/// A pair's weight halves with each era between them, up to this many.
+const MOST_HALVINGS: u16 = 16;
+
+/// An undated pair is neither near nor far: it weighs as much as one a year apart.
+const UNDATED_WEIGHT: f32 = 0.25;
+
+/// Half a calendar year, or `None` for an unknown time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Era(Option<i16>);
+
+/// The mean of similarities, in which pairs near in time count most.
+#[derive(Default)]
+pub(super) struct Likeness {
+    total: f32,
+    weight: f32,
+}
+
+/// A set of faces, as their mean in each era. The dot product of two means is the mean similarity
+/// of all pairs, so comparing sets takes no longer as they grow.
+#[derive(Default)]
+pub(super) struct Profile {
+    pub looks: Vec<Look>,
+}
+
+pub(super) struct Look {
+    pub era: Era,
+    pub mean: Vec<f32>,
+    pub weight: f32,
+}
+
+impl Era {
+    pub fn of(taken: Option<Date>) -> Self {
+        Self(taken.map(|date| 2 * date.year() + i16::from(date.month() > 6)))
+    }
+
+    pub fn gap(self, other: Self) -> Option<u16> {
+        Some(self.0?.abs_diff(other.0?))
+    }
+}
+
+impl Likeness {
+    pub fn add(&mut self, similarity: f32, weight: f32, gap: Option<u16>) {
+        let nearness = gap.map_or(UNDATED_WEIGHT, |gap| 1.0 / (1 << gap.min(MOST_HALVINGS)) as f32);
+        let discount = gap.map_or(0.0, |gap| (f32::from(gap) * DISCOUNT_PER_ERA).min(MOST_DISCOUNT));
+        self.total += weight * nearness * (similarity - discount);
+        self.weight += weight * nearness;
+    }
+
+    /// 0 where nothing was compared.
+    pub fn mean(&self) -> f32 {
+        if self.weight > 0.0 { self.total / self.weight } else { 0.0 }
+    }
+}
+
+impl Profile {
+    pub fn add(&mut self, era: Era, vector: &[f32], weight: f32) {
+        let Some(look) = self.looks.iter_mut().find(|look| look.era == era) else {
+            return self.looks.push(Look { era, mean: vector.to_vec(), weight });
+        };
+        look.weight += weight;
+        let share = weight / look.weight;
+        for (mean, value) in look.mean.iter_mut().zip(vector) {
+            *mean += share * (value - *mean);
+        }
+    }
+
+    pub fn likeness(&self, other: &Self) -> f32 {
+        let mut likeness = Likeness::default();
+        for ours in &self.looks {
+            for theirs in &other.looks {
+                let weight = ours.weight * theirs.weight;
+                likeness.add(dot(&ours.mean, &theirs.mean), weight, ours.era.gap(theirs.era));
+            }
+        }
+        likeness.mean()
+    }
+
+    /// `own_weight` is the face's part in this profile, left out so that it cannot vouch for itself.
+    pub fn likeness_of_face(&self, era: Era, embedding: &[f32], own_weight: f32) -> f32 {
+        let mut likeness = Likeness::default();
+        for look in &self.looks {
+            let own = if look.era == era { own_weight } else { 0.0 };
+            let others = look.weight - own;
+            if others > 0.0 {
+                let total = look.weight * dot(&look.mean, embedding) - own;
+                likeness.add(total / others, others, look.era.gap(era));
+            }
+        }
+        likeness.mean()
+    }
+}
+
+/// As [`crate::findings::similarity`], but summed in lanes, which lets the compiler vectorise it.
+pub(super) fn dot(a: &[f32], b: &[f32]) -> f32 {
+    const LANES: usize = 16;
+    if a.len() != b.len() {
+        return 0.0;
+    }
+    let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    let mut sums = [0.0; LANES];
+    for (a, b) in a_blocks.iter().zip(b_blocks) {
+        for lane in 0..LANES {
+            sums[lane] += a[lane] * b[lane];
+        }
+    }
+    let rest: f32 = a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum();
+    let quarters = [0, 1, 2, 3].map(|lane| sums[lane] + sums[lane + 4] + sums[lane + 8] + sums[lane + 12]);
+    quarters.iter().sum::<f32>() + rest
+}

@@ -1,0 +1,122 @@
+//! Founds people by average linkage: the two most alike clusters merge, again and again.
+
+use std::collections::{BinaryHeap, HashMap, HashSet};
+use std::mem;
+
+use super::cluster::{Cluster, targets};
+use super::likeness::{SAME_PERSON, UNMISTAKABLE};
+use super::roster::Roster;
+use super::search::similar;
+
+/// The search misses pairs, so a face could settle for a poor match before it meets its best.
+/// Early rounds therefore ask for more. They also fold up bursts, which crowd out other neighbours.
+const EARLY_BARS: [f32; 2] = [0.7, UNMISTAKABLE];
+
+/// Each searches afresh. On the benchmark, further rounds find few more strangers.
+const MOST_FINAL_ROUNDS: usize = 6;
+
+/// Likeness is queued in whole steps, which bounds how often a pair can lose its place.
+const STEPS: f32 = 500.0;
+
+/// The clusters that are people: named by the user, or seen clearly in two media.
+pub(super) fn found_people(roster: &Roster) -> Vec<Cluster> {
+    let (mut named, mut places) = (Vec::new(), HashMap::new());
+    let (mut plain, mut disputed) = (Vec::new(), Vec::new());
+    for (number, face) in roster.faces.iter().enumerate() {
+        if let Some(person) = face.sighting.is {
+            let place = *places.entry(person).or_insert_with(|| {
+                named.push((person, Vec::new()));
+                named.len() - 1
+            });
+            named[place].1.push(number);
+        } else if face.clear {
+            let list = if face.sighting.is_not.is_empty() { &mut plain } else { &mut disputed };
+            list.push(Cluster::new(roster, None, vec![number]));
+        }
+    }
+    let named = named.into_iter().map(|(person, faces)| Cluster::new(roster, Some(person), faces));
+    let mut merging = Merging { roster, clusters: named.chain(plain).collect(), rounds: 0 };
+    for bar in EARLY_BARS {
+        merging.round(bar);
+    }
+    merging.settle();
+    // A face that the user turned away comes last, or it would take the person's own faces with it.
+    if !disputed.is_empty() {
+        merging.clusters.extend(disputed);
+        merging.settle();
+    }
+    merging.clusters.retain(|cluster| cluster.name.is_some() || roster.is_seen_twice(&cluster.members));
+    merging.clusters
+}
+
+struct Merging<'a> {
+    roster: &'a Roster<'a>,
+    clusters: Vec<Cluster>,
+    rounds: usize,
+}
+
+impl Merging<'_> {
+    fn settle(&mut self) {
+        for _ in 0..MOST_FINAL_ROUNDS {
+            let before = self.clusters.len();
+            self.round(SAME_PERSON);
+            if self.clusters.len() == before {
+                break;
+            }
+        }
+    }
+
+    fn round(&mut self, bar: f32) {
+        self.rounds += 1;
+        let mut queue = self.promising_pairs(bar);
+        let mut met = HashSet::new();
+        let mut merged_into: Vec<usize> = (0..self.clusters.len()).collect();
+        while let Some((promised, queued, is_requeued)) = queue.pop() {
+            let pair @ [a, b] = ordered(queued.map(|cluster| survivor(&mut merged_into, cluster)));
+            // Many queued pairs come to mean the same two clusters. The first speaks for all.
+            if a == b || !(met.insert(pair) || is_requeued && pair == queued) {
+                continue;
+            }
+            let (first, second) = (&self.clusters[a], &self.clusters[b]);
+            let likeness = first.profile.likeness(&second.profile);
+            if likeness >= bar && step(likeness) < promised {
+                queue.push((step(likeness), pair, true));
+            } else if likeness >= bar && first.may_merge(second, likeness, self.roster) {
+                let (larger, smaller) =
+                    if first.members.len() < second.members.len() { (b, a) } else { (a, b) };
+                let absorbed = mem::take(&mut self.clusters[smaller]);
+                self.clusters[larger].absorb(absorbed);
+                merged_into[smaller] = larger;
+            }
+        }
+        self.clusters.retain(|cluster| !cluster.members.is_empty());
+    }
+
+    /// Each with the similarity of its closest looks, which its likeness cannot exceed.
+    fn promising_pairs(&self, bar: f32) -> BinaryHeap<(u32, [usize; 2], bool)> {
+        let looks = targets(&self.clusters);
+        let vectors: Vec<_> = looks.iter().map(|look| look.vector).collect();
+        let hits = similar(&vectors, &looks, bar, self.rounds);
+        let pairs = looks.iter().zip(hits).flat_map(|(look, hits)| {
+            let others = hits.into_iter().filter(|hit| hit.owner != look.owner);
+            others.map(|hit| (step(hit.similarity), ordered([look.owner, hit.owner]), false))
+        });
+        pairs.collect()
+    }
+}
+
+fn step(likeness: f32) -> u32 {
+    (likeness * STEPS) as u32
+}
+
+fn ordered([a, b]: [usize; 2]) -> [usize; 2] {
+    [a.min(b), a.max(b)]
+}
+
+fn survivor(merged_into: &mut [usize], mut cluster: usize) -> usize {
+    while merged_into[cluster] != cluster {
+        merged_into[cluster] = merged_into[merged_into[cluster]];
+        cluster = merged_into[cluster];
+    }
+    cluster
+}
