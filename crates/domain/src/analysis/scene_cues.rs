@@ -15,7 +15,7 @@ pub(super) struct Cues {
     pub least_area: f32,
 }
 
-const PROOF: f32 = 1.0;
+const PROOF: f32 = 0.9;
 const SIGN: f32 = 0.7;
 /// The detector sees pets and vehicles where there are none, so alone it must be very sure.
 const LOOKALIKE: f32 = 0.6;
@@ -77,10 +77,10 @@ pub(super) const CUES: &[Cues] = &[
     },
     // Christmas stocking.
     Cues { label: "christmas", class_weight: SIGN, classes: &[496], ..NONE },
-    // Tandem, mountain bike, tricycle, unicycle.
+    // Tandem, mountain bike, tricycle.
     Cues {
         label: "cycling",
-        classes: &[444, 671, 870, 880],
+        classes: &[444, 671, 870],
         subjects: &[("bicycle", LOOKALIKE)],
         least_area: 0.01,
         ..NONE

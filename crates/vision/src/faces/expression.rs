@@ -1,12 +1,13 @@
 //! Open eyes, smile and turn, read from MediaPipe's face mesh and the pixels of the eyes.
 
 use std::f32::consts::FRAC_PI_2;
+use std::ops::Range;
 
 use mekiki_domain::picture::Picture;
 
 use super::detect::Detection;
 use crate::VisionError;
-use crate::pixels::{Beyond, Encoding, Grey, Pyramid, Square, direction, distance, mean};
+use crate::pixels::{Beyond, Encoding, Grey, Mapping, Point, Pyramid, Square, direction, distance, mean};
 use crate::report::sigmoid;
 use crate::runtime::{Model, Outputs, Role};
 
@@ -30,6 +31,7 @@ const EYES: [Eye; 2] = [
 ];
 const OUTER_EYE_CORNERS: [usize; 2] = [33, 263];
 const MOUTH_CORNERS: [usize; 2] = [61, 291];
+const NOSE_TIP: usize = 1;
 const INNER_LIPS: [usize; 2] = [13, 14];
 const CHIN_AND_FOREHEAD: [usize; 2] = [152, 10];
 
@@ -49,6 +51,8 @@ pub(super) struct Expression {
     pub eyes_open: f32,
     pub smile: f32,
     pub turn: f32,
+    /// The detector's five landmarks as the mesh places them in the frame, if it fits the face.
+    pub landmarks: Option<[Point; 5]>,
 }
 
 struct Eye {
@@ -65,24 +69,25 @@ struct Cue {
 /// In pixels of the face's patch.
 struct Mesh<'a>(&'a [[f32; 3]]);
 
-pub(super) fn read(
-    model: &Model,
-    pyramid: &Pyramid,
-    faces: &[Detection],
-) -> Result<Vec<Expression>, VisionError> {
-    let squares = faces.iter().map(|face| Square::around(face.rect, MARGIN, face.roll()));
-    let patches: Vec<_> = squares.map(|square| pyramid.patch(square, PIXELS, Beyond::NearestPixel)).collect();
-    let results = model.run(patches.iter().map(|patch| Encoding::RGB_UNIT.input(patch)))?;
-    Ok(results.iter().zip(&patches).map(|(outputs, patch)| expression(outputs, patch)).collect())
+pub(super) fn read(model: &Model, pyramid: &Pyramid, face: &Detection) -> Result<Expression, VisionError> {
+    let square = Square::around(face.rect, MARGIN, face.roll());
+    let patch = pyramid.patch(square, PIXELS, Beyond::NearestPixel);
+    let outputs = model.run_one(Encoding::RGB_UNIT.input(&patch))?;
+    Ok(expression(&outputs, &patch, square.mapping(PIXELS)))
 }
 
-fn expression(outputs: &Outputs, patch: &Picture) -> Expression {
+fn expression(outputs: &Outputs, patch: &Picture, to_frame: Mapping) -> Expression {
     let mesh = Mesh(outputs[0].as_chunks().0);
     // Where the mesh does not fit, as on a profile, both readings fall back to an even chance.
     let fit = sigmoid(outputs[1][0]);
     let patch = Pyramid::new(patch, patch.size);
     let eyes = EYES.iter().map(|eye| eye.open_logit(&mesh, &patch)).sum::<f32>() / EYES.len() as f32;
-    Expression { eyes_open: sigmoid(fit * eyes), smile: sigmoid(fit * mesh.smile_logit()), turn: mesh.turn() }
+    Expression {
+        eyes_open: sigmoid(fit * eyes),
+        smile: sigmoid(fit * mesh.smile_logit()),
+        turn: mesh.turn(),
+        landmarks: (fit > 0.5).then(|| mesh.landmarks().map(|point| to_frame.point(point))),
+    }
 }
 
 impl Eye {
@@ -90,22 +95,18 @@ impl Eye {
     /// upright edges, and a shut one only a level line.
     fn open_logit(&self, mesh: &Mesh, face: &Pyramid) -> f32 {
         let gap = self.lids.iter().map(|&lids| mesh.span(lids)).sum::<f32>() / self.lids.len() as f32;
-        let [left, right] = self.corners.map(|index| [mesh.0[index][0], mesh.0[index][1]]);
+        let [left, right] = self.corners.map(|index| mesh.point(index));
         let side = EYE_MARGIN * distance(left, right) + 1.0;
         let square = Square { centre: mean(&[left, right]), side, angle: direction(left, right) };
         let eye = Grey::of(&face.patch(square, EYE_PIXELS, Beyond::NearestPixel));
-        let over = |columns: std::ops::Range<usize>,
-                    rows: std::ops::Range<usize>,
-                    value: &dyn Fn(usize, usize) -> f32| {
-            let count = (columns.len() * rows.len()) as f32;
-            rows.flat_map(|y| columns.clone().map(move |x| value(x, y))).sum::<f32>() / count
-        };
-        let upright = over(6..18, 9..13, &|x, y| (eye.at(x + 1, y) - eye.at(x - 1, y)).abs());
-        let level = over(6..18, 9..13, &|x, y| (eye.at(x, y + 1) - eye.at(x, y - 1)).abs());
+        let upright = mean_over(6..18, 9..13, |x, y| (eye.at(x + 1, y) - eye.at(x - 1, y)).abs());
+        let level = mean_over(6..18, 9..13, |x, y| (eye.at(x, y + 1) - eye.at(x, y - 1)).abs());
         let brightness = |x, y| eye.at(x, y);
-        let (iris, cheek) = (over(9..15, 8..11, &brightness), over(8..16, 16..20, &brightness));
-        let average = over(0..EYE_PIXELS, 0..EYE_PIXELS, &brightness);
-        let contrast = over(0..EYE_PIXELS, 0..EYE_PIXELS, &|x, y| (eye.at(x, y) - average).powi(2)).sqrt();
+        let (iris, cheek) = (mean_over(9..15, 8..11, brightness), mean_over(8..16, 16..20, brightness));
+        let average = mean_over(0..EYE_PIXELS, 0..EYE_PIXELS, brightness);
+        let contrast =
+            mean_over(0..EYE_PIXELS, 0..EYE_PIXELS, |x, y| (eye.at(x, y) - average).powi(2)).sqrt();
+        // The small terms keep a featureless patch from dividing by zero.
         LID_GAP.logit(gap / mesh.span(self.corners))
             + UPRIGHT_EDGES.logit(upright / (upright + level + 0.02))
             + DARK_IRIS.logit((cheek - iris) / (contrast + 2.0))
@@ -128,6 +129,16 @@ impl Mesh<'_> {
         (across[0] * up[1] - across[1] * up[0]).abs().min(1.0).acos() / FRAC_PI_2
     }
 
+    fn landmarks(&self) -> [Point; 5] {
+        let [left_eye, right_eye] = EYES.map(|eye| mean(&eye.corners.map(|index| self.point(index))));
+        let [left_corner, right_corner] = MOUTH_CORNERS.map(|index| self.point(index));
+        [left_eye, right_eye, self.point(NOSE_TIP), left_corner, right_corner]
+    }
+
+    fn point(&self, index: usize) -> Point {
+        [self.0[index][0], self.0[index][1]]
+    }
+
     /// Never zero, so that it can divide.
     fn span(&self, [from, to]: [usize; 2]) -> f32 {
         distance(self.0[from], self.0[to]).max(1e-3)
@@ -142,4 +153,9 @@ impl Cue {
     fn logit(&self, value: f32) -> f32 {
         self.weight * (value - self.neutral)
     }
+}
+
+fn mean_over(columns: Range<usize>, rows: Range<usize>, value: impl Fn(usize, usize) -> f32) -> f32 {
+    let count = (columns.len() * rows.len()) as f32;
+    rows.map(|y| columns.clone().map(|x| value(x, y)).sum::<f32>()).sum::<f32>() / count
 }

@@ -12,7 +12,9 @@ use mekiki_domain::picture::Frame;
 use mekiki_domain::pipeline::FacesSettings;
 
 pub(crate) use self::detect::DETECTOR;
+use self::detect::Detection;
 pub(crate) use self::embed::EMBEDDER;
+use self::expression::Expression;
 pub(crate) use self::expression::MESH;
 use crate::pixels::{Pyramid, fit_area};
 use crate::runtime::Model;
@@ -20,6 +22,10 @@ use crate::{VisionError, report};
 
 /// The detector sees faces down to 10 pixels, so here down to a fiftieth of a photo's short side.
 const DETECTOR_AREA: f32 = 640.0 * 480.0;
+
+/// In radians. Up to here, both models' landmarks gave equally good embeddings.
+const MOST_LEVEL_ROLL: f32 = 0.2;
+const MOST_READINGS: usize = 3;
 
 pub(crate) struct Models {
     pub detector: Arc<Model>,
@@ -37,8 +43,9 @@ pub(crate) fn analyze(
     found.retain(|face| report::rect(frame, face.rect).area() > 0.0);
     found.sort_by(|a, b| b.rect.area().total_cmp(&a.rect.area()));
     found.truncate(settings.max_faces);
+    let expressions = found.iter_mut().map(|face| read_level(&models.mesh, &pyramid, face));
+    let expressions = expressions.collect::<Result<Vec<_>, _>>()?;
     let identities = embed::identify(&models.embedder, &pyramid, &found)?;
-    let expressions = expression::read(&models.mesh, &pyramid, &found)?;
     let faces = found.iter().zip(identities).zip(expressions).map(|((found, identity), expression)| {
         let face = Face {
             rect: report::rect(frame, found.rect),
@@ -52,4 +59,27 @@ pub(crate) fn analyze(
         (face, identity.embedding)
     });
     Ok(faces.collect())
+}
+
+/// Reads a face's expression. The detector's landmarks lag behind a tilted face, so there they are
+/// replaced by the mesh's, and the face is read again if its crop proves to have been tilted.
+fn read_level(mesh: &Model, pyramid: &Pyramid, face: &mut Detection) -> Result<Expression, VisionError> {
+    let mut readings_left = MOST_READINGS;
+    loop {
+        let expression = expression::read(mesh, pyramid, face)?;
+        readings_left -= 1;
+        let Some(landmarks) = expression.landmarks else { return Ok(expression) };
+        let by_mesh = Detection { landmarks, ..*face };
+        let was_level = is_level(by_mesh.roll() - face.roll());
+        if !(was_level && is_level(by_mesh.roll())) {
+            *face = by_mesh;
+        }
+        if was_level || readings_left == 0 {
+            return Ok(expression);
+        }
+    }
+}
+
+fn is_level(roll: f32) -> bool {
+    roll.cos() > MOST_LEVEL_ROLL.cos()
 }

@@ -16,13 +16,17 @@ use crate::runtime::Model;
 /// Weaker candidates found no further faces.
 const WORTH_A_LOOK: f32 = 0.35;
 
-/// A face that lies on its side can score nearly this, with landmarks that stand upright.
-const SURE: f32 = 0.88;
+/// A clear face that stands level scores more than this. At any other roll it can score nearly
+/// as much, with landmarks that wrongly stand upright.
+const SURE: f32 = 0.91;
 
-/// Turning gives a stray pattern three more chances, so a turned face must score this much, and
-/// beat its upright score by the margin.
+/// Turning gives a stray pattern more chances, so a turned face must score this much, and beat
+/// its upright score by the margin.
 const SURE_WHEN_TURNED: f32 = 0.8;
-const TURNED_MARGIN: f32 = 0.03;
+const TURNED_MARGIN: f32 = 0.02;
+
+/// A face half way between two quarter turns scores at least this in one of them.
+const PERHAPS_ASLANT: f32 = 0.6;
 
 /// The whole frame tells a face from its surroundings better than a close look does.
 const CLOSE_LOOK_SHARE: f32 = 1.0 / 3.0;
@@ -34,9 +38,6 @@ const LEAST_LOOK_SCORE: f32 = 0.2;
 
 /// Bounds the work: of each pass's doubtful candidates, only the best get a close look.
 const MOST_LOOKS: usize = 32;
-
-/// Past this roll, in radians, landmarks lag behind the face.
-const TILTED: f32 = 0.35;
 
 /// The turned frame's pixels. Where a face was found, the sweep is only for a baby lying nearby.
 const SWEEP_AREA: f32 = 384.0 * 288.0;
@@ -59,13 +60,13 @@ pub(super) fn find(
     let search = Search { detector, pyramid };
     let candidates = detect(detector, &[(&pyramid.small, pyramid.small_to_full())], WORTH_A_LOOK)?.concat();
     let (mut faces, doubtful): (Vec<_>, Vec<_>) = candidates.into_iter().partition(|face| face.score >= SURE);
-    let any_upright = !faces.is_empty();
+    let any_upright = faces.first().or(doubtful.first()).is_some_and(|best| best.score >= SURE_WHEN_TURNED);
     for (rank, candidate) in doubtful.into_iter().enumerate() {
         faces.push(if rank < MOST_LOOKS { search.settle(candidate)? } else { candidate });
     }
     faces.extend(search.sweep(&faces, any_upright)?);
     faces.retain(|face| face.score >= min_score);
-    one_for_each_face(faces).into_iter().map(|face| search.realign(face)).collect()
+    Ok(one_for_each_face(faces))
 }
 
 impl Search<'_> {
@@ -75,7 +76,8 @@ impl Search<'_> {
         let upright_score = upright.map_or(0.0, |face| face.score);
         if upright_score < SURE {
             let to_beat = SURE_WHEN_TURNED.max(candidate.score.max(upright_score) + TURNED_MARGIN);
-            let turned = self.look(candidate.rect, &[FRAC_PI_2, PI, -FRAC_PI_2])?;
+            let quarters = self.look(candidate.rect, &[FRAC_PI_2, PI, -FRAC_PI_2])?;
+            let turned = better(quarters, self.look_aslant(better(upright, quarters))?);
             if let Some(face) = turned.filter(|face| face.score >= to_beat) {
                 return Ok(face);
             }
@@ -88,7 +90,7 @@ impl Search<'_> {
         Ok(Detection { rect, score, ..if share > 0.5 { close } else { candidate } })
     }
 
-    /// Faces that left no trace in the upright pass. Where that found no sure face, this also
+    /// Faces that left no trace in the upright pass. Where that found no likely face, this also
     /// tries upside down, and for a close-up.
     fn sweep(&self, known: &[Detection], any_upright: bool) -> Result<Vec<Detection>, VisionError> {
         let reduced = |picture: &Picture, area| {
@@ -116,25 +118,19 @@ impl Search<'_> {
             let candidates = detect(self.detector, &[(&picture, mapping)], LEAST_SWEEP_SCORE)?.concat();
             for candidate in candidates.into_iter().filter(is_new).take(MOST_LOOKS) {
                 let seen = self.look(candidate.rect, &[direction([0.0; 2], mapping.across)])?;
+                let seen = better(seen, self.look_aslant(seen)?);
                 found.extend(seen.filter(|face| face.score >= SURE_WHEN_TURNED));
             }
         }
         Ok(found)
     }
 
-    /// Gives a face the landmarks of a level look, where its own cannot be trusted.
-    fn realign(&self, face: Detection) -> Result<Detection, VisionError> {
-        let mut best = face;
-        // Half way between two quarter turns, a face is doubtful in both and its roll is unknown.
-        if face.score < SURE {
-            let aslant = self.look(face.rect, &[face.roll() - FRAC_PI_4, face.roll() + FRAC_PI_4])?;
-            best = aslant.filter(|seen| seen.score >= SURE).unwrap_or(face);
+    /// Looks an eighth of a turn to each side of a likely face that is not yet sure.
+    fn look_aslant(&self, face: Option<Detection>) -> Result<Option<Detection>, VisionError> {
+        match face.filter(|face| (PERHAPS_ASLANT..SURE).contains(&face.score)) {
+            Some(face) => self.look(face.rect, &[face.roll() - FRAC_PI_4, face.roll() + FRAC_PI_4]),
+            None => Ok(None),
         }
-        if best.roll().abs() > TILTED {
-            let level = self.look(face.rect, &[best.roll()])?;
-            best = level.filter(|seen| seen.score >= best.score - TURNED_MARGIN).unwrap_or(best);
-        }
-        Ok(Detection { landmarks: best.landmarks, score: face.score.max(best.score), ..face })
     }
 
     /// The best sight of the face in `rect` from any of these angles.
@@ -149,4 +145,8 @@ impl Search<'_> {
         let seen = detect(self.detector, &pictures, LEAST_LOOK_SCORE)?.into_iter().flatten();
         Ok(seen.filter(|face| face.is_at(rect)).max_by(|a, b| a.score.total_cmp(&b.score)))
     }
+}
+
+fn better(a: Option<Detection>, b: Option<Detection>) -> Option<Detection> {
+    a.into_iter().chain(b).max_by(|a, b| a.score.total_cmp(&b.score))
 }

@@ -1,1 +1,68 @@
+//! Tests with the real models, on the sample photos and on pictures made from them.
 
+mod engine;
+mod faces;
+mod parity;
+mod pose;
+mod scene;
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use mekiki_domain::geometry::Size;
+use mekiki_domain::picture::{Frame, Picture};
+use mekiki_domain::pipeline::Pipeline;
+
+use crate::{Device, Engine, ModelFolders, built_in_pipelines};
+
+static PIPELINES: LazyLock<Vec<Pipeline>> = LazyLock::new(|| built_in_pipelines(&folders()).unwrap());
+static ENGINE: LazyLock<Engine> = LazyLock::new(|| Engine::new(folders(), Device::Cpu).unwrap());
+
+/// Downloads stay in the target folder. Conversions do too, so a change to one raises its revision.
+pub(crate) fn folders() -> ModelFolders {
+    let program = std::env::current_exe().unwrap();
+    let cache = program.ancestors().nth(3).unwrap().join("tmp/vision-models");
+    ModelFolders { given: std::env::var_os("MEKIKI_MODELS_DIR").map(PathBuf::from), cache }
+}
+
+pub(crate) fn standard() -> &'static Pipeline {
+    &PIPELINES[0]
+}
+
+pub(crate) fn sample(name: &str) -> Picture {
+    let jpeg = std::fs::read(format!("{}/../../samples/{name}.jpg", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    let image = turbojpeg::decompress(&jpeg, turbojpeg::PixelFormat::RGB).unwrap();
+    Picture { size: Size { width: image.width as u32, height: image.height as u32 }, rgb: image.pixels }
+}
+
+pub(crate) fn painted(width: u32, height: u32, colour: impl Fn(u32, u32) -> [u8; 3]) -> Picture {
+    let pixels: Vec<_> = (0..width * height).map(|index| colour(index % width, index / width)).collect();
+    Picture { size: Size { width, height }, rgb: pixels.into_flattened() }
+}
+
+/// Smeared over seven steps, as by a shaken camera.
+pub(crate) fn blurred(picture: &Picture, [right, down]: [u32; 2]) -> Picture {
+    painted(picture.size.width, picture.size.height, |x, y| {
+        let trail = [0, 1, 2, 3, 4, 5, 6].map(|step| pixel(picture, x + step * right, y + step * down));
+        [0, 1, 2].map(|channel| (trail.iter().map(|pixel| u32::from(pixel[channel])).sum::<u32>() / 7) as u8)
+    })
+}
+
+/// Past the edge, the nearest pixel.
+fn pixel(picture: &Picture, x: u32, y: u32) -> [u8; 3] {
+    let Size { width, height } = picture.size;
+    picture.rgb.as_chunks().0[(y.min(height - 1) * width + x.min(width - 1)) as usize]
+}
+
+fn side_by_side(left: &Picture, right: &Picture) -> Picture {
+    painted(left.size.width + right.size.width, left.size.height, |x, y| {
+        match x.checked_sub(left.size.width) {
+            None => pixel(left, x, y),
+            Some(x) => pixel(right, x, y),
+        }
+    })
+}
+
+fn photo(picture: Picture) -> Frame {
+    Frame { original: picture.size, picture, at: None }
+}

@@ -1,0 +1,120 @@
+use std::process::Command;
+use std::{env, fs, thread};
+
+use mekiki_domain::findings::{Bodies, Embedding, Face, View};
+use mekiki_domain::pipeline::{BUILT_IN_PIPELINES, FacesSettings, ModelFile, SceneSettings};
+
+use super::*;
+use crate::VisionError;
+
+type Results = (Vec<(Face, Embedding)>, Bodies, (View, Embedding));
+
+fn all_steps(frame: &Frame) -> Result<Results, VisionError> {
+    let Pipeline { faces, pose, scene, .. } = standard();
+    Ok((
+        ENGINE.faces(faces, frame)?,
+        ENGINE.pose(pose.as_ref().unwrap(), frame)?,
+        ENGINE.scene(scene, frame)?,
+    ))
+}
+
+#[test]
+fn the_lite_pipeline_has_a_smaller_detector_and_no_pose() {
+    let [standard, lite] = &PIPELINES[..] else { panic!("there are two pipelines") };
+    assert_eq!([&standard.name, &lite.name], BUILT_IN_PIPELINES);
+    assert_eq!((lite.faces.detector.file.as_str(), &lite.pose), ("yunet_s_dynamic.onnx", &None));
+    assert_eq!(lite.faces.embedder, standard.faces.embedder);
+    ENGINE.load(lite).unwrap();
+}
+
+#[test]
+fn results_do_not_depend_on_who_else_is_calling() {
+    let frames = ["astronaut", "grace-hopper", "cat"].map(|name| photo(sample(name)));
+    let alone = frames.each_ref().map(|frame| all_steps(frame).unwrap());
+    thread::scope(|scope| {
+        for (frame, expected) in frames.iter().zip(&alone).cycle().take(9) {
+            scope.spawn(move || assert!(all_steps(frame).unwrap() == *expected));
+        }
+    });
+}
+
+#[test]
+fn pictures_of_extreme_shapes_give_empty_and_finite_results() {
+    for (width, height) in [(1, 1), (2, 5), (1, 9000), (9000, 1), (24000, 1000)] {
+        let picture = Picture { size: Size { width, height }, rgb: vec![90; 3 * (width * height) as usize] };
+        let (faces, bodies, (view, likeness)) = all_steps(&photo(picture)).unwrap();
+        assert!(faces.is_empty() && bodies.poses.is_empty());
+        assert_eq!((view.sharpness, view.clipped), (0.0, 0.0));
+        assert!((mekiki_domain::findings::similarity(&likeness, &likeness) - 1.0).abs() < 1e-4);
+    }
+}
+
+#[test]
+fn a_malformed_frame_is_its_own_fault() {
+    for (width, bytes) in [(0, 0), (2, 5), (2, 7), (u32::MAX, 3)] {
+        let frame = photo(Picture { size: Size { width, height: 1 }, rgb: vec![0; bytes] });
+        assert!(!all_steps(&frame).unwrap_err().is_outage());
+    }
+}
+
+#[test]
+fn a_model_with_another_digest_or_in_the_wrong_role_is_an_outage() {
+    let (frame, faces) = (photo(sample("cat")), &standard().faces);
+    let unknown = ModelFile { sha256: "0".repeat(64), ..standard().scene.classifier.clone() };
+    let missing = ENGINE.scene(&SceneSettings { classifier: unknown }, &frame).unwrap_err();
+    assert!(matches!(missing, VisionError::ModelMissing { .. }) && missing.is_outage(), "{missing}");
+    let misfit =
+        ENGINE.faces(&FacesSettings { mesh: faces.detector.clone(), ..faces.clone() }, &frame).unwrap_err();
+    assert!(matches!(misfit, VisionError::ModelUnusable { .. }) && misfit.is_outage(), "{misfit}");
+}
+
+#[test]
+fn a_graph_is_converted_once_and_again_if_its_cached_copy_is_damaged() {
+    let (root, mesh) = (tempfile::tempdir().unwrap(), &standard().faces.mesh);
+    let (source, cache) = (root.path().join(&mesh.file), root.path().join("cache"));
+    fs::write(&source, folders().read(mesh).unwrap()).unwrap();
+    let load = || {
+        let folders = ModelFolders { given: Some(root.path().into()), cache: cache.clone() };
+        Engine::new(folders, Device::Cpu).unwrap().model(mesh, &crate::faces::MESH).unwrap();
+    };
+    let graph = cache.join(crate::convert::cached_name(mesh, crate::faces::MESH.outputs));
+    load();
+    let converted = fs::read(&graph).unwrap();
+    fs::write(&graph, &converted[..converted.len() / 2]).unwrap();
+    load();
+    assert!(fs::read(&graph).unwrap() == converted);
+    let written = || fs::metadata(&graph).unwrap().modified().unwrap();
+    let before = written();
+    load();
+    assert_eq!(written(), before);
+}
+
+#[test]
+fn cuda_is_had_or_refused_and_auto_follows_it() {
+    let chosen = |device: &str| Engine::new(folders(), device.parse().unwrap()).map(|engine| engine.device());
+    assert_eq!(chosen("cpu").unwrap(), Device::Cpu);
+    match chosen("cuda") {
+        Ok(device) => assert_eq!([device, chosen("auto").unwrap()], [Device::Cuda; 2]),
+        Err(error) => {
+            assert!(matches!(error, VisionError::CudaMissing(_)) && error.is_outage(), "{error}");
+            assert_eq!(chosen("auto").unwrap(), Device::Cpu);
+        }
+    }
+    assert!("tpu".parse::<Device>().is_err());
+}
+
+/// The library loads once in a process, so this test runs itself again in a fresh one.
+#[test]
+fn a_missing_runtime_is_an_error_that_names_it() {
+    const MISSING: &str = "/nonexistent/libonnxruntime.so";
+    if env::var("ORT_DYLIB_PATH").is_ok_and(|path| path == MISSING) {
+        let error = Engine::new(folders(), Device::Auto).err().unwrap();
+        assert!(error.is_outage() && error.to_string().contains(MISSING), "{error}");
+    } else {
+        let mut fresh = Command::new(env::current_exe().unwrap());
+        let output =
+            fresh.arg("a_missing_runtime_is_an_error").env("ORT_DYLIB_PATH", MISSING).output().unwrap();
+        let report = String::from_utf8_lossy(&output.stdout);
+        assert!(output.status.success() && report.contains("1 passed"), "{report}");
+    }
+}

@@ -1,0 +1,106 @@
+use mekiki_domain::findings::{Embedding, Face, similarity};
+use mekiki_domain::geometry::Rect;
+use mekiki_domain::pipeline::FacesSettings;
+
+use super::*;
+use crate::pixels::{Beyond, Pyramid, Square, quarter_turn, resized, scaled};
+
+const ASTRONAUT_FACE: Rect = Rect([178.0, 62.0, 92.0, 115.0]);
+
+fn faces(picture: Picture) -> Vec<(Face, Embedding)> {
+    ENGINE.faces(&standard().faces, &photo(picture)).unwrap()
+}
+
+fn only_face(picture: Picture) -> (Face, Embedding) {
+    let mut found = faces(picture);
+    assert_eq!(found.len(), 1, "{:?}", Vec::from_iter(found.iter().map(|(face, _)| face)));
+    found.remove(0)
+}
+
+fn cut(picture: &Picture, margin: f32, degrees: f32) -> Picture {
+    let square = Square::around(ASTRONAUT_FACE, margin, degrees.to_radians());
+    Pyramid::new(picture, picture.size).patch(square, 560, Beyond::NearestPixel)
+}
+
+#[test]
+fn a_portrait_gives_a_box_an_expression_and_an_identity() {
+    let ((smiling, astronaut), (serious, admiral)) =
+        (only_face(sample("astronaut")), only_face(sample("grace-hopper")));
+    assert!(smiling.rect.overlap(ASTRONAUT_FACE) > 0.8, "{smiling:?}");
+    assert!(smiling.smile > 0.8 && smiling.eyes_open > 0.5 && smiling.turn < 0.25, "{smiling:?}");
+    assert!(serious.smile < 0.3, "{serious:?}");
+    assert!((similarity(&astronaut, &astronaut) - 1.0).abs() < 1e-4);
+    assert!(similarity(&astronaut, &admiral) < 0.35);
+}
+
+#[test]
+fn things_have_no_faces() {
+    assert!(faces(sample("coffee")).is_empty() && faces(sample("rocket")).is_empty());
+}
+
+#[test]
+fn eyes_painted_over_with_lids_and_lashes_read_as_shut() {
+    let open = sample("astronaut");
+    let (lid, lashes) = (pixel(&open, 204, 118), [70, 50, 40]);
+    let shut = painted(512, 512, |x, y| {
+        let eye =
+            [(204, 101), (247, 103)].into_iter().find(|&(u, v)| x.abs_diff(u) < 12 && y.abs_diff(v) < 6);
+        eye.map_or(
+            pixel(&open, x, y),
+            |(u, v)| if y == v + 3 - x.abs_diff(u).pow(2) / 50 { lashes } else { lid },
+        )
+    });
+    let (face, _) = only_face(shut);
+    assert!(face.eyes_open < 0.3, "{face:?}");
+}
+
+#[test]
+fn a_face_at_any_quarter_turn_is_found_and_is_the_same_person() {
+    let mut picture = sample("astronaut");
+    let (upright, identity) = only_face(picture.clone());
+    let mut back = crate::pixels::Mapping::stretching(picture.size, picture.size);
+    for _ in 0..3 {
+        let (turned, step_back) = quarter_turn(&picture);
+        (picture, back) = (turned, step_back.then(back));
+        let (face, embedding) = only_face(picture.clone());
+        assert!(back.rect(face.rect).overlap(upright.rect) > 0.7, "{face:?}");
+        assert!(similarity(&embedding, &identity) > 0.85 && face.smile > 0.8, "{face:?}");
+    }
+}
+
+#[test]
+fn a_tilted_face_and_a_close_up_are_the_same_person() {
+    let picture = sample("astronaut");
+    let (_, identity) = only_face(picture.clone());
+    for (margin, degrees) in [(4.0, 45.0), (4.0, -25.0), (4.0, -60.0), (4.0, 135.0), (0.9, 0.0)] {
+        let likeness = similarity(&only_face(cut(&picture, margin, degrees)).1, &identity);
+        assert!(likeness > 0.8, "{likeness} at {degrees}° with a margin of {margin}");
+    }
+}
+
+#[test]
+fn someone_lying_beside_someone_upright_is_found_and_the_cap_keeps_the_larger() {
+    let lying = quarter_turn(&sample("astronaut")).0;
+    let frame = photo(side_by_side(&sample("grace-hopper"), &lying));
+    let both = ENGINE.faces(&standard().faces, &frame).unwrap();
+    assert_eq!(Vec::from_iter(both.iter().map(|(face, _)| face.rect.centre()[0] < 512.0)), [true, false]);
+    let capped = FacesSettings { max_faces: 1, ..standard().faces.clone() };
+    assert_eq!(ENGINE.faces(&capped, &frame).unwrap(), both[..1]);
+}
+
+#[test]
+fn blurred_and_tiny_faces_are_less_sharp() {
+    let picture = sample("astronaut");
+    let sharp = only_face(picture.clone()).0.sharpness;
+    assert!(only_face(blurred(&picture, [1, 0])).0.sharpness < 0.8 * sharp);
+    assert!(only_face(resized(&picture, scaled(picture.size, 0.25)).into_owned()).0.sharpness < 0.8 * sharp);
+}
+
+#[test]
+fn the_lite_pipeline_reports_in_pixels_of_the_original_and_at_the_frames_second() {
+    let frame =
+        Frame { picture: sample("astronaut"), at: Some(2.5), original: Size { width: 2048, height: 1024 } };
+    let (face, _) = ENGINE.faces(&PIPELINES[1].faces, &frame).unwrap().remove(0);
+    assert!(face.rect.overlap(Rect([712.0, 124.0, 368.0, 230.0])) > 0.75, "{face:?}");
+    assert_eq!(face.at, Some(2.5));
+}
