@@ -47,9 +47,8 @@ impl Colour {
     }
 
     pub fn of_frame(frame: &ffmpeg_next::frame::Video) -> Self {
-        // SAFETY: the frame is live, and this only reads it.
-        let raw = unsafe { &*frame.as_ptr() };
-        Self::from_code_points(raw.color_primaries as i32, raw.color_trc as i32)
+        let named = crate::ffmpeg::code_points(frame);
+        Self::from_code_points(named.primaries, named.transfer)
     }
 
     /// An HDR profile names its curve, and needs tone mapping like any other HDR picture.

@@ -40,7 +40,7 @@ impl<'a> Planes<'a> {
             size: Size { width: frame.width(), height },
             data: std::array::from_fn(|plane| raw.data[plane].cast_const()),
             strides: std::array::from_fn(|plane| raw.linesize[plane] * fields),
-            matrix: raw.colorspace as i32,
+            matrix: crate::ffmpeg::code_points(frame).matrix,
             full_range: frame.color_range() == color::Range::JPEG,
             pixels: PhantomData,
         }

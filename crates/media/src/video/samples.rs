@@ -1,7 +1,7 @@
 //! Decoded pictures to stored frames, and the choice of the poster among them.
 
 use ffmpeg_next::codec::packet::side_data::Type::DisplayMatrix;
-use ffmpeg_next::{Rational, color, ffi, frame};
+use ffmpeg_next::{Rational, ffi, frame};
 use mekiki_domain::geometry::Size;
 use mekiki_domain::picture::Picture;
 
@@ -99,10 +99,8 @@ impl Samples {
         let displayed = Size { width: ((f64::from(stored.width) * shape).round() as u32).max(1), ..stored };
         let colour = Colour::of_frame(decoded);
         let mut planes = Planes::of_frame(decoded);
-        if decoded.color_space() == color::Space::Unspecified
-            && area(stored) >= HD_PIXELS
-            && !planes.full_range
-        {
+        let is_untagged = planes.matrix == ffi::AVColorSpace::AVCOL_SPC_UNSPECIFIED as i32;
+        if is_untagged && area(stored) >= HD_PIXELS && !planes.full_range {
             planes.matrix = ffi::AVColorSpace::AVCOL_SPC_BT709 as i32;
         }
         let picture = planes.to_srgb(within(displayed, self.max_pixels.into()), &colour)?;

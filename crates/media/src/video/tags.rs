@@ -1,5 +1,6 @@
 //! A video's dates, place and camera.
 
+use std::ffi::CStr;
 use std::fs::File;
 use std::io;
 
@@ -8,6 +9,7 @@ use mekiki_domain::media_info::Location;
 use memchr::memmem;
 
 use super::container::Container;
+use crate::ffmpeg::tag;
 use crate::metadata::Metadata;
 use crate::metadata::boxes::{Header, MAX_HEADER_BYTES};
 use crate::read_at;
@@ -20,27 +22,27 @@ const MAX_BOXES: usize = 64;
 pub fn read(container: &Container, file: &File, metadata: &mut Metadata) -> io::Result<()> {
     let stream = container.stream();
     let (of_file, of_track) = (container.input.metadata(), stream.metadata());
-    let first = |keys: &[&str]| keys.iter().find_map(|key| of_file.get(key).or_else(|| of_track.get(key)));
-    metadata
-        .add_date(Source::Quicktime, first(&["com.apple.quicktime.creationdate"]).and_then(Moment::parse));
-    metadata.add_location(first(&["com.apple.quicktime.location.ISO6709"]).and_then(iso_6709));
-    metadata.add_location(first(&["location", "location-eng"]).and_then(iso_6709));
+    let first =
+        |keys: &[&CStr]| keys.iter().find_map(|key| tag(&of_file, key).or_else(|| tag(&of_track, key)));
+    let date = |keys| Moment::parse(&first(keys)?);
+    let place = |keys| iso_6709(&first(keys)?);
+    metadata.add_date(Source::Quicktime, date(&[c"com.apple.quicktime.creationdate"]));
+    metadata.add_location(place(&[c"com.apple.quicktime.location.ISO6709"]));
+    metadata.add_location(place(&[c"location", c"location-eng"]));
     metadata.add_camera(
-        first(&["com.apple.quicktime.make", "com.android.manufacturer", "make", "maker"]),
-        first(&["com.apple.quicktime.model", "com.android.model", "model"]),
+        first(&[c"com.apple.quicktime.make", c"com.android.manufacturer", c"make", c"maker"]).as_deref(),
+        first(&[c"com.apple.quicktime.model", c"com.android.model", c"model"]).as_deref(),
     );
-    metadata.add_pair_id(first(&["com.apple.quicktime.content.identifier"]));
+    metadata.add_pair_id(first(&[c"com.apple.quicktime.content.identifier"]).as_deref());
     if container.is_quicktime_family() {
         read_boxes(file, 0..container.file_bytes, true, metadata)?;
     }
     // A stated date goes before the header's, which every program that rewrites the file resets.
-    metadata.add_date(Source::Container, first(&["date", "date_recorded"]).and_then(Moment::parse));
-    let offset = first(&["com.samsung.android.utc_offset"]).and_then(parse_offset);
-    for created in [of_file.get("creation_time"), of_track.get("creation_time")] {
-        metadata.add_date(
-            Source::Container,
-            created.and_then(Moment::parse).map(|time| time.with_offset(offset)),
-        );
+    metadata.add_date(Source::Container, date(&[c"date", c"date_recorded"]));
+    let offset = first(&[c"com.samsung.android.utc_offset"]).and_then(|text| parse_offset(&text));
+    for tags in [&of_file, &of_track] {
+        let created = tag(tags, c"creation_time").and_then(|text| Moment::parse(&text));
+        metadata.add_date(Source::Container, created.map(|time| time.with_offset(offset)));
     }
     Ok(())
 }

@@ -101,7 +101,8 @@ fn a_failed_read_is_not_the_files_fault() {
     let file =
         file_of(&ffmpeg(b"", "-f lavfi -i testsrc2=s=64x64:d=30 -c:v rawvideo -pix_fmt yuv420p a.avi"));
     let result = mekiki_media::prepare(&file, &Default::default(), &mut |_| {
-        ControlFlow::Continue(file.set_len(0).unwrap())
+        file.set_len(0).unwrap();
+        ControlFlow::Continue(())
     });
     assert!(matches!(result, Err(PrepareError::Io(_))), "{result:?}");
 }

@@ -92,6 +92,15 @@ fn camera_names_are_clean() {
 }
 
 #[test]
+fn a_videos_tags_may_hold_any_bytes() {
+    let mut bytes =
+        clip(card(), "-movflags use_metadata_tags -metadata com.apple.quicktime.model=Cam??ra a.mov");
+    let gap = position(&bytes, b"Cam??ra").unwrap() + 3;
+    bytes[gap..gap + 2].copy_from_slice(&[0xf7, 0x07]);
+    assert_eq!(prepare(&bytes).info.camera.as_deref(), Some("Cam\u{fffd} ra"));
+}
+
+#[test]
 fn both_halves_of_a_live_photo_have_one_id() {
     const ID: &str = "0F0F0F0F-1111-4222-8333-ABCDEFABCDEF";
     let mut note = b"Apple iOS\0\0\x01MM".to_vec();
