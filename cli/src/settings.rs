@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use clap::Args;
+use mekiki_media::DecoderLimits;
 use mekiki_store::objects::{Objects, S3, S3Config};
 use mekiki_vision::{Device, ModelFolders};
 use mekiki_workers::{CpuOptions, Webhook};
@@ -58,6 +59,9 @@ pub struct WorkerSettings {
     /// Activities that a worker runs at once [default: one more than there are cores]
     #[arg(long, env = "MEKIKI_SLOTS")]
     slots: Option<NonZeroUsize>,
+    /// The most memory that one decoder process may take; keep it under the container's limit
+    #[arg(long, env = "MEKIKI_DECODER_MEMORY_MB", default_value_t = DecoderLimits::default().memory_bytes >> 20, value_name = "MB")]
+    decoder_memory_mb: u64,
     /// Where to send every change
     #[arg(
         long,
@@ -83,6 +87,10 @@ impl WorkerSettings {
         let webhook = webhook.map(|(url, secret)| Webhook::new(url, secret)).transpose();
         Ok(CpuOptions {
             program: std::env::current_exe()?,
+            decoder_limits: DecoderLimits {
+                memory_bytes: self.decoder_memory_mb.saturating_mul(1 << 20),
+                ..Default::default()
+            },
             webhook: webhook.map_err(|error| WrongCall(error.to_string()))?,
         })
     }

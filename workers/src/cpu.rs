@@ -20,6 +20,7 @@ const NAMESPACE_CHECK: Duration = Duration::from_secs(15);
 pub struct CpuOptions {
     /// The `mekiki` binary, whose `decoder` command the pool runs.
     pub program: PathBuf,
+    pub decoder_limits: DecoderLimits,
     pub webhook: Option<Webhook>,
 }
 
@@ -28,7 +29,7 @@ pub async fn run_cpu(setup: Setup, options: CpuOptions) -> anyhow::Result<()> {
     if options.webhook.is_some() {
         until_it_works(stop, || store.enable_webhook()).await;
     }
-    let decoders = DecoderPool::new(options.program, vec!["decoder".into()], DecoderLimits::default());
+    let decoders = DecoderPool::new(options.program, vec!["decoder".into()], options.decoder_limits);
     let activities = CpuActivities::new(store.clone(), temporal.clone(), decoders);
     let register = |options: &mut WorkerOptions| {
         options.register_activities(activities).register_workflow::<AnalyzeMedium>()?;

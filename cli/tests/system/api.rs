@@ -254,6 +254,12 @@ async fn an_object_in_s3_is_read_where_it_is(deployment: &Deployment) {
     assert_eq!(admin.settled(&duplicate).await["id"], record["id"]);
     assert_eq!(register("1/none.jpg", "").await.expect(404)["code"], "source_missing");
 
+    library.put("1/猫 + 1.jpg", "overwritten".into()).await.unwrap();
+    assert!(
+        admin.get(&format!("{medium}/original")).await.bytes == bytes,
+        "the copy that is unchanged serves"
+    );
+
     admin.delete(&duplicate).await.expect(204);
     assert!(library.get("1/copy.jpg").await.unwrap() == bytes);
     assert_eq!(register("1/copy.jpg", "").await.expect(410)["code"], "deleted");

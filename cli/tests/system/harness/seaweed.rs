@@ -60,6 +60,8 @@ impl Seaweed {
                 "-s3.port.iceberg=0",
                 "-s3.localSocket=s3.sock",
             ]);
+            // By default a bucket starts with seven volumes, and a young master takes ten seconds over that.
+            command.env("WEED_MASTER_VOLUME_GROWTH_COPY_1", "1");
             command.arg(format!("-s3.port={port}")).args(&others);
             Ok(command)
         });

@@ -170,7 +170,12 @@ impl S3 {
                 get.bucket(&self.bucket).key(self.full(key)).send().await.map_err(of_own)?
             }
             Place::Bucket { bucket, key, etag } => {
-                get.bucket(bucket).key(key).if_match(etag).send().await.map_err(of_reference)?
+                // Not `If-Match`, which some servers also fail for an object that is missing.
+                let object = get.bucket(bucket).key(key).send().await.map_err(of_reference)?;
+                if object.e_tag().unwrap_or_default() != etag {
+                    return Err(ObjectError::Changed);
+                }
+                object
             }
             Place::File { .. } => return Err(ObjectError::Missing),
         };
@@ -296,7 +301,6 @@ fn of_reference<E: std::error::Error + ProvideErrorMetadata + 'static>(
     error: SdkError<E, HttpResponse>,
 ) -> ObjectError {
     match (status(&error), error.code()) {
-        (Some(412), _) => ObjectError::Changed,
         // Other codes with this status mean that mekiki's own credentials are wrong or have expired.
         (Some(403), None | Some("AccessDenied" | "InvalidObjectState")) => ObjectError::Denied,
         _ => of_own(error),
