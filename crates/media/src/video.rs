@@ -73,7 +73,7 @@ fn measure_duration(container: Container, sink: &mut Sink) -> Result<f64, Prepar
     while packets.read(sink)?.is_some() {
         check_duration(packets.end())?;
     }
-    Ok(packets.end())
+    Ok((packets.end() * 1000.0).round() / 1000.0)
 }
 
 fn sample(
