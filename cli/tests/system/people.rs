@@ -80,7 +80,8 @@ async fn people_form_by_themselves_and_new_faces_join_them(admin: &Caller) {
     assert_eq!(admin.get(&format!("{third}/faces/0/thumbnail")).await.bytes[..2], [0xff, 0xd8]);
     admin.get(&format!("{third}/faces/1/thumbnail")).await.expect(404);
 
-    admin.patch(&album.person(&person), json!({"name": "<b>", "birth_date": "2023-02-02"})).await.expect(200);
+    admin.patch(&album.person(&person), json!({"name": "<b>"})).await.expect(200);
+admin.patch(&album.person(&person), json!({"birth_date": "2023-02-02"})).await.expect(200);
     album.regroup().await;
     assert_eq!(
         (album.who(&second).await, album.who(&third).await),

@@ -207,7 +207,9 @@ create table statements (
     medium_id uuid not null references media on delete cascade,
     anchor jsonb not null,
     person_id uuid not null references people on delete cascade,
-    is_them boolean not null
+    is_them boolean not null,
+    -- mekiki chose this face to stand for a person whom the user named, merged or hid.
+    implied boolean not null default false
 );
 create index on statements (medium_id);
 create index on statements (person_id);

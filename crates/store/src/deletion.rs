@@ -66,7 +66,7 @@ impl LockedAlbum {
 
     /// Removes a medium's rows, and the pictures that were made of it.
     pub async fn drop_medium(&mut self, medium: MediumId) -> Result<()> {
-        let people = self.people_in(medium).await?;
+        let people = self.release_people(medium).await?;
         self.withdraw(medium).await?;
         sqlx::query("delete from media where id = $1").bind(medium.0).execute(&mut *self.tx).await?;
         self.mend_people(&people).await?;

@@ -65,10 +65,23 @@ impl LockedAlbum {
         Ok(())
     }
 
-    /// Those whom a medium shows, or of whom a user said something in it.
-    pub async fn people_in(&mut self, medium: MediumId) -> Result<Vec<Uuid>> {
+    /// Before a medium goes: a name or a merge that hangs on one of its faces moves to that person's
+    /// most similar face. Returns the people to mend afterwards.
+    pub async fn release_people(&mut self, medium: MediumId) -> Result<Vec<Uuid>> {
         Ok(sqlx::query_scalar(
-            "select person_id from faces where medium_id = $1 and person_id is not null
+            "with seen as not materialized (
+                     select medium_id, face, person_id, embedding
+                     from faces join publications using (medium_id) join embeddings using (medium_id, item)
+                     where step = 'faces' and version = faces_version),
+                  passed_on as (
+                     insert into statements (medium_id, anchor, person_id, is_them, implied)
+                     select distinct heir.medium_id, jsonb_build_object('at', heir.face -> 'at', 'box', heir.face -> 'box'),
+                            own.person_id, true, true
+                     from seen own, lateral (select * from seen where person_id = own.person_id and medium_id <> $1
+                                             order by embedding <#> own.embedding limit 1) heir
+                     where own.medium_id = $1
+                       and own.person_id in (select person_id from statements where medium_id = $1 and is_them))
+             select person_id from faces where medium_id = $1 and person_id is not null
              union select person_id from statements where medium_id = $1",
         )
         .bind(medium.0)
@@ -76,35 +89,45 @@ impl LockedAlbum {
         .await?)
     }
 
-    /// After `people` lost a medium: a name that hung on it moves to other faces, and someone of whom
-    /// nothing is left goes.
+    /// After `people` lost a medium: someone of whom nothing is left goes, and the rest are regrouped.
     pub async fn mend_people(&mut self, people: &[Uuid]) -> Result<()> {
         if people.is_empty() {
             return Ok(());
-        }
-        let cared_for: Vec<Uuid> =
-            sqlx::query_scalar("select id from people where id = any($1) and (name is not null or birth_date is not null or hidden)")
-                .bind(people)
-                .fetch_all(&mut *self.tx)
-                .await?;
-        for person in cared_for {
-            self.anchor(PersonId(person)).await?;
         }
         self.drop_empty_people(Some(people)).await?;
         self.people_changed().await
     }
 
-    /// Ties a person to their most typical faces, unless a user has already said of some that they are theirs.
+    /// Ties a person to their most typical faces, unless some are already known to be theirs. Faces
+    /// from before the birth come last: they hold the name only where there are no others.
     async fn anchor(&mut self, person: PersonId) -> Result<()> {
         sqlx::query(
-            "insert into statements (medium_id, anchor, person_id, is_them)
-             select medium_id, jsonb_build_object('at', face -> 'at', 'box', face -> 'box'), $1, true
-             from faces left join exemplars using (medium_id, item)
-             where faces.person_id = $1 and not exists (select from statements where person_id = $1 and is_them)
+            "with own as (select medium_id, item, face, rank,
+                                 (publications.taken < birth_date and captured ->> 'precision' <> 'guess') is true as unborn
+                          from faces join people on id = person_id join publications using (medium_id)
+                          left join exemplars using (medium_id, item)
+                          where id = $1 and not exists (select from statements where person_id = $1 and is_them))
+             insert into statements (medium_id, anchor, person_id, is_them, implied)
+             select medium_id, jsonb_build_object('at', face -> 'at', 'box', face -> 'box'), $1, true, true
+             from own where unborn = (select bool_and(unborn) from own)
              order by rank nulls last, face -> 'score' desc limit $2",
         )
         .bind(person.0)
         .bind(ANCHORS)
+        .execute(&mut *self.tx)
+        .await?;
+        Ok(())
+    }
+
+    /// The user never vouched for these faces, so a birth date overrules them.
+    async fn drop_anchors_before_birth(&mut self, person: PersonId) -> Result<()> {
+        sqlx::query(
+            "delete from statements using people, publications
+             where people.id = $1 and person_id = $1 and implied and publications.medium_id = statements.medium_id
+               and taken < birth_date and captured ->> 'precision' <> 'guess'
+               and exists (select from faces where person_id = $1)",
+        )
+        .bind(person.0)
         .execute(&mut *self.tx)
         .await?;
         Ok(())

@@ -50,7 +50,8 @@ impl Store {
         .bind(changes.hidden)
         .execute(&mut *locked.tx)
         .await?;
-        locked.anchor(person).await?;
+        locked.drop_anchors_before_birth(person).await?;
+locked.anchor(person).await?;
         locked.people_changed().await?;
         locked.commit().await
     }
