@@ -8,6 +8,10 @@ use super::likeness::{MAY_JOIN, NEAR_TIE};
 use super::roster::Roster;
 use super::search::similar;
 
+/// A burst in sunglasses makes a cluster of its own, and would tie with many of that person's
+/// other faces. So a cluster this many times lighter than a face's own must plainly beat it.
+const OUTWEIGHED: f32 = 10.0;
+
 /// Each person's faces, in the roster's order.
 pub(super) fn assign(roster: &Roster, clusters: &[Cluster]) -> Vec<Vec<usize>> {
     // A named person may have several clusters, and goes by the number of the first.
@@ -28,14 +32,23 @@ pub(super) fn assign(roster: &Roster, clusters: &[Cluster]) -> Vec<Vec<usize>> {
         if let Some(name) = face.sighting.is {
             return Evidence::Told(first_named[&name]);
         }
-        let others = hits[number].iter().map(|hit| hit.owner).filter(|&owner| Some(owner) != home[number]);
-        let mut people: Vec<_> = others
-            .chain(home[number])
-            .filter(|&cluster| clusters[cluster].name.is_none_or(|name| roster.could_be(number, name)))
-            .map(|cluster| {
-                (person_of[cluster], face.likeness(&clusters[cluster].profile, Some(cluster) == home[number]))
+        let likeness =
+            |cluster: usize| face.likeness(&clusters[cluster].profile, Some(cluster) == home[number]);
+        let is_possible =
+            |&cluster: &usize| clusters[cluster].name.is_none_or(|name| roster.could_be(number, name));
+        let own = home[number].filter(is_possible).map(|cluster| (cluster, likeness(cluster)));
+        let is_rival = |&(cluster, likeness): &(usize, f32)| {
+            own.is_none_or(|(home, at_home)| {
+                let Cluster { name, weight, .. } = clusters[cluster];
+                name.is_some()
+                    || weight * OUTWEIGHED > clusters[home].weight
+                    || likeness - at_home >= NEAR_TIE
             })
-            .collect();
+        };
+        let others = hits[number].iter().map(|hit| hit.owner).filter(|&owner| Some(owner) != home[number]);
+        let rivals = others.filter(is_possible).map(|cluster| (cluster, likeness(cluster))).filter(is_rival);
+        let mut people: Vec<_> =
+            rivals.chain(own).map(|(cluster, likeness)| (person_of[cluster], likeness)).collect();
         people.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
         people.dedup_by_key(|&mut (person, _)| person);
         Evidence::Resembles(people)

@@ -7,17 +7,13 @@ use super::roster::Roster;
 use super::search::Target;
 use crate::ids::PersonId;
 
-/// A mirror, a collage or a portrait on the wall puts one person twice in a photo. Siblings share
-/// far more of their photos than this.
-const MOST_SHARED_FRAMES: f32 = 0.1;
-
 #[derive(Default)]
 pub(super) struct Cluster {
     /// Who the user said that it is.
     pub name: Option<PersonId>,
     pub members: Vec<usize>,
     pub profile: Profile,
-    weight: f32,
+    pub weight: f32,
     /// The members' weight in each frame.
     frames: BTreeMap<usize, f32>,
 }
@@ -63,9 +59,8 @@ impl Cluster {
         let shared =
             fewer.frames.iter().filter_map(|(frame, weight)| Some(weight.max(*more.frames.get(frame)?)));
         let shared: f32 = shared.sum();
-        let is_reflection = likeness >= UNMISTAKABLE
-            && are_few(shared, self.weight.min(other.weight))
-            && shared <= MOST_SHARED_FRAMES * self.weight.max(other.weight);
+        // A mirror or a collage shows one person twice. Siblings share photos far more often.
+        let is_reflection = likeness >= UNMISTAKABLE && are_few(shared, self.weight.min(other.weight));
         shared > 0.0 && !is_reflection
     }
 }

@@ -25,8 +25,9 @@ const MOST_DISCOUNT: f32 = 0.06;
 /// A pair's weight halves with each era between them, up to this many.
 const MOST_HALVINGS: u16 = 16;
 
-/// An undated pair is neither near nor far: it weighs as much as one a year apart.
-const UNDATED_WEIGHT: f32 = 0.25;
+/// An undated pair weighs as one this many eras apart, so it decides only where dated pairs are
+/// scarce. At 2, the benchmark's undated tenth kept a child's ages apart.
+const UNDATED_HALVINGS: u16 = 5;
 
 /// Half a calendar year, or `None` for an unknown time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,9 +53,19 @@ pub(super) struct Look {
     pub weight: f32,
 }
 
+struct Comparison {
+    era: Era,
+    similarity: f32,
+    weight: f32,
+}
+
 impl Era {
     pub fn of(taken: Option<Date>) -> Self {
         Self(taken.map(|date| 2 * date.year() + i16::from(date.month() > 6)))
+    }
+
+    fn is_known(self) -> bool {
+        self.0.is_some()
     }
 
     pub fn gap(self, other: Self) -> Option<u16> {
@@ -64,10 +75,30 @@ impl Era {
 
 impl Likeness {
     pub fn add(&mut self, similarity: f32, weight: f32, gap: Option<u16>) {
-        let nearness = gap.map_or(UNDATED_WEIGHT, |gap| 1.0 / (1 << gap.min(MOST_HALVINGS)) as f32);
+        let nearness = 1.0 / (1 << gap.unwrap_or(UNDATED_HALVINGS).min(MOST_HALVINGS)) as f32;
         let discount = gap.map_or(0.0, |gap| (f32::from(gap) * DISCOUNT_PER_ERA).min(MOST_DISCOUNT));
         self.total += weight * nearness * (similarity - discount);
         self.weight += weight * nearness;
+    }
+
+    /// An undated face could be of any age, so it is judged at the one that suits it best.
+    fn add_looks(&mut self, era: Era, weight: f32, looks: impl Iterator<Item = Comparison>) {
+        let mut dated = Vec::new();
+        for look in looks {
+            if look.era.is_known() && !era.is_known() {
+                dated.push(look);
+            } else {
+                self.add(look.similarity, weight * look.weight, era.gap(look.era));
+            }
+        }
+        let supposing = |era: Era| {
+            let mut likeness = Self::default();
+            dated.iter().for_each(|look| likeness.add(look.similarity, look.weight, era.gap(look.era)));
+            likeness.mean()
+        };
+        if let Some(best) = dated.iter().map(|look| supposing(look.era)).reduce(f32::max) {
+            self.add(best, weight * dated.iter().map(|look| look.weight).sum::<f32>(), None);
+        }
     }
 
     /// 0 where nothing was compared.
@@ -91,26 +122,34 @@ impl Profile {
     pub fn likeness(&self, other: &Self) -> f32 {
         let mut likeness = Likeness::default();
         for ours in &self.looks {
-            for theirs in &other.looks {
-                let weight = ours.weight * theirs.weight;
-                likeness.add(dot(&ours.mean, &theirs.mean), weight, ours.era.gap(theirs.era));
-            }
+            // Undated faces on either side are compared with the whole of the other.
+            let theirs = other.looks.iter().filter(|look| look.era.is_known() || !ours.era.is_known());
+            likeness.add_looks(ours.era, ours.weight, theirs.map(|look| look.compared_with(&ours.mean)));
+        }
+        for theirs in other.looks.iter().filter(|look| !look.era.is_known()) {
+            let ours = self.looks.iter().filter(|look| look.era.is_known());
+            likeness.add_looks(theirs.era, theirs.weight, ours.map(|look| look.compared_with(&theirs.mean)));
         }
         likeness.mean()
     }
 
     /// `own_weight` is the face's part in this profile, left out so that it cannot vouch for itself.
     pub fn likeness_of_face(&self, era: Era, embedding: &[f32], own_weight: f32) -> f32 {
-        let mut likeness = Likeness::default();
-        for look in &self.looks {
+        let others = self.looks.iter().filter_map(|look| {
             let own = if look.era == era { own_weight } else { 0.0 };
-            let others = look.weight - own;
-            if others > 0.0 {
-                let total = look.weight * dot(&look.mean, embedding) - own;
-                likeness.add(total / others, others, look.era.gap(era));
-            }
-        }
+            let weight = look.weight - own;
+            let total = look.weight * dot(&look.mean, embedding) - own;
+            (weight > 0.0).then(|| Comparison { era: look.era, similarity: total / weight, weight })
+        });
+        let mut likeness = Likeness::default();
+        likeness.add_looks(era, 1.0, others);
         likeness.mean()
+    }
+}
+
+impl Look {
+    fn compared_with(&self, vector: &[f32]) -> Comparison {
+        Comparison { era: self.era, similarity: dot(&self.mean, vector), weight: self.weight }
     }
 }
 

@@ -5,7 +5,7 @@ use super::likeness::dot;
 use super::roster::hash;
 
 /// Up to this many targets, the search is exact. A leaf of 128-d vectors fits a core's cache.
-const LEAF: usize = 512;
+const LEAF: usize = 256;
 
 /// Each is another chance for a pair that a plane parted. Set on the benchmark's strangers.
 const TREES: usize = 4;
@@ -36,7 +36,8 @@ pub(super) fn similar(queries: &[&[f32]], targets: &[Target], least: f32, seed: 
     let all_queries: Vec<usize> = (0..queries.len()).collect();
     let mut by_weight: Vec<usize> = (0..targets.len()).collect();
     by_weight.sort_by(|&a, &b| targets[b].weight.total_cmp(&targets[a].weight));
-    let (heavy, light) = by_weight.split_at(targets.len().min(ALWAYS_MET));
+    let (heavy, light) =
+        by_weight.split_at(ALWAYS_MET.min(targets.iter().filter(|it| it.weight > 1.0).count()));
     search.compare(&all_queries, heavy);
     let trees = if light.len() > LEAF { TREES } else { 1 };
     for tree in 0..trees {
