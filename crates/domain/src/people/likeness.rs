@@ -3,12 +3,12 @@
 use jiff::civil::Date;
 
 /// The mean similarity at which two sets of faces are one person. On the labelled sets, different
-/// children start to merge below 0.51, and one child falls apart by age above 0.55.
-pub(super) const SAME_PERSON: f32 = 0.53;
+/// children start to merge below 0.53, and one child falls apart by age above 0.55.
+pub(super) const SAME_PERSON: f32 = 0.54;
 
 /// One face may join a person at less, since a mistake there costs one photo and draws in no more.
-/// Above this, the labelled adults lose recall quickly.
-pub(super) const MAY_JOIN: f32 = 0.43;
+/// At 0.46 the labelled adults lose a point of recall.
+pub(super) const MAY_JOIN: f32 = 0.42;
 
 /// A lead smaller than this is a near tie. It keeps the labelled children's precision and recall
 /// about equally far above their floors.
@@ -18,7 +18,7 @@ pub(super) const NEAR_TIE: f32 = 0.06;
 pub(super) const UNMISTAKABLE: f32 = 0.6;
 
 /// Siblings at the same age look alike, so a likeness across years must yield to one across weeks.
-/// Set by judgement, as is the next: the labelled sets have no dates.
+/// The numbers about time are set by judgement: the labelled sets have no dates.
 const DISCOUNT_PER_ERA: f32 = 0.01;
 const MOST_DISCOUNT: f32 = 0.06;
 
@@ -26,7 +26,7 @@ const MOST_DISCOUNT: f32 = 0.06;
 const MOST_HALVINGS: u16 = 16;
 
 /// An undated pair weighs as one this many eras apart, so it decides only where dated pairs are
-/// scarce. At 2, the benchmark's undated tenth kept a child's ages apart.
+/// scarce. With more weight, undated faces of all ages keep a child's years apart.
 const UNDATED_HALVINGS: u16 = 5;
 
 /// Half a calendar year, or `None` for an unknown time.
@@ -166,7 +166,13 @@ pub(super) fn dot(a: &[f32], b: &[f32]) -> f32 {
             sums[lane] += a[lane] * b[lane];
         }
     }
-    let rest: f32 = a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum();
-    let quarters = [0, 1, 2, 3].map(|lane| sums[lane] + sums[lane + 4] + sums[lane + 8] + sums[lane + 12]);
-    quarters.iter().sum::<f32>() + rest
+    let mut quarters = [0.0; 4];
+    for lane in 0..4 {
+        quarters[lane] = (sums[lane] + sums[lane + 4]) + (sums[lane + 8] + sums[lane + 12]);
+    }
+    let mut total = (quarters[0] + quarters[2]) + (quarters[1] + quarters[3]);
+    for (a, b) in a_rest.iter().zip(b_rest) {
+        total += a * b;
+    }
+    total
 }

@@ -8,7 +8,7 @@ use super::{Neighbour, Sighting};
 use crate::ids::PersonId;
 
 /// Higher than a regrouping asks, because the nearest exemplars flatter. On the labelled sets, 0.5
-/// takes more than twice as many unknown children for known ones, and finds no more known ones.
+/// takes more than twice as many unknown children for known ones, and finds no more of those.
 const LEAST_LIKENESS: f32 = 0.55;
 
 /// Who each face of one new medium is.

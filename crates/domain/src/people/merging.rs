@@ -12,8 +12,15 @@ use super::search::similar;
 /// Early rounds therefore ask for more. They also fold up bursts, which crowd out other neighbours.
 const EARLY_BARS: [f32; 2] = [0.7, UNMISTAKABLE];
 
-/// Each searches afresh. On the benchmark, further rounds find few more strangers.
+/// Each searches afresh. This only bounds the time: the first that merges nothing is the last.
 const MOST_FINAL_ROUNDS: usize = 6;
+
+/// Children all resemble each other, and that is what sets [`SAME_PERSON`]. A cluster that stands
+/// well clear of the crowd may merge at less. The crowd is its seventh nearest cluster: about 0.22
+/// alike for the labelled adults, and 0.35 for the children, whose groups this leaves as they are.
+const LOWEST_BAR: f32 = 0.5;
+const CLEAR_OF_CROWD: f32 = 0.25;
+const CROWD_RANK: usize = 7;
 
 /// Likeness is queued in whole steps, which bounds how often a pair can lose its place.
 const STEPS: f32 = 500.0;
@@ -37,7 +44,7 @@ pub(super) fn found_people(roster: &Roster) -> Vec<Cluster> {
     let named = named.into_iter().map(|(person, faces)| Cluster::new(roster, Some(person), faces));
     let mut merging = Merging { roster, clusters: named.chain(plain).collect(), rounds: 0 };
     for bar in EARLY_BARS {
-        merging.round(bar);
+        merging.round(vec![bar; merging.clusters.len()]);
     }
     merging.settle();
     // A face that the user turned away comes last, or it would take the person's own faces with it.
@@ -45,6 +52,7 @@ pub(super) fn found_people(roster: &Roster) -> Vec<Cluster> {
         merging.clusters.extend(disputed);
         merging.settle();
     }
+    merging.round(merging.bars_by_crowd());
     merging.clusters.retain(|cluster| cluster.name.is_some() || roster.is_seen_twice(&cluster.members));
     merging.clusters
 }
@@ -59,16 +67,30 @@ impl Merging<'_> {
     fn settle(&mut self) {
         for _ in 0..MOST_FINAL_ROUNDS {
             let before = self.clusters.len();
-            self.round(SAME_PERSON);
+            self.round(vec![SAME_PERSON; before]);
             if self.clusters.len() == before {
                 break;
             }
         }
     }
 
-    fn round(&mut self, bar: f32) {
+    /// In an album too small to show a crowd, the bar stays where it is.
+    fn bars_by_crowd(&self) -> Vec<f32> {
+        let looks = targets(&self.clusters);
+        let vectors: Vec<_> = looks.iter().map(|look| look.vector).collect();
+        let mut bars = vec![LOWEST_BAR; self.clusters.len()];
+        for (look, hits) in looks.iter().zip(similar(&vectors, &looks, 0.0, 0)) {
+            let crowd = hits.iter().filter(|hit| hit.owner != look.owner).nth(CROWD_RANK - 1);
+            let bar = crowd.map_or(SAME_PERSON, |crowd| SAME_PERSON.min(crowd.similarity + CLEAR_OF_CROWD));
+            bars[look.owner] = bars[look.owner].max(bar);
+        }
+        bars
+    }
+
+    /// Two clusters merge if their likeness reaches the bars of both.
+    fn round(&mut self, mut bars: Vec<f32>) {
         self.rounds += 1;
-        let mut queue = self.promising_pairs(bar);
+        let mut queue = self.promising_pairs(bars.iter().copied().fold(f32::MAX, f32::min));
         let mut met = HashSet::new();
         let mut merged_into: Vec<usize> = (0..self.clusters.len()).collect();
         while let Some((promised, queued, is_requeued)) = queue.pop() {
@@ -78,6 +100,7 @@ impl Merging<'_> {
                 continue;
             }
             let (first, second) = (&self.clusters[a], &self.clusters[b]);
+            let bar = bars[a].max(bars[b]);
             let likeness = first.profile.likeness(&second.profile);
             if likeness >= bar && step(likeness) < promised {
                 queue.push((step(likeness), pair, true));
@@ -87,6 +110,7 @@ impl Merging<'_> {
                 let absorbed = mem::take(&mut self.clusters[smaller]);
                 self.clusters[larger].absorb(absorbed);
                 merged_into[smaller] = larger;
+                bars[larger] = bar;
             }
         }
         self.clusters.retain(|cluster| !cluster.members.is_empty());

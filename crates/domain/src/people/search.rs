@@ -7,7 +7,7 @@ use super::roster::hash;
 /// Up to this many targets, the search is exact. A leaf of 128-d vectors fits a core's cache.
 const LEAF: usize = 256;
 
-/// Each is another chance for a pair that a plane parted. Set on the benchmark's strangers.
+/// Each is another chance for a pair that a plane parted, and costs as much as the first.
 const TREES: usize = 4;
 
 /// This many of the heaviest targets meet every query, so the family is never missed: six people

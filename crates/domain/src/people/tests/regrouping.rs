@@ -84,6 +84,27 @@ fn a_small_cluster_does_not_unsettle_a_large_one() {
 }
 
 #[test]
+fn a_pair_that_stands_clear_of_the_crowd_needs_less_likeness() {
+    // Faces share only their first axis. The pair is 0.52 alike.
+    let seen = |medium: u32, embedding: Vec<f32>| Sighting { embedding, ..face(medium, 0) };
+    let among_strangers = |count: usize, resemblance: f32| {
+        let vector = |first: f32, axis: usize| {
+            let mut vector = vec![0.0; 16];
+            (vector[0], vector[axis]) = (first, (1.0 - first * first).sqrt());
+            vector
+        };
+        let pair = [vector(0.52_f32.sqrt(), 1), vector(0.52_f32.sqrt(), 2)];
+        let strangers = (0..count).map(|stranger| vector(resemblance, 3 + stranger));
+        let sightings: Vec<_> =
+            (0..).zip(pair.into_iter().chain(strangers)).map(|(medium, it)| seen(medium, it)).collect();
+        outcome(&sightings)
+    };
+    assert_eq!(among_strangers(8, 0.2), "xx........");
+    assert_eq!(among_strangers(8, 0.5), "..........");
+    assert_eq!(among_strangers(2, 0.2), "....");
+}
+
+#[test]
 fn the_user_has_the_last_word() {
     let two_looks = |first: Sighting, second: Sighting| {
         [first, second].into_iter().chain(faces(2..4, 0)).chain(faces(4..6, 150)).collect()
