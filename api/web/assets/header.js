@@ -1,7 +1,7 @@
 // The bar with the sections and the album chooser.
 
 import { find, partsOf } from "./dom.js";
-import { peopleLink, photosLink, settingsLink } from "./routes.js";
+import { peopleLink, photosLink, revisit, settingsLink } from "./routes.js";
 
 const header = partsOf(find(document, "#header", HTMLElement), {
   home: HTMLAnchorElement,
@@ -11,6 +11,10 @@ const header = partsOf(find(document, "#header", HTMLElement), {
   albums: HTMLSelectElement,
 });
 header.albums.addEventListener("change", () => location.assign(photosLink(header.albums.value)));
+for (const link of [header.home, header.photos, header.people, header.settings]) {
+  // A link to the current address would do nothing.
+  link.addEventListener("click", () => link.hash === location.hash && revisit());
+}
 
 /**
  * @param {Visit} visit

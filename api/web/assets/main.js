@@ -96,12 +96,13 @@ async function show() {
   stay.abort();
   stay = new AbortController();
   const { signal } = stay;
-  main.setAttribute("aria-busy", "true");
+  // A click must not reach the medium that the user has just left.
+  main.inert = true;
   const view = await prepare(signal).catch(failureView);
   if (signal.aborted) return;
   document.title = `${view.title} · mekiki`;
   main.replaceChildren(view.root);
-  main.removeAttribute("aria-busy");
+  main.inert = false;
   main.focus({ preventScroll: true });
   window.scrollTo(0, 0);
   view.shown?.();

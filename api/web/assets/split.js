@@ -5,7 +5,7 @@ import { fromTemplate } from "./dom.js";
 import { endless } from "./endless.js";
 import { faceGroups } from "./face-groups.js";
 import { counted, describe, formatDay, nameOf } from "./format.js";
-import { paging } from "./http.js";
+import { LARGEST_PAGE, paging } from "./http.js";
 import { acting, notify } from "./notices.js";
 import { personLink } from "./routes.js";
 
@@ -59,7 +59,12 @@ export async function splitView({ album, api, route, signal }) {
   showCount();
 
   view.move.onclick = acting(async () => {
-    const created = await api.split(person.id, [...chosen].flat());
+    const faces = [...chosen].flat();
+    const created = await api.split(person.id, faces.splice(0, LARGEST_PAGE));
+    // A few long videos hold more faces than one request takes.
+    while (faces.length > 0) {
+      await api.merge(created.id, (await api.split(person.id, faces.splice(0, LARGEST_PAGE))).id);
+    }
     notify("These faces are now a person of their own.");
     location.replace(personLink(album.id, created.id));
   });

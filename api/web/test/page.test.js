@@ -52,7 +52,7 @@ async function expectCount(locator, count) {
 /** @param {"Photos" | "People" | "Settings"} section */
 async function goTo(section) {
   await page.getByRole("navigation").getByRole("link", { name: section }).click();
-  await heading(section).waitFor();
+  await page.locator("main:not([inert])").getByRole("heading", { name: section, exact: true }).waitFor();
 }
 
 /** @param {string} file */
@@ -132,7 +132,7 @@ describe("the web page", () => {
     await page.reload();
     await tileOf(ADMIRALS[0] ?? "").scrollIntoViewIfNeeded();
     await expectCount(tiles(), TILES);
-    await page.unrouteAll();
+    await page.unroute("**/search?*");
     const months = await page.locator(".month h2").allInnerTexts();
     assert.deepEqual(months, ["May 2024", "April 2024", "March 2024", "December 2023"]);
     assert.match(await page.locator(".stacked").getByRole("link", { name: SHARP }).innerText(), /2\s+shots/);
@@ -241,6 +241,16 @@ describe("the web page", () => {
     await expectCount(tiles(), ADMIRALS.length);
   });
 
+  test("people filter the timeline: any of them, or all together", async () => {
+    await goTo("Photos");
+    await button("Grace Hopper").click();
+    await expectCount(tiles(), 3);
+    await button(MARKUP).click();
+    await expectCount(tiles(), 6);
+    await button("All together").click();
+    await heading("Nothing matches").waitFor();
+  });
+
   test("a face is taken from a person and given back", async () => {
     await openMedium(ADMIRALS[0] ?? "");
     await button("Not this person").click();
@@ -253,7 +263,6 @@ describe("the web page", () => {
   });
 
   test("a video plays, and an appearance leads to its frame", async () => {
-    await goTo("Photos");
     await page.locator("#file-picker").setInputFiles(await clipOf(page, "grace-hopper", CLIP));
     await button("Close").click(ANALYSIS);
     await openMedium(CLIP);
