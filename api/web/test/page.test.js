@@ -128,7 +128,10 @@ describe("the web page", () => {
   });
 
   test("the timeline goes by month, stacks a burst, and pages on by itself", async () => {
-    await page.route("**/search?*", (route) => route.continue({ url: route.request().url().replace(/limit=\d+/, "limit=3") }));
+    // Small pages stand in for a large album.
+    await page.route("**/search?*", (route) => {
+      return route.continue({ url: route.request().url().replace(/limit=\d+/, "limit=3") });
+    });
     await page.reload();
     await tileOf(ADMIRALS[0] ?? "").scrollIntoViewIfNeeded();
     await expectCount(tiles(), TILES);
