@@ -2,9 +2,11 @@
 
 use futures::{StreamExt, TryStreamExt};
 use jiff::{SignedDuration, Timestamp};
+use mekiki_domain::job::Job;
 use mekiki_store::Store;
 use mekiki_workflows::{Launch, Temporal};
 
+use crate::canary;
 use crate::trouble::Trouble;
 
 const DUE_BATCH: usize = 200;
@@ -15,27 +17,35 @@ const CONCURRENT_STARTS: usize = 8;
 const BROKEN_OFF_AFTER: SignedDuration = SignedDuration::from_hours(24);
 const EVENTS_KEPT: SignedDuration = SignedDuration::from_hours(30 * 24);
 
-/// Starts regroupings too. Returns how many media it looked at. A start does nothing where the workflow is running.
+/// Starts all that Postgres says should be running, which does nothing where it is, and judges the
+/// canary. Returns how many media it looked at.
 pub(crate) async fn start_due_media(store: &Store, temporal: &Temporal) -> Result<u64, Trouble> {
-    for album in store.take_due_albums(DUE_BATCH as i64).await? {
-        temporal.start_regrouping(album).await?;
-    }
     let mut total = 0;
     for _ in 0..MOST_BATCHES {
-        let jobs = store.take_due_jobs(DUE_BATCH as i64).await?;
-        let count = jobs.len();
-        futures::stream::iter(jobs)
-            .map(Ok)
-            .try_for_each_concurrent(CONCURRENT_STARTS, |job| async move {
-                temporal.start(&job, Launch::Again).await
-            })
-            .await?;
+        let jobs =
+            [store.take_due_jobs(DUE_BATCH as i64).await?, store.take_due_shadows(DUE_BATCH as i64).await?]
+                .concat();
+        let albums = store.take_due_albums(DUE_BATCH as i64).await?;
+        let (count, more) = (jobs.len(), jobs.len().max(albums.len()) >= DUE_BATCH);
+        start_all(temporal, jobs, Launch::Again).await?;
+        for album in albums {
+            temporal.start_regrouping(album).await?;
+        }
         total += count as u64;
-        if count < DUE_BATCH {
+        if !more {
             break;
         }
     }
+    canary::watch(store).await?;
+    for task in store.running_tasks().await? {
+        temporal.start_task(task).await?;
+    }
     Ok(total)
+}
+
+pub(crate) async fn start_all(temporal: &Temporal, jobs: Vec<Job>, launch: Launch) -> Result<(), Trouble> {
+    let start = |job| async move { temporal.start(&job, launch).await };
+    Ok(futures::stream::iter(jobs).map(Ok).try_for_each_concurrent(CONCURRENT_STARTS, start).await?)
 }
 
 pub(crate) async fn tidy(store: &Store) -> Result<(), Trouble> {

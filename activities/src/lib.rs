@@ -1,5 +1,6 @@
 //! The activities: load, call a library, save. `trouble` decides which errors retry.
 
+mod canary;
 mod chores;
 mod frames;
 mod models;
@@ -7,19 +8,23 @@ mod people;
 mod prepare;
 mod publish;
 mod runner;
+mod tasks;
+mod trial;
 mod trouble;
 
 use std::sync::Arc;
 
-use mekiki_domain::ids::AlbumId;
+use mekiki_domain::ids::{AlbumId, TaskId};
 use mekiki_domain::job::Job;
-use mekiki_domain::pipeline::Step;
+use mekiki_domain::pipeline::{Pipeline, Step};
 use mekiki_media::DecoderPool;
 use mekiki_store::Store;
 use mekiki_vision::Engine;
 use mekiki_workflows::Temporal;
 use mekiki_workflows::medium::{Outcome, Prepared, declared as steps};
 use mekiki_workflows::people::declared as grouping;
+use mekiki_workflows::pipelines::declared as trials;
+use mekiki_workflows::tasks::declared as feeding;
 use mekiki_workflows::upkeep::declared as upkeep;
 use temporalio_macros::activities;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
@@ -76,6 +81,16 @@ impl CpuActivities {
         runner::run_chore(&ctx, people::regroup_album(&self.runner.store, album)).await
     }
 
+    #[activity(definition = feeding::FeedTask)]
+    pub async fn feed_task(
+        self: Arc<Self>,
+        ctx: ActivityContext,
+        task: TaskId,
+    ) -> Result<Option<u64>, ActivityError> {
+        let pause = runner::run_chore(&ctx, tasks::feed(&self.runner.store, &self.temporal, task)).await?;
+        Ok(pause.map(|pause| pause.as_millis() as u64))
+    }
+
     #[activity(definition = upkeep::StartDueMedia)]
     pub async fn start_due_media(self: Arc<Self>, ctx: ActivityContext) -> Result<u64, ActivityError> {
         runner::run_chore(&ctx, chores::start_due_media(&self.runner.store, &self.temporal)).await
@@ -89,6 +104,15 @@ impl CpuActivities {
 
 #[activities]
 impl GpuActivities {
+    #[activity(definition = trials::TryPipeline)]
+    pub async fn try_pipeline(
+        self: Arc<Self>,
+        ctx: ActivityContext,
+        pipeline: Pipeline,
+    ) -> Result<Option<String>, ActivityError> {
+        runner::run_chore(&ctx, self.find_fault(pipeline)).await
+    }
+
     #[activity(definition = steps::Faces)]
     pub async fn faces(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<(), ActivityError> {
         self.runner.run(&ctx, &job, self.run_step(&job, Step::Faces)).await

@@ -1,6 +1,7 @@
 //! The steps that run models. Each reads frames and nothing of the others.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use mekiki_domain::findings::{Bodies, Face};
 use mekiki_domain::job::Job;
@@ -19,6 +20,8 @@ impl GpuActivities {
         let (store, pipeline) = (&self.runner.store, self.runner.pipeline(job).await?);
         let work = store.work(job, &pipeline).await?.filter(|work| !work.finished_steps.contains(&step));
         let Some(info) = work.and_then(|work| work.info) else { return Ok(()) };
+        self.fetch_models(&pipeline).await?;
+        let began = Instant::now();
         let result = match (step, pipeline.pose.clone()) {
             (Step::Faces, _) => self.find_faces(job, &pipeline, &info).await?,
             (Step::Scene, _) => self.classify(job, &pipeline, &info).await?,
@@ -33,7 +36,7 @@ impl GpuActivities {
             }
             _ => return Err(Trouble::Failed(Cause::new("internal", "the pipeline has no such model step"))),
         };
-        if !store.save_result(job, &pipeline, result).await? {
+        if !store.save_result(job, &pipeline, result.took(began.elapsed())).await? {
             store.clear_unwanted_pictures(job).await?;
         }
         Ok(())

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufReader};
 use std::ops::ControlFlow;
+use std::time::Instant;
 
 use mekiki_domain::job::Job;
 use mekiki_domain::media_info::{Kind, MediaInfo};
@@ -30,6 +31,7 @@ impl CpuActivities {
             return Ok(Prepared::Needs(steps));
         }
 
+        let began = Instant::now();
         let (original, mut file) = open_any(store, &work.originals).await?;
         if original.sha256.is_none() {
             let sha256;
@@ -44,7 +46,7 @@ impl CpuActivities {
         {
             return superseded(store, job).await;
         }
-        let result = StepResult::new(Step::Prepare, &info);
+        let result = StepResult::new(Step::Prepare, &info).took(began.elapsed());
         match store.save_result(job, &pipeline, result).await? {
             true => Ok(Prepared::Needs(steps)),
             false => superseded(store, job).await,

@@ -63,6 +63,10 @@ impl Runner {
     async fn record(&self, job: &Job, trouble: Trouble) -> ActivityError {
         let recorded = match &trouble {
             Trouble::Outage(_) => Ok(()),
+            Trouble::Waiting(_) if job.shadow => Ok(()),
+            Trouble::Rejected(cause) | Trouble::Failed(cause) if job.shadow => {
+                self.store.end_shadow(job, Some(cause)).await
+            }
             Trouble::Waiting(cause) => self.store.note_waiting(job, cause).await,
             Trouble::Rejected(cause) => self.store.reject(job, cause).await,
             Trouble::Failed(cause) => self.store.fail(job, cause).await,

@@ -11,11 +11,14 @@ mod media;
 mod page;
 mod paging;
 pub mod people;
+mod pipelines;
 pub mod problem;
 pub mod references;
+pub mod rollouts;
 pub mod search;
 mod session;
 mod slots;
+pub mod tasks;
 pub mod uploads;
 mod waiting;
 
@@ -119,6 +122,9 @@ fn router(app: App) -> Router {
         .merge(people::routes())
         .merge(search::routes())
         .merge(session::routes())
+        .merge(pipelines::routes())
+        .merge(rollouts::routes())
+        .merge(tasks::routes())
         // Applies to every route above, so a new one cannot be left open.
         .route_layer(middleware::from_fn_with_state(app.clone(), auth::identify_caller))
         .routes(routes!(health))

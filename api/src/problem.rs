@@ -90,6 +90,7 @@ impl From<StoreError> for Problem {
     fn from(error: StoreError) -> Self {
         match error {
             StoreError::NotFound => Self::not_found(),
+            StoreError::UnknownPipeline => Self::new(StatusCode::BAD_REQUEST, "unknown_pipeline", error),
             StoreError::Conflict(_) => Self::new(StatusCode::CONFLICT, "conflict", error),
             StoreError::CursorExpired => Self::new(StatusCode::GONE, "cursor_expired", error),
             StoreError::Objects(error) => error.into(),

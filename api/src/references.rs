@@ -14,10 +14,10 @@ use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::App;
 use crate::auth::{Administered, Caller, Writable};
 use crate::problem::{Problem, check_text};
 use crate::uploads::{Accepted, UploadOptions, check_size};
+use crate::{App, Context};
 
 pub const LARGEST_LOOKUP: usize = 1000;
 
@@ -26,6 +26,16 @@ pub(crate) fn routes() -> OpenApiRouter<App> {
         .routes(routes!(register_object))
         .routes(routes!(register_file))
         .routes(routes!(look_up))
+}
+
+impl Context {
+    pub(crate) fn check_source(&self, bucket: &str, key: &str) -> Result<(), Problem> {
+        let is_own = self.store.objects.s3()?.own_folder().contains(bucket, key);
+        match !is_own && self.config.sources.iter().any(|source| source.contains(bucket, key)) {
+            true => Ok(()),
+            false => Err(Problem::forbidden("the object is in none of the sources that the operator lists")),
+        }
+    }
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -48,17 +58,12 @@ async fn register_object(
     Json(S3Object { bucket, key }): Json<S3Object>,
 ) -> Result<Accepted, Problem> {
     check_text("key", Some(&key))?;
-    let s3 = app.store.objects.s3()?;
-    if s3.own_folder().contains(&bucket, &key)
-        || !app.config.sources.iter().any(|source| source.contains(&bucket, &key))
-    {
-        return Err(Problem::forbidden("the object is in none of the sources that the operator lists"));
-    }
+    app.check_source(&bucket, &key)?;
     if caller != Caller::Admin && !album.source_folder.as_ref().is_some_and(|own| own.contains(&bucket, &key))
     {
         return Err(Problem::forbidden("the object is not in this album's source_folder"));
     }
-    let (place, size) = s3.describe(&bucket, &key).await?;
+    let (place, size) = app.store.objects.s3()?.describe(&bucket, &key).await?;
     register(&app, &album, options, &key, place, size).await
 }
 

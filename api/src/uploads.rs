@@ -13,7 +13,7 @@ use futures::{Stream, StreamExt};
 use jiff::Timestamp;
 use mekiki_domain::ids::{AlbumId, UploadId};
 use mekiki_domain::media_info::MAX_FILE_BYTES;
-use mekiki_domain::pipeline::{BUILT_IN_PIPELINES, DEFAULT_PIPELINE};
+use mekiki_domain::pipeline::BUILT_IN_PIPELINES;
 use mekiki_domain::upload::{Place, Upload};
 use mekiki_store::{Admission, NewUpload, Received, StoreError, layout};
 use serde::{Deserialize, Serialize};
@@ -56,7 +56,7 @@ pub struct UploadOptions {
     pub modified: Option<Timestamp>,
     /// When it was taken according to a sidecar file, in RFC 3339.
     pub sidecar_time: Option<Timestamp>,
-    /// `standard-1` by default.
+    /// By default, what the rollout gives the album.
     pub pipeline: Option<String>,
     /// Part of an import: it waits behind single uploads.
     pub bulk: Option<bool>,
@@ -123,24 +123,27 @@ impl Context {
 
 impl UploadOptions {
     pub(crate) fn describe(self, place: Place, size: u64) -> NewUpload {
-        // File systems hand out times in the years 0 and 9999. They are no dates, and no reason to refuse a photo.
-        let plausible =
-            |time: &Timestamp| (1800..3000).contains(&time.to_zoned(jiff::tz::TimeZone::UTC).year());
         NewUpload {
             id: UploadId::random(),
             external_id: self.external_id,
             name: self.name.unwrap_or_else(|| "upload".to_owned()),
             size,
-            modified: self.modified.filter(plausible),
-            sidecar: self.sidecar_time.filter(plausible),
+            modified: self.modified.filter(is_plausible),
+            sidecar: self.sidecar_time.filter(is_plausible),
             restores_deleted: self.restore_deleted.unwrap_or(matches!(place, Place::Store { .. })),
             place,
             sha256: None,
             fingerprint: self.fingerprint,
-            pipeline: self.pipeline.unwrap_or_else(|| DEFAULT_PIPELINE.to_owned()),
+            pipeline: self.pipeline,
+            task: None,
             bulk: self.bulk.unwrap_or(false),
         }
     }
+}
+
+/// File systems hand out times in the years 0 and 9999. They are no dates, and no reason to refuse a photo.
+pub(crate) fn is_plausible(time: &Timestamp) -> bool {
+    (1800..3000).contains(&time.to_zoned(jiff::tz::TimeZone::UTC).year())
 }
 
 pub fn check_size(size: u64) -> Result<(), Problem> {
@@ -181,7 +184,7 @@ async fn upload(
     app.accept_received(album.id, UploadId::random(), options, received).await
 }
 
-fn within_limits(body: Body) -> impl Stream<Item = io::Result<Bytes>> + Send {
+pub(crate) fn within_limits(body: Body) -> impl Stream<Item = io::Result<Bytes>> + Send {
     let deadline = Instant::now() + LONGEST_UPLOAD;
     futures::stream::try_unfold((body.into_data_stream(), 0), move |(mut chunks, size)| async move {
         let next =

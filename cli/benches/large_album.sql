@@ -14,7 +14,7 @@ insert into media (id, album_id, pipeline, bulk, state, favorite, hidden)
 select id, album_id, 'standard-1', true, 'analyzed', n % 50 = 0, n % 199 = 0 from made;
 insert into uploads (id, album_id, medium_id, name, size, place, sha256, restores_deleted)
 select id, album_id, id, n || '.jpg', 1, '{"in": "store", "key": "none"}', md5(n::text), true from made;
-insert into results select id, step, version, revision, output from made, results where step = 'scene';
+insert into results select id, step, version, revision, output, 0 from made, results where step = 'scene';
 insert into embeddings
 select id, step, version, 0, model, scene
 from made join directions on directions.n = made.n % 1000, embeddings where step = 'scene';

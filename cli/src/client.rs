@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, anyhow};
+use anyhow::Context;
 use mekiki_api::albums::CreateAlbum;
+use mekiki_api::people::Regrouping;
 use mekiki_api::problem::Problem;
 use mekiki_domain::album::Album;
+use mekiki_domain::ids::AlbumId;
 use mekiki_domain::record::Page;
-use reqwest::{Method, RequestBuilder, StatusCode, Url};
+use reqwest::{Method, RequestBuilder, Url};
 use serde::de::DeserializeOwned;
 
 use crate::WrongCall;
@@ -44,37 +46,48 @@ impl Client {
         health.map(drop).with_context(|| format!("there is no mekiki at {}", self.base))
     }
 
-    /// Sends a request that is safe to repeat. A refusal is a [`Problem`].
+    /// A refusal is a [`Problem`]. An answer without a body reads as `()`.
+    pub async fn send_once<T: DeserializeOwned>(&self, request: RequestBuilder) -> anyhow::Result<T> {
+        let response = request.send().await?;
+        let (status, body) = (response.status(), response.bytes().await?);
+        if status.is_success() {
+            return Ok(serde_json::from_slice(if body.is_empty() { b"null" } else { &body })?);
+        }
+        let plain = || Problem {
+            status: status.as_u16(),
+            title: String::new(),
+            code: String::new(),
+            detail: format!("the server answered {status}"),
+        };
+        Err(serde_json::from_slice(&body).unwrap_or_else(|_| plain()).into())
+    }
+
+    /// For a request that is safe to repeat: waits out a server that is away or busy.
     pub async fn send<T: DeserializeOwned>(
         &self,
         request: impl Fn() -> anyhow::Result<RequestBuilder>,
     ) -> anyhow::Result<T> {
+        let may_pass = |error: &anyhow::Error| {
+            error.is::<reqwest::Error>()
+                || error
+                    .downcast_ref::<Problem>()
+                    .is_some_and(|problem| matches!(problem.status, 429 | 502..=504))
+        };
         let (mut pause, mut waited) = (Duration::from_millis(100), Duration::ZERO);
         loop {
-            let error = match request()?.send().await {
-                Ok(response) if response.status().is_success() => match response.bytes().await {
-                    Ok(body) => return Ok(serde_json::from_slice(&body)?),
-                    Err(error) => anyhow!(error),
-                },
-                Ok(response) => {
-                    let status = response.status();
-                    let problem = response.json::<Problem>().await;
-                    let error = problem
-                        .map_or_else(|_| anyhow!("the server answered {status}"), |problem| anyhow!(problem));
-                    if status != StatusCode::TOO_MANY_REQUESTS && !(502..=504).contains(&status.as_u16()) {
-                        return Err(error);
-                    }
-                    error
-                }
-                Err(error) => anyhow!(error),
-            };
-            if waited > PATIENCE {
-                return Err(error);
+            match self.send_once(request()?).await {
+                Err(error) if may_pass(&error) && waited < PATIENCE => tokio::time::sleep(pause).await,
+                outcome => return outcome,
             }
-            tokio::time::sleep(pause).await;
             waited += pause;
             pause = LONGEST_PAUSE.min(pause * 2);
         }
+    }
+
+    pub async fn settle_people(&self, album: AlbumId) -> anyhow::Result<()> {
+        let path = format!("/v1/albums/{album}/regroup?wait=30");
+        while !self.send::<Regrouping>(|| Ok(self.request(Method::POST, &path))).await?.settled {}
+        Ok(())
     }
 
     pub async fn get<T: DeserializeOwned>(&self, path: &str, query: &[(&str, &str)]) -> anyhow::Result<T> {

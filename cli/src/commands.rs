@@ -5,8 +5,10 @@ pub mod export;
 pub mod failures;
 pub mod mark;
 pub mod people;
+pub mod pipeline;
 pub mod roles;
 pub mod search;
+pub mod tasks;
 pub mod up;
 
 use clap::Args;
@@ -20,6 +22,20 @@ struct AlbumName {
     /// The album's name
     #[arg(long, default_value = DEFAULT_ALBUM, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     album: String,
+}
+
+#[derive(Args)]
+struct Operator {
+    /// Who is doing this, for the log
+    #[arg(
+        long,
+        env = "USER",
+        default_value = "admin",
+        global = true,
+        hide_env_values = true,
+        value_name = "NAME"
+    )]
+    by: String,
 }
 
 impl AlbumName {

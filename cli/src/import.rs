@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use clap::Args;
 use futures::{StreamExt, TryStreamExt};
-use mekiki_api::people::Regrouping;
+
 use mekiki_api::problem::Problem;
 use mekiki_api::references::{Known, LARGEST_LOOKUP, LocalFile, Lookup};
 use mekiki_api::uploads::{UploadOptions, check_size};
@@ -32,7 +32,7 @@ const BULK_FROM: usize = 20;
 
 #[derive(Args, Default)]
 pub struct ImportOptions {
-    /// The pipeline for media that are new to the album [default: standard-1]
+    /// The pipeline for media that are new to the album [default: the stable one]
     #[arg(long)]
     pipeline: Option<String>,
     /// Store a copy of each file, instead of reading it where it is
@@ -120,8 +120,7 @@ pub async fn add(
             }
         }
     }
-    let regroup = format!("/v1/albums/{}/regroup?wait=30", album.id);
-    while !client.send::<Regrouping>(|| Ok(client.request(Method::POST, &regroup))).await?.settled {}
+    client.settle_people(album.id).await?;
     Ok(import)
 }
 
@@ -199,7 +198,7 @@ async fn add_file(
     };
     match error.downcast_ref::<Problem>().map(|problem| problem.code.as_str()) {
         Some("deleted") => Ok(Added::Deleted),
-        Some("unknown_pipeline") => Err(WrongCall(error.to_string()).into()),
+        Some("unknown_pipeline") => Err(error),
         Some(code @ ("too_large" | "source_missing" | "invalid" | "conflict")) => {
             Ok(Added::Refused(Cause::new(code, &error)))
         }

@@ -3,6 +3,7 @@
 mod client;
 mod commands;
 mod import;
+mod pipeline_file;
 mod session;
 mod settings;
 mod shutdown;
@@ -15,7 +16,7 @@ use std::time::Duration;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{analyze, export, failures, mark, people, roles, search, up};
+use crate::commands::{analyze, export, failures, mark, people, pipeline, roles, search, tasks, up};
 use crate::settings::Folders;
 
 /// Finds the faces, poses, scenes and best shots in a family's photos and videos.
@@ -46,6 +47,16 @@ enum Command {
     Failures(failures::Failures),
     /// Run failed media again
     Retry(failures::Retry),
+    /// Register pipelines and roll them out
+    Pipeline(pipeline::Pipelines),
+    /// Bring stored media to a pipeline, running only the steps that differ
+    Backfill(tasks::Backfill),
+    /// Take in the S3 objects that a manifest lists
+    Import(tasks::Import),
+    /// List, pause, resume, cancel or wait for backfills and imports
+    Task(tasks::Tasks),
+    /// Drop results that no pipeline in use needs
+    Prune(pipeline::Prune),
     /// Serve the API, against outside Temporal, Postgres and S3
     Api(roles::Api),
     /// Run one worker, against outside Temporal, Postgres and S3
@@ -76,7 +87,13 @@ pub fn main() -> ExitCode {
         Err(error) if terminal::is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("mekiki: {error:#}");
-            ExitCode::from(if error.is::<WrongCall>() { 2 } else { 1 })
+            ExitCode::from(
+                if error.is::<WrongCall>() || client::problem_code(&error) == Some("unknown_pipeline") {
+                    2
+                } else {
+                    1
+                },
+            )
         }
     }
 }
@@ -107,6 +124,11 @@ fn run(Cli { folders, command }: Cli) -> anyhow::Result<ExitCode> {
             Command::Mark(command) => command.run(&folders, stop).await,
             Command::Failures(command) => command.run(&folders, stop).await,
             Command::Retry(command) => command.run(&folders, stop).await,
+            Command::Pipeline(command) => command.run(&folders, stop).await,
+            Command::Backfill(command) => command.run(&folders, stop).await,
+            Command::Import(command) => command.run(&folders, stop).await,
+            Command::Task(command) => command.run(&folders, stop).await,
+            Command::Prune(command) => command.run(&folders, stop).await,
             Command::Api(command) => command.run(&folders, stop).await.map(done),
             Command::Worker(command) => command.run(&folders, stop).await.map(done),
             Command::Migrate(database) => roles::migrate(&database, stop).await.map(done),

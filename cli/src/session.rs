@@ -20,10 +20,10 @@ const LOOK_AGAIN: Duration = Duration::from_millis(100);
 #[command(next_help_heading = "Server")]
 pub struct ServerSettings {
     /// A running API [default: the embedded stack]
-    #[arg(long, env = "MEKIKI_SERVER", value_name = "URL")]
+    #[arg(long, env = "MEKIKI_SERVER", global = true, value_name = "URL")]
     server: Option<Url>,
     /// Its key [default, for a server on this machine: the admin key in the data folder]
-    #[arg(long, env = "MEKIKI_KEY", hide_env_values = true)]
+    #[arg(long, env = "MEKIKI_KEY", global = true, hide_env_values = true)]
     key: Option<String>,
     #[command(flatten)]
     embedded: EmbeddedSettings,

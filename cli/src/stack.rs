@@ -90,6 +90,7 @@ impl Stack {
             store: store.clone(),
             temporal,
             slots: settings.workers.slots(),
+            version: None,
             stop: stop_roles.clone(),
         };
         if let Some(models) = models {

@@ -5,10 +5,8 @@ use std::time::Duration;
 
 use mekiki_activities::CpuActivities;
 use mekiki_media::{DecoderLimits, DecoderPool};
-use mekiki_workflows::medium::AnalyzeMedium;
-use mekiki_workflows::people::RegroupAlbum;
-use mekiki_workflows::upkeep::{Reconcile, Tidy};
-use mekiki_workflows::{CPU_QUEUE, Temporal};
+
+use mekiki_workflows::{CPU_QUEUE, Temporal, register_workflows};
 use temporalio_sdk::WorkerOptions;
 
 use crate::serve::{serve, until_it_works};
@@ -32,12 +30,8 @@ pub async fn run_cpu(setup: Setup, options: CpuOptions) -> anyhow::Result<()> {
     let decoders = DecoderPool::new(options.program, vec!["decoder".into()], options.decoder_limits);
     let activities = CpuActivities::new(store.clone(), temporal.clone(), decoders);
     let register = |options: &mut WorkerOptions| {
-        options.register_activities(activities).register_workflow::<AnalyzeMedium>()?;
-        options
-            .register_workflow::<RegroupAlbum>()?
-            .register_workflow::<Reconcile>()?
-            .register_workflow::<Tidy>()?;
-        Ok(())
+        options.register_activities(activities);
+        Ok(register_workflows(options)?)
     };
     let deliveries = async {
         match &options.webhook {

@@ -31,7 +31,7 @@ impl Models {
     /// worker that cannot get the very files that were recorded fails here, and takes no work.
     pub async fn register(&self, setup: &Setup) -> anyhow::Result<()> {
         for pipeline in &self.built_in {
-            until_it_works(&setup.stop, || setup.store.register_pipeline(pipeline)).await;
+            until_it_works(&setup.stop, || setup.store.register_pipeline(pipeline, None)).await;
         }
         if let Some(Some(registered)) =
             until_it_works(&setup.stop, || setup.store.pipeline(DEFAULT_PIPELINE)).await

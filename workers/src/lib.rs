@@ -20,6 +20,8 @@ pub struct Setup {
     pub temporal: Temporal,
     /// How many activities run at once.
     pub slots: usize,
+    /// The build id under which it runs as a version of the Temporal Worker Deployment `mekiki`.
+    pub version: Option<String>,
     /// Once cancelled, the worker takes no more work, finishes what it has, and returns.
     pub stop: CancellationToken,
 }

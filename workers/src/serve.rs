@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use anyhow::anyhow;
 use mekiki_workflows::HEARTBEAT_INTERVAL;
+use temporalio_common::WorkerDeploymentVersion;
+use temporalio_common::worker::{VersioningBehavior, WorkerDeploymentOptions};
 use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
 use temporalio_sdk::{Runtime, Worker, WorkerOptions};
 use tokio_util::sync::CancellationToken;
@@ -28,6 +30,7 @@ pub(crate) async fn serve(
         return Ok(());
     };
     let (slots, stop, runtime) = (setup.slots, setup.stop.clone(), tokio::runtime::Handle::current());
+    let deployment = setup.version.clone().map(deployment_version);
     let tuner = TunerHolder::builder()
         .workflow_task_slot_supplier(FixedSizeSlotSupplier::new(WORKFLOW_TASK_SLOTS))
         .activity_task_slot_supplier(FixedSizeSlotSupplier::new(slots))
@@ -39,6 +42,7 @@ pub(crate) async fn serve(
         runtime.block_on(async move {
             let mut options = WorkerOptions::new(queue)
                 .tuner(tuner)
+.maybe_deployment_options(deployment)
                 .graceful_shutdown_period(DRAIN)
                 .max_heartbeat_throttle_interval(HEARTBEAT_INTERVAL)
                 .sticky_queue_schedule_to_start_timeout(Duration::from_secs(5))
@@ -59,6 +63,15 @@ pub(crate) async fn serve(
         })
     });
     polling.await?
+}
+
+/// Workflows in flight move to the current version, so that an old one can be stopped at once.
+fn deployment_version(build_id: String) -> WorkerDeploymentOptions {
+    let version = WorkerDeploymentVersion::builder().deployment_name("mekiki").build_id(build_id).build();
+    WorkerDeploymentOptions::new(version)
+        .use_worker_versioning(true)
+        .default_versioning_behavior(VersioningBehavior::AutoUpgrade)
+        .build()
 }
 
 /// Waits out a service that is not up yet. `None` if told to stop first.

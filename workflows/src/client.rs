@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use mekiki_domain::ids::AlbumId;
+use mekiki_domain::ids::{AlbumId, TaskId, sha256_hex};
 use mekiki_domain::job::Job;
+use mekiki_domain::pipeline::Pipeline;
 use temporalio_client::errors::WorkflowStartError;
 use temporalio_client::{
     Client, ClientOptions, Connection, ConnectionOptions, GrpcCompression, TlsOptions, Url,
@@ -16,7 +17,9 @@ use tokio::sync::OnceCell;
 
 use crate::medium::AnalyzeMedium;
 use crate::people::RegroupAlbum;
+use crate::pipelines::{CheckPipeline, PATIENCE};
 use crate::setup::{ALBUM, MEDIUM, PIPELINE};
+use crate::tasks::RunTask;
 use crate::{CPU_QUEUE, priority};
 
 #[derive(Clone)]
@@ -79,6 +82,32 @@ impl Temporal {
         self.client.get_or_try_init(connect).await
     }
 
+    /// What a GPU worker finds wrong with the pipeline, if anything.
+    pub async fn check_pipeline(&self, pipeline: &Pipeline) -> Result<Option<String>, TemporalError> {
+        let options = WorkflowStartOptions::new(CPU_QUEUE, check_id(pipeline))
+            .id_conflict_policy(WorkflowIdConflictPolicy::UseExisting)
+            .id_reuse_policy(WorkflowIdReusePolicy::AllowDuplicate)
+            .execution_timeout(PATIENCE)
+            .static_summary(format!("Try pipeline {}", pipeline.name));
+        let started =
+            self.client().await?.start_workflow(CheckPipeline::run, pipeline.clone(), options.build()).await;
+        started.map_err(TemporalError::of)?.get_result(Default::default()).await.map_err(TemporalError::of)
+    }
+
+    /// Does nothing where the task's workflow is running.
+    pub async fn start_task(&self, task: TaskId) -> Result<(), TemporalError> {
+        let options = WorkflowStartOptions::new(CPU_QUEUE, format!("task/{task}"))
+            .id_conflict_policy(WorkflowIdConflictPolicy::UseExisting)
+            .id_reuse_policy(WorkflowIdReusePolicy::AllowDuplicate)
+            .static_summary("Feed a backfill or an import".to_owned());
+        self.client()
+            .await?
+            .start_workflow(RunTask::run, task, options.build())
+            .await
+            .map(drop)
+            .map_err(TemporalError::of)
+    }
+
     /// Does nothing where the album is being regrouped.
     pub async fn start_regrouping(&self, album: AlbumId) -> Result<(), TemporalError> {
         let options = WorkflowStartOptions::new(CPU_QUEUE, format!("people/{album}"))
@@ -101,7 +130,11 @@ impl Temporal {
     /// Does nothing where the job's workflow is running.
     pub async fn start(&self, job: &Job, launch: Launch) -> Result<(), TemporalError> {
         let priority = Priority::builder()
-            .priority_key(if job.bulk { priority::BULK } else { priority::UPLOAD })
+            .priority_key(match job {
+                Job { shadow: true, .. } => priority::SHADOW,
+                Job { bulk: true, .. } => priority::BULK,
+                _ => priority::UPLOAD,
+            })
             .fairness_key(job.album_id.to_string())
             .build();
         let options = WorkflowStartOptions::new(CPU_QUEUE, job.workflow_id())
@@ -123,4 +156,9 @@ impl Temporal {
             Err(error) => Err(TemporalError::of(error)),
         }
     }
+}
+
+/// Two files that claim one name must not share a verdict.
+pub(crate) fn check_id(pipeline: &Pipeline) -> String {
+    format!("pipeline/{}/{}", pipeline.name, &sha256_hex(pipeline.versions().concat())[..16])
 }

@@ -5,13 +5,17 @@
 mod client;
 pub mod medium;
 pub mod people;
+pub mod pipelines;
 mod setup;
+pub mod tasks;
+#[cfg(test)]
+mod tests;
 pub mod upkeep;
 
 use std::time::Duration;
 
 use temporalio_common::RetryPolicy;
-use temporalio_sdk::ActivityOptions;
+use temporalio_sdk::{ActivityOptions, WorkerOptions, WorkflowRegistrationError};
 
 pub use crate::client::{Launch, Temporal, TemporalConfig, TemporalError};
 pub use crate::setup::SEARCH_ATTRIBUTES;
@@ -34,6 +38,7 @@ mod priority {
     pub const UPKEEP: u32 = 1;
     pub const UPLOAD: u32 = 3;
     pub const BULK: u32 = 4;
+    pub const SHADOW: u32 = 5;
 }
 
 /// What a medium caused is counted in Postgres and is not retryable. All else retries for ever.
@@ -44,4 +49,11 @@ fn options(queue: &str, timeout: Duration, summary: &str) -> ActivityOptions {
         .retry_policy(RetryPolicy::builder().maximum_interval(LONGEST_BACKOFF).build())
         .summary(summary.to_owned())
         .build()
+}
+
+pub fn register_workflows(options: &mut WorkerOptions) -> Result<(), WorkflowRegistrationError> {
+    options.register_workflow::<medium::AnalyzeMedium>()?.register_workflow::<people::RegroupAlbum>()?;
+    options.register_workflow::<upkeep::Reconcile>()?.register_workflow::<upkeep::Tidy>()?;
+    options.register_workflow::<tasks::RunTask>()?.register_workflow::<pipelines::CheckPipeline>()?;
+    Ok(())
 }

@@ -30,6 +30,8 @@ pub enum Prepared {
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Published,
+    /// A shadow's results are stored.
+    Saved,
     /// The medium was deleted, turned out to be part of another, or wants a later generation.
     Superseded,
 }
@@ -81,6 +83,8 @@ impl AnalyzeMedium {
         let Prepared::Needs(steps) = ctx.execute_activity(Steps::prepare, job.clone(), prepare).await? else {
             return Ok(Outcome::Superseded);
         };
+        #[cfg(test)]
+        crate::tests::added_step(ctx, &job).await?;
         for finished in join_all(steps.into_iter().map(|step| run_model(ctx, step, job.clone()))).await {
             finished?;
         }

@@ -54,6 +54,9 @@ pub struct Api {
 pub struct Worker {
     #[arg(long, env = "MEKIKI_QUEUE")]
     queue: Queue,
+    /// Run as this build of the Temporal Worker Deployment `mekiki`; it gets no work until it is set current
+    #[arg(long, env = "MEKIKI_WORKER_VERSION", value_name = "BUILD_ID")]
+    worker_version: Option<String>,
     /// A file to touch every ten seconds while the worker runs and reaches Postgres, for health checks
     #[arg(long, env = "MEKIKI_HEALTH_FILE", value_name = "FILE")]
     health_file: Option<std::path::PathBuf>,
@@ -126,7 +129,13 @@ impl Worker {
     pub async fn run(self, folders: &Folders, stop: CancellationToken) -> anyhow::Result<()> {
         let temporal = self.services.temporal.connect()?;
         let Some(store) = self.services.store(&stop).await? else { return Ok(()) };
-        let setup = Setup { store: store.clone(), temporal, slots: self.settings.slots(), stop };
+        let setup = Setup {
+            store: store.clone(),
+            temporal,
+            slots: self.settings.slots(),
+            version: self.worker_version,
+            stop,
+        };
         let working = match self.queue {
             Queue::Cpu => tokio::spawn(run_cpu(setup, self.settings.cpu_options()?)),
             Queue::Gpu => {

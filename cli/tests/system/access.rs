@@ -81,13 +81,18 @@ async fn every_route_keeps_albums_apart(admin: &Caller, ours: &Family, theirs: &
             };
             let route = format!("{method} {template}");
             assert_eq!(
-                call(&stranger, theirs.fill(template)).await.0,
+                call(&stranger, template.clone()).await.0,
                 if template == "/health" { 200 } else { 401 },
                 "{route}"
             );
             checked += 1;
             if template == "/v1/session" && method != Method::GET {
                 // Any key may sign a browser in and out.
+                continue;
+            }
+            if template.contains('{') && !template.contains("{album}") {
+                let path = template.split('/').map(|part| if part.starts_with('{') { "x" } else { part });
+                assert_eq!(call(&writer, Vec::from_iter(path).join("/")).await.0, 403, "{route}");
                 continue;
             }
             if template.contains('{') {

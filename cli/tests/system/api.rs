@@ -60,7 +60,7 @@ async fn a_photo_is_analysed_on_both_queues(deployment: &Deployment) {
                     serde_json::from_slice(&task.input.unwrap().payloads[0].data).unwrap();
                 assert_eq!(
                     Vec::from_iter(input.keys()),
-                    ["album_id", "bulk", "generation", "medium_id", "pipeline"]
+                    ["album_id", "bulk", "generation", "medium_id", "pipeline", "shadow"]
                 );
                 queues.insert(task.activity_type.unwrap().name, task.task_queue.unwrap().name);
             }

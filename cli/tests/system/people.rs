@@ -81,7 +81,7 @@ async fn people_form_by_themselves_and_new_faces_join_them(admin: &Caller) {
     admin.get(&format!("{third}/faces/1/thumbnail")).await.expect(404);
 
     admin.patch(&album.person(&person), json!({"name": "<b>"})).await.expect(200);
-admin.patch(&album.person(&person), json!({"birth_date": "2023-02-02"})).await.expect(200);
+    admin.patch(&album.person(&person), json!({"birth_date": "2023-02-02"})).await.expect(200);
     album.regroup().await;
     assert_eq!(
         (album.who(&second).await, album.who(&third).await),

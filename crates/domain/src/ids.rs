@@ -42,9 +42,13 @@ macro_rules! ids {
     )*};
 }
 
-ids!(AlbumId, MediumId, UploadId, BurstId, PersonId, KeyId, EventId);
+ids!(AlbumId, MediumId, UploadId, BurstId, PersonId, KeyId, EventId, TaskId);
 
 /// SHA-256 in lower-case hexadecimal.
 pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(bytes))
+}
+
+pub fn is_sha256(text: &str) -> bool {
+    text.len() == 64 && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }

@@ -15,11 +15,15 @@ pub struct Job {
     pub generation: i32,
     /// Part of an import, which waits behind single uploads.
     pub bulk: bool,
+    /// Saves its results and publishes nothing. Shadows count their generations apart.
+    #[serde(default)]
+    pub shadow: bool,
 }
 
 impl Job {
     pub fn workflow_id(&self) -> String {
-        format!("medium/{}/{}/{}", self.medium_id, self.pipeline, self.generation)
+        let kind = if self.shadow { "shadow" } else { "medium" };
+        format!("{kind}/{}/{}/{}", self.medium_id, self.pipeline, self.generation)
     }
 }
 

@@ -65,8 +65,8 @@ impl Cause {
 }
 
 /// A pipeline's choices for the prepare step.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct PrepareSettings {
     /// The most pixels in a photo's frame. A panorama gets more.
     pub photo_pixels: u32,

@@ -44,16 +44,41 @@ pub struct Anchor {
     pub rect: Rect,
 }
 
+impl From<&Face> for Anchor {
+    fn from(face: &Face) -> Self {
+        Self { at: face.at, rect: face.rect }
+    }
+}
+
 impl Anchor {
     /// Which of a medium's faces it points at: the nearest in time, then the best fit.
     pub fn find<'a>(&self, faces: impl IntoIterator<Item = &'a Face>) -> Option<usize> {
-        let distance = |face: &Face| {
-            ((face.at.unwrap_or(0.0) - self.at.unwrap_or(0.0)).abs(), -face.rect.overlap(self.rect))
-        };
-        let near = faces.into_iter().map(distance).enumerate();
-        near.filter(|(_, (seconds, misfit))| *seconds <= SAME_FACE_SECONDS && -misfit >= SAME_FACE_OVERLAP)
-            .min_by(|(_, a), (_, b)| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)))
-            .map(|(index, _)| index)
+        Self::pair_up(&[*self], &Vec::from_iter(faces.into_iter().map(Self::from)))
+            .pop()
+            .map(|(_, found)| found)
+    }
+
+    /// Which of `before` is which of `after`, each used once, the best fits first.
+    pub fn pair_up(before: &[Self], after: &[Self]) -> Vec<(usize, usize)> {
+        let mut fits = Vec::new();
+        for (old, one) in before.iter().enumerate() {
+            for (new, other) in after.iter().enumerate() {
+                let seconds = (one.at.unwrap_or(0.0) - other.at.unwrap_or(0.0)).abs();
+                if seconds <= SAME_FACE_SECONDS && one.rect.overlap(other.rect) >= SAME_FACE_OVERLAP {
+                    fits.push((seconds, one.rect.overlap(other.rect), old, new));
+                }
+            }
+        }
+        fits.sort_by(|a, b| a.0.total_cmp(&b.0).then(b.1.total_cmp(&a.1)));
+        let (mut old_taken, mut new_taken) = (vec![false; before.len()], vec![false; after.len()]);
+        let mut pairs = Vec::new();
+        for (.., old, new) in fits {
+            if !old_taken[old] && !new_taken[new] {
+                (old_taken[old], new_taken[new]) = (true, true);
+                pairs.push((old, new));
+            }
+        }
+        pairs
     }
 }
 

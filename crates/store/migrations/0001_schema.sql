@@ -8,6 +8,8 @@ create table albums (
     timezone text not null,
     source_folder text,
     recognition boolean not null default true,
+    -- The pipeline that it last published, whose face embeddings are the ones that it compares.
+    pipeline text,
     -- Faces at the last regrouping, and since.
     grouped_faces integer not null default 0,
     new_faces integer not null default 0,
@@ -42,7 +44,49 @@ create index on sessions (expires_at);
 create table pipelines (
     name text primary key,
     definition jsonb not null,
+    versions text[] not null,
+    -- It was rolled back, and publishes nothing.
+    withdrawn boolean not null default false,
     created_at timestamptz not null default now()
+);
+
+create table rollout (
+    singleton boolean primary key default true check (singleton),
+    state jsonb not null
+);
+insert into rollout (state) values ('{"stable": "standard-1"}');
+
+create table rollout_log (
+    id bigint generated always as identity primary key,
+    at timestamptz not null default now(),
+    by text not null,
+    what text not null
+);
+
+create table tasks (
+    id uuid primary key,
+    position bigint generated always as identity,
+    kind text not null check (kind in ('backfill', 'import')),
+    state text not null check (state in ('running', 'paused', 'cancelled', 'done')),
+    pipeline text references pipelines,
+    from_pipeline text,
+    album_id uuid references albums on delete cascade,
+    rate double precision not null,
+    total bigint not null default 0,
+    started bigint not null default 0,
+    skipped bigint not null default 0,
+    -- A backfill's pass, and the last album that it is through with.
+    preparing boolean not null default true,
+    album_position bigint not null default 0,
+    created_at timestamptz not null default now()
+);
+
+create table manifest_lines (
+    task_id uuid not null references tasks on delete cascade,
+    line bigint not null,
+    entry jsonb not null,
+    problem jsonb,
+    primary key (task_id, line)
 );
 
 -- What should happen to a medium. What readers see of it is in `publications`.
@@ -53,6 +97,10 @@ create table media (
     pipeline text not null,
     generation integer not null default 1,
     bulk boolean not null,
+    -- The backfill or import that last queued it.
+    task_id uuid,
+    -- Of the code that last published it.
+    revision integer,
     state text not null default 'pending' check (state in ('pending', 'analyzed', 'rejected', 'failed')),
     error jsonb,
     failures integer not null default 0,
@@ -71,8 +119,37 @@ create unique index on media (album_id, position);
 create index on media (due_at) where due_at is not null;
 create index on media (position) where error is not null and state <> 'rejected';
 create index on media (album_id, pair_id) where pair_id is not null;
+create index on media (pipeline, queued_at);
+create index on media (task_id) where task_id is not null and state <> 'analyzed';
 create index on media (album_id, id) where favorite;
 create index on media (album_id, id) where hidden;
+
+create table shadows (
+    id bigint generated always as identity primary key,
+    medium_id uuid not null references media on delete cascade,
+    album_id uuid not null,
+    pipeline text not null,
+    generation integer not null,
+    task_id uuid,
+    state text not null default 'pending' check (state in ('pending', 'done', 'failed', 'dropped')),
+    error jsonb,
+    due_at timestamptz default now(),
+    unique (medium_id, pipeline)
+);
+create index on shadows (due_at) where due_at is not null;
+create index on shadows (task_id) where state in ('pending', 'failed');
+
+-- Whether a workflow's work is still of use.
+create function wants(medium media, run integer, as_shadow boolean) returns boolean language sql stable
+return case when as_shadow
+    then exists (select from shadows where medium_id = (medium).id and generation = run and state = 'pending')
+    else (medium).generation = run and (medium).state = 'pending' end;
+
+-- Whether a backfill has something to do for a medium.
+create function is_stale(medium media, target text, only_from text, code_revision integer) returns boolean
+language sql immutable
+return (medium).state <> 'rejected' and (medium).pipeline = coalesce(only_from, (medium).pipeline)
+    and ((medium).pipeline <> target or ((medium).state = 'analyzed' and (medium).revision < code_revision));
 
 -- Ids of media that turned out to be part of another.
 create table aliases (
@@ -118,6 +195,7 @@ create table results (
     version text not null,
     revision integer not null,
     output jsonb not null,
+    milliseconds real not null,
     primary key (medium_id, step, version)
 );
 

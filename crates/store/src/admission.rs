@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use jiff_sqlx::ToSqlx;
-use mekiki_domain::ids::{AlbumId, MediumId, UploadId};
+use mekiki_domain::ids::{AlbumId, MediumId, TaskId, UploadId};
 use mekiki_domain::job::Job;
 use mekiki_domain::upload::{Place, Upload};
 use serde::Deserialize;
@@ -26,7 +26,9 @@ pub struct NewUpload {
     pub sha256: Option<String>,
     pub fingerprint: Option<String>,
     pub restores_deleted: bool,
-    pub pipeline: String,
+    /// By default, what the rollout gives the album.
+    pub pipeline: Option<String>,
+    pub task: Option<TaskId>,
     pub bulk: bool,
 }
 
@@ -142,16 +144,24 @@ impl LockedAlbum {
     }
 
     async fn insert_medium(&mut self, new: &NewUpload) -> Result<Job> {
+        let policy = self.policy().await?;
+        let pipeline = policy.choose(new.pipeline.as_deref());
+        if new.pipeline.as_ref().is_some_and(|asked| asked != pipeline) {
+            return Err(StoreError::Conflict(
+                "this pipeline was rolled back, or has another embedding model than the album; a backfill moves the album to it",
+            ));
+        }
         let Json(job) = sqlx::query_scalar(
-            "insert into media (id, album_id, pipeline, bulk, due_at)
-             values ($1, $2, $3, $4, now() + make_interval(secs => $5))
+            "insert into media (id, album_id, pipeline, bulk, due_at, task_id)
+             values ($1, $2, $3, $4, now() + make_interval(secs => $5), $6)
              returning to_jsonb(media) || jsonb_build_object('medium_id', id)",
         )
         .bind(MediumId::random().0)
         .bind(self.album.id.0)
-        .bind(&new.pipeline)
+        .bind(pipeline)
         .bind(new.bulk)
         .bind(FIRST_CHECK_SECONDS)
+        .bind(new.task.map(|task| task.0))
         .fetch_one(&mut *self.tx)
         .await?;
         Ok(job)

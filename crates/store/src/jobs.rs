@@ -1,8 +1,10 @@
 //! What the activities load and save, and the reconciler's view of unfinished media.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
-use mekiki_domain::findings::Embedding;
+use mekiki_domain::analysis::{Analysis, combine};
+use mekiki_domain::findings::{Bodies, Embedding, View};
 use mekiki_domain::ids::UploadId;
 use mekiki_domain::job::Job;
 use mekiki_domain::media_info::MediaInfo;
@@ -18,7 +20,7 @@ use crate::{Result, Store, StoreError, unwrap_json};
 /// How long the API has to start a workflow before the reconciler does.
 pub(crate) const FIRST_CHECK_SECONDS: f64 = 10.0;
 /// Checks thin out as a medium waits, so that a long backlog is not asked after all the time.
-const LONGEST_CHECK_SECONDS: f64 = 600.0;
+pub(crate) const LONGEST_CHECK_SECONDS: f64 = 600.0;
 
 /// Where a job stands.
 #[derive(Deserialize)]
@@ -43,13 +45,24 @@ pub struct Original {
 pub struct StepResult {
     step: Step,
     output: serde_json::Value,
+    took: Duration,
     model: String,
     embeddings: Vec<(usize, Embedding)>,
 }
 
 impl StepResult {
     pub fn new(step: Step, output: &impl Serialize) -> Self {
-        Self { step, output: serde_json::json!(output), model: String::new(), embeddings: Vec::new() }
+        Self {
+            step,
+            output: serde_json::json!(output),
+            took: Duration::ZERO,
+            model: String::new(),
+            embeddings: Vec::new(),
+        }
+    }
+
+    pub fn took(self, took: Duration) -> Self {
+        Self { took, ..self }
     }
 
     /// Each embedding comes with its index into the output.
@@ -63,19 +76,23 @@ impl StepResult {
 }
 
 /// The outputs of a pipeline's steps for one medium.
-pub struct Outputs(HashMap<Step, serde_json::Value>);
+pub struct Outputs(pub(crate) HashMap<Step, serde_json::Value>);
 
 impl Outputs {
-    pub fn take<T: DeserializeOwned>(&mut self, step: Step) -> Result<T> {
+    pub fn combine(mut self, pipeline: &Pipeline) -> Result<(MediaInfo, Analysis)> {
+        let info = self.take(Step::Prepare)?;
+        let bodies = if pipeline.pose.is_some() { self.take(Step::Pose)? } else { Bodies::default() };
+        let views: Vec<View> = self.take(Step::Scene)?;
+        let analysis = combine(&info, self.take(Step::Faces)?, bodies, &views);
+        Ok((info, analysis))
+    }
+
+    fn take<T: DeserializeOwned>(&mut self, step: Step) -> Result<T> {
         let output = self.0.remove(&step).ok_or(StoreError::NotFound)?;
         let unreadable =
             |error| sqlx::Error::ColumnDecode { index: step.name().into(), source: Box::new(error) };
         Ok(serde_json::from_value(output).map_err(unreadable)?)
     }
-}
-
-fn versions(pipeline: &Pipeline) -> Vec<String> {
-    [Step::Prepare].into_iter().chain(pipeline.model_steps()).map(|step| pipeline.version(step)).collect()
 }
 
 impl Store {
@@ -85,31 +102,40 @@ impl Store {
             "select jsonb_build_object(
                 'originals', array(select to_jsonb(uploads) from uploads where medium_id = $1 and not motion
                                    order by place ->> 'in' = 'store' desc, created_at desc),
-                'info', (select output from results where medium_id = $1 and step = 'prepare' and version = $3),
-                'finished_steps', array(select step from results where medium_id = $1 and version = any($4)))
-             from media where id = $1 and generation = $2 and state = 'pending'",
+                'info', (select output from results where medium_id = $1 and step = 'prepare' and version = $3
+                         and revision >= $6),
+                'finished_steps', array(select step from results where medium_id = $1 and version = any($4)
+                                        and revision >= $6))
+             from media where id = $1 and wants(media, $2, $5)",
         )
         .bind(job.medium_id.0)
         .bind(job.generation)
         .bind(pipeline.version(Step::Prepare))
-        .bind(versions(pipeline))
+        .bind(pipeline.versions())
+        .bind(job.shadow)
+        .bind(CODE_REVISION)
         .fetch_optional(&self.pool)
         .await?;
         Ok(work.map(|work| work.0))
     }
 
-    /// Writes nothing twice, and nothing for a job that is no longer wanted, which returns false.
+    /// Replaces only a result of older code, and writes nothing for a job that is no longer wanted, which returns false.
     pub async fn save_result(&self, job: &Job, pipeline: &Pipeline, result: StepResult) -> Result<bool> {
         let (items, embeddings): (Vec<i32>, Vec<Vector>) =
             result.embeddings.into_iter().map(|(item, embedding)| (item as i32, embedding.into())).unzip();
         Ok(sqlx::query_scalar(
-            "with wanted as (select id from media where id = $1 and generation = $2 and state = 'pending' for share),
-                  saved as (insert into results (medium_id, step, version, revision, output)
-                            select id, $3, $4, $5, $6 from wanted on conflict do nothing returning medium_id),
+            "with wanted as (select id from media where id = $1 and wants(media, $2, $11) for share),
+                  saved as (insert into results (medium_id, step, version, revision, output, milliseconds)
+                            select id, $3, $4, $5, $6, $12 from wanted
+                            on conflict (medium_id, step, version) do update set revision = $5, output = $6, milliseconds = $12
+                            where results.revision < $5 returning medium_id),
+                  surplus as (delete from embeddings where medium_id in (select medium_id from saved)
+                              and step = $3 and version = $4 and item <> all($8)),
                   embedded as (insert into embeddings (medium_id, step, version, item, model, embedding)
                                select medium_id, $3, $4, item, $7, embedding
                                from saved, unnest($8, $9) as given (item, embedding)
-                               where $3 <> 'faces' or (select recognition from albums where id = $10))
+                               where $3 <> 'faces' or (select recognition from albums where id = $10)
+                               on conflict (medium_id, step, version, item) do update set embedding = excluded.embedding)
              select exists (select from wanted)",
         )
         .bind(job.medium_id.0)
@@ -122,6 +148,8 @@ impl Store {
         .bind(items)
         .bind(embeddings)
 .bind(job.album_id.0)
+.bind(job.shadow)
+.bind(result.took.as_secs_f32() * 1e3)
         .fetch_one(&self.pool)
         .await?)
     }
@@ -131,11 +159,12 @@ impl Store {
         let outputs: Option<Json<HashMap<Step, serde_json::Value>>> = sqlx::query_scalar(
             "select (select coalesce(jsonb_object_agg(step, output), '{}') from results
                      where medium_id = $1 and version = any($3))
-             from media where id = $1 and generation = $2 and state = 'pending'",
+             from media where id = $1 and wants(media, $2, $4)",
         )
         .bind(job.medium_id.0)
         .bind(job.generation)
-        .bind(versions(pipeline))
+        .bind(pipeline.versions())
+        .bind(job.shadow)
         .fetch_optional(&self.pool)
         .await?;
         Ok(outputs.map(|outputs| Outputs(outputs.0)))

@@ -29,6 +29,16 @@ pub fn presigned(album: AlbumId, upload: UploadId) -> String {
     format!("{PRESIGNED}{album}/{upload}")
 }
 
+/// An operator's own model file.
+pub fn model(sha256: &str) -> String {
+    format!("models/{sha256}")
+}
+
+/// It has the form of a presigned key, so that the sweep takes one that is left behind.
+pub(crate) fn model_draft(id: Uuid) -> String {
+    presigned(AlbumId(Uuid::nil()), UploadId(id))
+}
+
 /// The two ids in a marker's or a presigned key. Anything else under `prefix` is not mekiki's.
 pub(crate) fn ids_in(prefix: &str, key: &str) -> Option<(AlbumId, Uuid)> {
     let (album, object) = key.strip_prefix(prefix)?.split_once('/')?;
@@ -51,7 +61,8 @@ pub(crate) fn portraits(album: AlbumId, medium: MediumId, faces_version: &str) -
 
 /// Each generation has its own frames, so that clearing up after one never robs the next.
 pub fn video_frames(job: &Job) -> String {
-    format!("{}frames-{}/", medium_prefix(job.album_id, job.medium_id), job.generation)
+    let kind = if job.shadow { "shadow-frames" } else { "frames" };
+    format!("{}{kind}-{}/", medium_prefix(job.album_id, job.medium_id), job.generation)
 }
 
 pub fn video_frame(job: &Job, index: usize) -> String {

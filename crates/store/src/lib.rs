@@ -24,9 +24,11 @@ mod pipelines;
 mod portraits;
 mod publishing;
 mod records;
+mod rollouts;
 mod schema;
 mod search;
 mod sessions;
+mod tasks;
 mod webhooks;
 
 use std::time::Duration;
@@ -50,6 +52,7 @@ pub use crate::records::MediumFiles;
 pub use crate::schema::{migrate, schema_is_current};
 pub use crate::search::SearchCursor;
 pub use crate::sessions::SessionHolder;
+pub use crate::tasks::NewBackfill;
 pub use crate::webhooks::Delivery;
 
 #[derive(Clone)]
@@ -64,6 +67,8 @@ pub enum StoreError {
     NotFound,
     #[error("{0}")]
     Conflict(&'static str),
+    #[error("no pipeline of this name is registered")]
+    UnknownPipeline,
     #[error("the feed no longer reaches back to this cursor")]
     CursorExpired,
     #[error("Postgres: {0}")]
@@ -115,7 +120,11 @@ impl StoreError {
             }
             Self::Database(error) => !matches!(error, sqlx::Error::ColumnDecode { .. }),
             Self::Objects(error) => error.is_outage(),
-            Self::NotFound | Self::Conflict(_) | Self::CursorExpired | Self::Zone(_) => false,
+            Self::NotFound
+            | Self::UnknownPipeline
+            | Self::Conflict(_)
+            | Self::CursorExpired
+            | Self::Zone(_) => false,
         }
     }
 }

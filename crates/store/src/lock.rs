@@ -41,13 +41,13 @@ impl Store {
             Err(StoreError::NotFound) => return Ok(None),
             locked => locked?,
         };
-        let wanted = sqlx::query(
-            "select from media where id = $1 and generation = $2 and state = 'pending' for no key update",
-        )
-        .bind(job.medium_id.0)
-        .bind(job.generation)
-        .fetch_optional(&mut *locked.tx)
-        .await?;
+        let wanted =
+            sqlx::query("select from media where id = $1 and wants(media, $2, $3) for no key update")
+                .bind(job.medium_id.0)
+                .bind(job.generation)
+                .bind(job.shadow)
+                .fetch_optional(&mut *locked.tx)
+                .await?;
         Ok(wanted.map(|_| locked))
     }
 }

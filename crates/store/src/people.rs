@@ -70,14 +70,14 @@ impl LockedAlbum {
     pub async fn release_people(&mut self, medium: MediumId) -> Result<Vec<Uuid>> {
         Ok(sqlx::query_scalar(
             "with seen as not materialized (
-                     select medium_id, face, person_id, embedding
+                     select medium_id, face, person_id, model, embedding
                      from faces join publications using (medium_id) join embeddings using (medium_id, item)
                      where step = 'faces' and version = faces_version),
                   passed_on as (
                      insert into statements (medium_id, anchor, person_id, is_them, implied)
                      select distinct heir.medium_id, jsonb_build_object('at', heir.face -> 'at', 'box', heir.face -> 'box'),
                             own.person_id, true, true
-                     from seen own, lateral (select * from seen where person_id = own.person_id and medium_id <> $1
+                     from seen own, lateral (select * from seen where person_id = own.person_id and medium_id <> $1 and model = own.model
                                              order by embedding <#> own.embedding limit 1) heir
                      where own.medium_id = $1
                        and own.person_id in (select person_id from statements where medium_id = $1 and is_them))

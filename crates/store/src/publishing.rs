@@ -6,7 +6,7 @@ use mekiki_domain::event::Change;
 use mekiki_domain::ids::MediumId;
 use mekiki_domain::job::Job;
 use mekiki_domain::media_info::{Kind, MediaInfo};
-use mekiki_domain::pipeline::{Pipeline, Step};
+use mekiki_domain::pipeline::{CODE_REVISION, Pipeline, Step};
 use mekiki_domain::search::signature;
 use pgvector::Vector;
 use sqlx::types::Json;
@@ -22,17 +22,29 @@ pub struct Publication<'a> {
 }
 
 impl Store {
-    /// Commits only if the medium still wants this generation, and says whether it did.
+    /// Commits only if the medium still wants this generation and its album may have this pipeline, and says whether it did.
     pub async fn publish(&self, job: &Job, publication: Publication<'_>) -> Result<bool> {
         let Publication { pipeline, info, analysis } = publication;
         let medium = job.medium_id;
         let Some(mut locked) = self.lock_for(job).await? else { return Ok(false) };
+        let policy = locked.policy().await?;
+        let allowed = policy.choose(Some(&pipeline.name));
+        if allowed != pipeline.name {
+            locked.redirect(job, allowed).await?;
+            locked.commit().await?;
+            return Ok(false);
+        }
+        if policy.last_published.as_ref() != Some(&pipeline.name) {
+            locked.adopt(&pipeline.name).await?;
+        }
         let captured = locked.capture_time(medium, &info.dates).await?;
         let burst_time = burst_time(info.kind, &captured);
         let likeness = locked.likeness(medium, &pipeline.version(Step::Scene)).await?;
+        let earlier_faces =
+            if job.generation > 1 { locked.assigned_faces(medium).await? } else { Vec::new() };
         let published_before = locked.withdraw(medium).await?;
         sqlx::query(
-            "with finished as (update media set state = 'analyzed', error = null, failures = 0, due_at = null
+            "with finished as (update media set state = 'analyzed', error = null, failures = 0, due_at = null, revision = $18
                                where id = $1)
              insert into publications (medium_id, album_id, pipeline, prepare_version, faces_version, scene_version,
                                        info, analysis, quality, captured, burst_time,
@@ -57,13 +69,19 @@ impl Store {
         .bind(analysis.scene_labels())
         .bind(analysis.subject_labels())
         .bind(signature(likeness.as_slice()))
+.bind(CODE_REVISION)
         .execute(&mut *locked.tx)
         .await?;
         let change = if published_before { Change::Republished } else { Change::Published };
         locked.announce(change, &[medium.0]).await?;
-        locked.recognize(job, &pipeline.version(Step::Faces), &analysis.faces, &captured).await?;
+        locked
+            .recognize(job, &pipeline.version(Step::Faces), &analysis.faces, &captured, &earlier_faces)
+            .await?;
         if burst_time.is_some() {
             locked.join_burst(medium).await?;
+        }
+        if !published_before && let Some(other) = policy.rollout.shadow_for(medium, &pipeline.name) {
+            locked.queue_shadows(&[medium], other, None).await?;
         }
         if info.kind == Kind::Video {
             locked.discard(&[layout::video_frames(job)]).await?;
@@ -74,6 +92,17 @@ impl Store {
 }
 
 impl LockedAlbum {
+    /// The job's pipeline was rolled back, or the album changed its embedding model, while it ran.
+    async fn redirect(&mut self, job: &Job, pipeline: &str) -> Result<()> {
+        sqlx::query("update media set pipeline = $2 where id = $1")
+            .bind(job.medium_id.0)
+            .bind(pipeline)
+            .execute(&mut *self.tx)
+            .await?;
+        self.run_again(job.medium_id, &["pending"]).await?;
+        self.discard(&[layout::video_frames(job)]).await
+    }
+
     async fn likeness(&mut self, medium: MediumId, scene_version: &str) -> Result<Vector> {
         let found = sqlx::query_scalar(
             "select embedding from embeddings where medium_id = $1 and step = 'scene' and version = $2",

@@ -30,6 +30,15 @@ impl Engine {
         self.runtime.device
     }
 
+    /// Whether the model has to be handed over with [`Engine::install`] before it can be loaded.
+    pub fn lacks(&self, model: &ModelFile) -> bool {
+        self.folders.lacks(model)
+    }
+
+    pub fn install(&self, model: &ModelFile, bytes: &[u8]) -> Result<(), VisionError> {
+        self.folders.install(model, bytes)
+    }
+
     /// Loads a pipeline's models ahead of the first frame, which would otherwise wait for them.
     pub fn load(&self, pipeline: &Pipeline) -> Result<(), VisionError> {
         self.face_models(&pipeline.faces)?;

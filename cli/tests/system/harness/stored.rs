@@ -43,7 +43,9 @@ impl Stored {
             .unwrap()
             .unwrap()
             .remove(0);
-        Self { store: Store::new(database.clone(), objects), database, pipeline, _postgres: postgres, folder }
+        let store = Store::new(database.clone(), objects);
+        store.register_pipeline(&pipeline, None).await.unwrap();
+        Self { store, database, pipeline, _postgres: postgres, folder }
     }
 
     pub async fn album(&self) -> AlbumId {
@@ -64,7 +66,8 @@ impl Stored {
             sha256: Some(sha256_hex(name)),
             fingerprint: None,
             restores_deleted: true,
-            pipeline: self.pipeline.name.clone(),
+            pipeline: None,
+            task: None,
             bulk: false,
         }
     }

@@ -111,7 +111,7 @@ impl LockedAlbum {
         )
         .bind(medium.0)
         .bind(item as i32)
-        .bind(Json(Anchor { at: own.at, rect: own.rect }))
+        .bind(Json(Anchor::from(own)))
         .bind(person.0)
         .bind(is_them)
         .bind(replaced.iter().map(|said| said.id).collect::<Vec<_>>())

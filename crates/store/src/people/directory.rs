@@ -51,7 +51,7 @@ impl Store {
         .execute(&mut *locked.tx)
         .await?;
         locked.drop_anchors_before_birth(person).await?;
-locked.anchor(person).await?;
+        locked.anchor(person).await?;
         locked.people_changed().await?;
         locked.commit().await
     }

@@ -2,32 +2,45 @@
 
 use mekiki_domain::capture::Captured;
 use mekiki_domain::findings::Face;
-use mekiki_domain::ids::PersonId;
+use mekiki_domain::ids::{MediumId, PersonId};
 use mekiki_domain::job::Job;
 use mekiki_domain::people::{NEIGHBOURS, Neighbour, Sighting, is_clear, match_faces};
-use mekiki_domain::person::Backlog;
+use mekiki_domain::person::{Anchor, Backlog};
 use pgvector::Vector;
 use sqlx::types::Json;
 
 use super::known_day;
-use crate::Result;
 use crate::lock::LockedAlbum;
+use crate::{Result, unwrap_json};
 
 type NeighbourRow = (PersonId, Option<jiff::civil::Date>, f32, Option<jiff::civil::Date>);
 
 impl LockedAlbum {
+    pub async fn assigned_faces(&mut self, medium: MediumId) -> Result<Vec<(Anchor, PersonId)>> {
+        let rows = sqlx::query_scalar(
+            "select jsonb_build_array(face, person_id) from faces where medium_id = $1 and person_id is not null",
+        );
+        Ok(unwrap_json(rows.bind(medium.0).fetch_all(&mut *self.tx).await?))
+    }
+
+    /// A face in the place of an `earlier` one stays that person, whatever model found it.
     pub async fn recognize(
         &mut self,
         job: &Job,
         faces_version: &str,
         faces: &[Face],
         captured: &Captured,
+        earlier: &[(Anchor, PersonId)],
     ) -> Result<()> {
         if faces.is_empty() {
             return Ok(());
         }
         let people = match self.album.recognition {
-            true => self.match_with_exemplars(job, faces_version, faces, captured).await?,
+            true => carry_over(
+                self.match_with_exemplars(job, faces_version, faces, captured).await?,
+                faces,
+                earlier,
+            ),
             false => {
                 // The step may have saved them in the very moment that recognition was switched off.
                 let erase = sqlx::query("delete from embeddings where medium_id = $1 and step = 'faces'");
@@ -120,4 +133,19 @@ impl LockedAlbum {
         }
         Ok(())
     }
+}
+
+fn carry_over(
+    mut people: Vec<Option<PersonId>>,
+    faces: &[Face],
+    earlier: &[(Anchor, PersonId)],
+) -> Vec<Option<PersonId>> {
+    let (before, after) = (
+        Vec::from_iter(earlier.iter().map(|(anchor, _)| *anchor)),
+        Vec::from_iter(faces.iter().map(Anchor::from)),
+    );
+    for (old, new) in Anchor::pair_up(&before, &after) {
+        people[new] = Some(earlier[old].1);
+    }
+    people
 }

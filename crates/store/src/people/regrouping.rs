@@ -86,7 +86,10 @@ impl Store {
         let mut rows = sqlx::query_as::<_, FaceRow>(
             "select medium_id, item, face, person_id, captured, embedding
              from publications join faces using (medium_id) join embeddings using (medium_id, item)
-             where album_id = $1 and step = 'faces' and version = faces_version order by sha256, item",
+             where album_id = $1 and step = 'faces' and version = faces_version
+               and model = (select definition #>> '{faces,embedder,sha256}' from albums join pipelines on pipelines.name = pipeline
+                            where id = $1)
+             order by sha256, item",
         )
         .bind(album.0)
         .fetch(&mut *tx);

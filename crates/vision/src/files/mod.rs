@@ -9,6 +9,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use mekiki_domain::ids::sha256_hex;
 use mekiki_domain::pipeline::ModelFile;
 use sha2::{Digest, Sha256};
 
@@ -31,8 +32,27 @@ pub(crate) struct CacheEntry {
 }
 
 impl ModelFolders {
+    /// Whether the model is neither a default one nor installed.
+    pub(crate) fn lacks(&self, model: &ModelFile) -> bool {
+        let is_default = catalog::source_of(&model.file)
+            .is_some_and(|source| source.digests.contains(&model.sha256.as_str()));
+        !is_default && !self.cache.join(installed_name(model)).exists()
+    }
+
+    /// Keeps an operator's own model in the cache, under its digest.
+    pub(crate) fn install(&self, model: &ModelFile, bytes: &[u8]) -> Result<(), VisionError> {
+        if sha256_hex(bytes) != model.sha256 {
+            return Err(VisionError::unusable(&model.file, "its stored bytes have another SHA-256"));
+        }
+        let entry = self.lock_entry(&installed_name(model))?;
+        entry.replace(bytes).map_err(VisionError::disk(&entry.path))
+    }
+
     /// The bytes of exactly this model.
     pub(crate) fn read(&self, model: &ModelFile) -> Result<Vec<u8>, VisionError> {
+        if let Ok(bytes) = fs::read(self.cache.join(installed_name(model))) {
+            return Ok(bytes);
+        }
         let (path, _) = self.obtain(&model.file, &[&model.sha256], catalog::source_of(&model.file))?;
         fs::read(&path).map_err(VisionError::disk(&path))
     }
@@ -101,6 +121,10 @@ pub(crate) fn check_name(model: &ModelFile) -> Result<(), VisionError> {
     }
     hex::decode_to_slice(&model.sha256, &mut [0; 32])
         .map_err(|_| VisionError::unusable(&model.file, "its digest is not a SHA-256 in hexadecimal"))
+}
+
+fn installed_name(model: &ModelFile) -> String {
+    format!("{}.model", model.sha256)
 }
 
 fn digest_of(path: &Path) -> io::Result<String> {

@@ -1,0 +1,262 @@
+//! `mekiki pipeline` and `mekiki prune`.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Context;
+use clap::{Args, Subcommand};
+use mekiki_api::rollouts::Pruned;
+use mekiki_domain::comparison::{Agreement, Comparison};
+use mekiki_domain::pipeline::Pipeline;
+use mekiki_domain::rollout::{Bounds, LogEntry, Rollout, Stage};
+use reqwest::Method;
+use tokio_util::sync::CancellationToken;
+
+use super::Operator;
+use crate::client::Client;
+use crate::session::ServerSettings;
+use crate::settings::Folders;
+use crate::stack::Parts;
+use crate::terminal::{note, print_json_line, printable};
+use crate::{WrongCall, pipeline_file};
+
+#[derive(Args)]
+pub struct Pipelines {
+    #[command(subcommand)]
+    action: Action,
+    #[command(flatten)]
+    operator: Operator,
+    #[command(flatten)]
+    server: ServerSettings,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Show the registered pipelines, and which is at what stage
+    List,
+    /// Try the pipeline of a TOML file on a worker, and register it
+    Add { file: PathBuf },
+    /// Also run a pipeline, unpublished and at low priority
+    #[command(group = clap::ArgGroup::new("media").required(true).multiple(true))]
+    Shadow {
+        pipeline: String,
+        /// Of uploads from now on, such as 10% or 0.1
+        #[arg(long, group = "media", value_parser = share)]
+        share: Option<f64>,
+        /// How many stored media to run it on now
+        #[arg(long, group = "media")]
+        sample: Option<u32>,
+    },
+    /// Report how a pipeline differs from the stable one, on the media that both have seen
+    Compare {
+        pipeline: String,
+        /// Another pipeline than the stable one
+        #[arg(long, value_name = "PIPELINE")]
+        against: Option<String>,
+        /// Wait until no medium is pending
+        #[arg(long)]
+        wait: bool,
+        #[arg(long)]
+        json: bool,
+    },
+    /// Publish a pipeline in a share of albums, and roll it back if it does worse than these bounds
+    Canary {
+        pipeline: String,
+        /// Of albums, such as 5% or 0.05
+        #[arg(long, value_parser = share)]
+        share: f64,
+        /// Judge it on no fewer media
+        #[arg(long, default_value_t = Bounds::default().min_media)]
+        min_media: u64,
+        #[arg(long, value_parser = share, default_value_t = Bounds::default().max_error_increase)]
+        max_error_increase: f64,
+        #[arg(long, value_parser = share, default_value_t = Bounds::default().max_faces_changed)]
+        max_faces_changed: f64,
+        #[arg(long, value_parser = share, default_value_t = Bounds::default().max_poses_changed)]
+        max_poses_changed: f64,
+    },
+    /// Make a pipeline the one that uploads get
+    Promote { pipeline: String },
+    /// Withdraw the candidate or, with none, the last promotion, and republish its media
+    Rollback,
+    /// Show who did what, and when
+    Log,
+}
+
+#[derive(Args)]
+pub struct Prune {
+    #[command(flatten)]
+    server: ServerSettings,
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    let (number, whole) = text.strip_suffix('%').map_or((text, 1.0), |percent| (percent, 100.0));
+    let share = number.trim().parse::<f64>().ok().map(|number| number / whole);
+    share.filter(|share| (0.0..=1.0).contains(share)).ok_or("write a share as 10% or as 0.1")
+}
+
+impl Pipelines {
+    pub async fn run(self, folders: &Folders, stop: CancellationToken) -> anyhow::Result<ExitCode> {
+        let parts = if let Action::Log = self.action { Parts::Records } else { Parts::Everything };
+        let work = async |client: Client| {
+            self.action.run(&client, &self.operator.by).await.map(|()| ExitCode::SUCCESS)
+        };
+        self.server.run(folders, parts, stop, work).await
+    }
+}
+
+impl Action {
+    async fn run(self, client: &Client, by: &str) -> anyhow::Result<()> {
+        let stage = match self {
+            Action::List => return list(client).await,
+            Action::Add { file } => return add(client, &file, by).await,
+            Action::Compare { pipeline, against, wait, json } => {
+                return compare(client, &pipeline, against.as_deref(), wait, json).await;
+            }
+            Action::Log => return client.for_each("/v1/rollout/log", print_entry).await,
+            Action::Shadow { pipeline, share, sample } => {
+                Stage::Shadow { pipeline, share: share.unwrap_or(0.0), sample: sample.unwrap_or(0) }
+            }
+            Action::Canary {
+                pipeline,
+                share,
+                min_media,
+                max_error_increase,
+                max_faces_changed,
+                max_poses_changed,
+            } => Stage::Canary {
+                pipeline,
+                share,
+                bounds: Bounds { min_media, max_error_increase, max_faces_changed, max_poses_changed },
+            },
+            Action::Promote { pipeline } => Stage::Promote { pipeline },
+            Action::Rollback => Stage::RollBack,
+        };
+        // Sent once: a rollback that is repeated goes back further.
+        let _: Rollout = client
+            .send_once(client.request(Method::POST, "/v1/rollout").query(&[("by", by)]).json(&stage))
+            .await?;
+        if stage == Stage::RollBack {
+            note("Its media are being republished; `mekiki task` shows how far that is.");
+        }
+        list(client).await
+    }
+}
+
+impl Prune {
+    pub async fn run(self, folders: &Folders, stop: CancellationToken) -> anyhow::Result<ExitCode> {
+        let work = async |client: Client| {
+            let mut all = Pruned { results: 0, next: None };
+            loop {
+                let batch: Pruned = client
+                    .send(|| Ok(client.request(Method::POST, "/v1/prune").query(&[("cursor", all.next)])))
+                    .await?;
+                all = Pruned { results: all.results + batch.results, ..batch };
+                if all.next.is_none() {
+                    writeln!(io::stdout(), "Dropped {} results.", all.results)?;
+                    return Ok(ExitCode::SUCCESS);
+                }
+            }
+        };
+        self.server.run(folders, Parts::Records, stop, work).await
+    }
+}
+
+async fn list(client: &Client) -> anyhow::Result<()> {
+    let rollout: Rollout = client.get("/v1/rollout", &[]).await?;
+    for Pipeline { name, faces, pose, .. } in client.get::<Vec<Pipeline>>("/v1/pipelines", &[]).await? {
+        let stage = match &rollout.candidate {
+            Some(candidate) if candidate.pipeline == name => {
+                format!(
+                    "candidate: shadows {}% of uploads, canary in {}% of albums",
+                    candidate.shadow_share * 100.0,
+                    candidate.canary_share * 100.0
+                )
+            }
+            _ if rollout.stable == name => "stable".to_owned(),
+            _ if rollout.previous.as_ref() == Some(&name) => "previous".to_owned(),
+            _ => String::new(),
+        };
+        let models = format!(
+            "{}, {}",
+            printable(&faces.detector.file),
+            if pose.is_some() { "with pose" } else { "no pose" }
+        );
+        writeln!(io::stdout(), "{}", format!("{name:<16}  {models:<36}  {stage}").trim_end())?;
+    }
+    Ok(())
+}
+
+async fn add(client: &Client, file: &Path, by: &str) -> anyhow::Result<()> {
+    let registered: Vec<Pipeline> = client.get("/v1/pipelines", &[]).await?;
+    let (pipeline, own_files) = pipeline_file::read(file, &registered)
+        .map_err(|error| WrongCall(format!("{}: {error:#}", file.display())))?;
+    for (sha256, path) in own_files {
+        let put =
+            || Ok(client.request(Method::PUT, &format!("/v1/models/{sha256}")).body(std::fs::read(&path)?));
+        client.send::<()>(put).await.with_context(|| format!("storing {}", path.display()))?;
+    }
+    let register = || Ok(client.request(Method::POST, "/v1/pipelines").query(&[("by", by)]).json(&pipeline));
+    let _: Pipeline =
+        client.send(register).await.with_context(|| format!("{} was not registered", pipeline.name))?;
+    Ok(writeln!(io::stdout(), "Registered {}.", pipeline.name)?)
+}
+
+async fn compare(
+    client: &Client,
+    pipeline: &str,
+    against: Option<&str>,
+    wait: bool,
+    json: bool,
+) -> anyhow::Result<()> {
+    let query = Vec::from_iter(against.map(|against| ("against", against)));
+    let report = loop {
+        let report: Comparison = client.get(&format!("/v1/pipelines/{pipeline}/comparison"), &query).await?;
+        if !wait || report.pending == 0 {
+            break report;
+        }
+        tokio::time::sleep(std::time::Duration::from_secs(2)).await;
+    };
+    if json {
+        return print_json_line(&report);
+    }
+    let mut out = io::stdout();
+    writeln!(
+        out,
+        "{} against {}, on {} media ({} more pending)",
+        report.candidate, report.baseline, report.media, report.pending
+    )?;
+    for (what, agreement) in [("Faces", Some(report.faces)), ("Poses", report.poses)] {
+        match agreement {
+            Some(Agreement { kept, gained, lost, mean_overlap }) => {
+                writeln!(
+                    out,
+                    "{what:<12}{kept} kept, {gained} gained, {lost} lost; boxes overlap by {mean_overlap:.2}"
+                )?;
+            }
+            None => writeln!(out, "{what:<12}not found by both pipelines")?,
+        }
+    }
+    writeln!(out, "Best shots  {} changed in {} bursts", report.best_shots_changed, report.bursts)?;
+    let errors = Vec::from_iter(report.errors.iter().map(|(code, count)| format!("{count} {code}")));
+    writeln!(out, "Errors      {}", if errors.is_empty() { "none".to_owned() } else { errors.join(", ") })?;
+    let ms = |time: Option<f64>| time.map_or("none".to_owned(), |ms| format!("{ms:.0} ms"));
+    for (step, times) in &report.steps {
+        writeln!(out, "  {step:<10}{} → {}", ms(times.baseline_ms), ms(times.candidate_ms))?;
+    }
+    for (index, medium) in report.most_different.iter().enumerate() {
+        let heading = if index == 0 { "Differ most" } else { "" };
+        writeln!(
+            out,
+            "{heading:<12}{:>5.2}  /v1/albums/{}/media/{}",
+            medium.difference, medium.album_id, medium.medium_id
+        )?;
+    }
+    Ok(())
+}
+
+fn print_entry(entry: LogEntry) -> anyhow::Result<()> {
+    let at = entry.at.to_zoned(jiff::tz::TimeZone::system());
+    Ok(writeln!(io::stdout(), "{}  {}  (by {})", at.strftime("%F %T"), entry.what, printable(&entry.by))?)
+}

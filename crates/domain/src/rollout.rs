@@ -1,0 +1,310 @@
+//! Which pipeline each upload gets, and the stages by which that changes.
+
+use std::collections::HashMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::comparison::Comparison;
+use crate::ids::{AlbumId, MediumId};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Rollout {
+    /// What uploads get, outside the canary.
+    pub stable: String,
+    /// What was stable before, and would be again after a rollback.
+    pub previous: Option<String>,
+    pub candidate: Option<Candidate>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Candidate {
+    pub pipeline: String,
+    /// Of uploads, which also run the candidate, unpublished.
+    pub shadow_share: f64,
+    /// Of albums, which publish the candidate.
+    pub canary_share: f64,
+    pub bounds: Bounds,
+    pub since: Timestamp,
+}
+
+/// Past any of these, a canary is rolled back.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Bounds {
+    /// Nothing is judged on fewer media.
+    pub min_media: u64,
+    /// How far its error rate may lie above the stable pipeline's.
+    pub max_error_increase: f64,
+    /// Faces gained and lost, as a share of those that either pipeline found in the same media.
+    pub max_faces_changed: f64,
+    /// The same for poses, where both pipelines have that step.
+    pub max_poses_changed: f64,
+}
+
+impl Default for Bounds {
+    fn default() -> Self {
+        Self { min_media: 50, max_error_increase: 0.05, max_faces_changed: 0.25, max_poses_changed: 0.35 }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "stage", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Stage {
+    Shadow {
+        pipeline: String,
+        /// Of uploads from now on, from 0 to 1.
+        #[serde(default)]
+        share: f64,
+        /// How many stored media to run it on now, with the other shots of their bursts.
+        #[serde(default)]
+        sample: u32,
+    },
+    Canary {
+        pipeline: String,
+        /// Of albums, from 0 to 1.
+        share: f64,
+        #[serde(default)]
+        bounds: Bounds,
+    },
+    Promote {
+        pipeline: String,
+    },
+    /// Withdraws the candidate or, with none, the stable pipeline.
+    RollBack,
+}
+
+/// One line of the rollouts' log.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct LogEntry {
+    pub at: Timestamp,
+    pub by: String,
+    pub what: String,
+}
+
+/// What choosing needs to know of a registered pipeline.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Standing {
+    /// The digest of its face embedder.
+    pub embedder: String,
+    /// It was rolled back, and publishes nothing.
+    pub withdrawn: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+pub struct Errors {
+    pub media: u64,
+    pub failed: u64,
+}
+
+impl Stage {
+    pub fn pipeline(&self) -> Option<&str> {
+        match self {
+            Stage::Shadow { pipeline, .. } | Stage::Canary { pipeline, .. } | Stage::Promote { pipeline } => {
+                Some(pipeline)
+            }
+            Stage::RollBack => None,
+        }
+    }
+}
+
+impl Rollout {
+    /// Returns the pipeline that this withdraws, if any.
+    pub fn advance(&mut self, stage: &Stage, now: Timestamp) -> Result<Option<String>, &'static str> {
+        let Some(pipeline) = stage.pipeline() else {
+            if let Some(candidate) = self.candidate.take() {
+                return Ok(Some(candidate.pipeline));
+            }
+            let previous =
+                self.previous.take().ok_or("there is no candidate, and no earlier pipeline to go back to")?;
+            return Ok(Some(std::mem::replace(&mut self.stable, previous)));
+        };
+        if pipeline == self.stable {
+            return Err("this pipeline is the stable one already");
+        }
+        let mut candidate = match self.candidate.clone() {
+            Some(candidate) if candidate.pipeline == pipeline => candidate,
+            Some(other) if other.canary_share > 0.0 => {
+                return Err("another pipeline is a canary; promote it or roll it back first");
+            }
+            _ => Candidate {
+                pipeline: pipeline.into(),
+                shadow_share: 0.0,
+                canary_share: 0.0,
+                bounds: Bounds::default(),
+                since: now,
+            },
+        };
+        match *stage {
+            Stage::Shadow { share, .. } | Stage::Canary { share, .. } if !(0.0..=1.0).contains(&share) => {
+                return Err("a share lies between 0 and 1");
+            }
+            Stage::Shadow { share, .. } => candidate.shadow_share = share,
+            Stage::Canary { share, bounds, .. } => {
+                (candidate.canary_share, candidate.bounds) = (share, bounds)
+            }
+            Stage::Promote { .. } | Stage::RollBack => {
+                (self.previous, self.candidate) =
+                    (Some(std::mem::replace(&mut self.stable, candidate.pipeline)), None);
+                return Ok(None);
+            }
+        }
+        self.candidate = Some(candidate);
+        Ok(None)
+    }
+
+    /// What a medium may publish: `wanted` unless that is withdrawn, else what its album gets by
+    /// default. An album keeps its embedding model, and so the pipeline that it last published, until a
+    /// backfill or a rollback moves it.
+    pub fn choose<'a>(
+        &'a self,
+        album: AlbumId,
+        last_published: Option<&'a str>,
+        wanted: Option<&'a str>,
+        standings: &HashMap<String, Standing>,
+    ) -> &'a str {
+        let in_use = |name: &&str| standings.get(*name).is_none_or(|standing| !standing.withdrawn);
+        let canary =
+            self.candidate.as_ref().filter(|candidate| candidate.covers(album.0, candidate.canary_share));
+        let chosen =
+            wanted.filter(in_use).or(canary.map(|canary| canary.pipeline.as_str())).unwrap_or(&self.stable);
+        let embedder = |name: &str| standings.get(name).map(|standing| &standing.embedder);
+        let differs =
+            |last: &&str| embedder(last).zip(embedder(chosen)).is_some_and(|(last, chosen)| last != chosen);
+        last_published.filter(in_use).filter(differs).unwrap_or(chosen)
+    }
+
+    /// What a newly published medium also runs, unpublished. A canary's media run the stable pipeline,
+    /// so that the two are judged on the same media, and not on different families.
+    pub fn shadow_for(&self, medium: MediumId, published: &str) -> Option<&str> {
+        let candidate = self.candidate.as_ref()?;
+        if published == candidate.pipeline {
+            return Some(&self.stable);
+        }
+        (published == self.stable && candidate.covers(medium.0, candidate.shadow_share))
+            .then_some(&candidate.pipeline)
+    }
+}
+
+impl Candidate {
+    /// Stable for one candidate, so a larger share only adds; different for the next, so that the
+    /// same families are not always first.
+    fn covers(&self, id: Uuid, share: f64) -> bool {
+        let digest = Sha256::new().chain_update(&self.pipeline).chain_update(id).finalize();
+        f64::from(u32::from_be_bytes([digest[0], digest[1], digest[2], digest[3]])) < share * 2f64.powi(32)
+    }
+}
+
+impl Bounds {
+    /// Why the canary has to go, if it has.
+    pub fn breach(&self, canary: Errors, stable: Errors, comparison: &Comparison) -> Option<String> {
+        let rate = |errors: Errors| errors.failed as f64 / errors.media.max(1) as f64;
+        if canary.media >= self.min_media && rate(canary) > rate(stable) + self.max_error_increase {
+            return Some(format!(
+                "its error rate is {:.1}%, against {:.1}%",
+                100.0 * rate(canary),
+                100.0 * rate(stable)
+            ));
+        }
+        let shifts = [
+            ("faces", Some(&comparison.faces), self.max_faces_changed),
+            ("poses", comparison.poses.as_ref(), self.max_poses_changed),
+        ];
+        shifts.into_iter().filter(|_| comparison.media >= self.min_media).find_map(
+            |(what, agreement, bound)| {
+                let changed = agreement?.share_changed();
+                (changed > bound).then(|| {
+                    format!(
+                        "{:.0}% of {what} changed, and the bound is {:.0}%",
+                        100.0 * changed,
+                        100.0 * bound
+                    )
+                })
+            },
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn rollout(stages: &[Stage]) -> Rollout {
+        let mut rollout = Rollout { stable: "old".into(), previous: None, candidate: None };
+        for stage in stages {
+            rollout.advance(stage, Timestamp::UNIX_EPOCH).unwrap();
+        }
+        rollout
+    }
+
+    fn canary(share: f64) -> Stage {
+        Stage::Canary { pipeline: "new".into(), share, bounds: Bounds::default() }
+    }
+
+    #[test]
+    fn a_canary_is_a_stable_share_that_only_grows() {
+        let albums_of =
+            |share| {
+                let (rollout, standings) = (rollout(&[canary(share)]), HashMap::new());
+                Vec::from_iter((0..2000).filter(|&n| {
+                    rollout.choose(AlbumId(Uuid::from_u128(n)), None, None, &standings) == "new"
+                }))
+            };
+        let (few, more) = (albums_of(0.1), albums_of(0.5));
+        assert!((160..240).contains(&few.len()) && few.iter().all(|album| more.contains(album)));
+        assert_eq!((albums_of(0.0).len(), albums_of(1.0).len()), (0, 2000));
+    }
+
+    #[test]
+    fn rolling_back_withdraws_the_candidate_and_else_the_promotion() {
+        let mut promoted = rollout(&[canary(0.1), Stage::Promote { pipeline: "new".into() }]);
+        for mut rollout in [rollout(&[canary(0.1)]), promoted.clone()] {
+            assert_eq!(rollout.advance(&Stage::RollBack, Timestamp::UNIX_EPOCH), Ok(Some("new".into())));
+            assert_eq!(rollout, self::rollout(&[]));
+            assert!(rollout.advance(&Stage::RollBack, Timestamp::UNIX_EPOCH).is_err());
+        }
+        assert!(promoted.advance(&canary(0.1), Timestamp::UNIX_EPOCH).is_err());
+    }
+
+    #[test]
+    fn an_album_keeps_its_embedding_model_unless_that_pipeline_is_withdrawn() {
+        let standing = |name: &str, embedder: &str, withdrawn| {
+            (name.to_owned(), Standing { embedder: embedder.into(), withdrawn })
+        };
+        let standings = [
+            standing("old", "a", false),
+            standing("same", "a", false),
+            standing("other", "b", false),
+            standing("bad", "c", true),
+        ]
+        .into();
+        for (last, wanted, expected) in [
+            (None, Some("other"), "other"),
+            (Some("old"), Some("same"), "same"),
+            (Some("same"), Some("other"), "same"),
+            (Some("other"), None, "other"),
+            (Some("bad"), Some("bad"), "old"),
+        ] {
+            assert_eq!(
+                rollout(&[]).choose(AlbumId::random(), last, wanted, &standings),
+                expected,
+                "{last:?} {wanted:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn errors_count_against_a_canary_only_beyond_the_stable_pipelines() {
+        let breach = |media, failed, stable_failed| {
+            let stable = Errors { media: 1000, failed: stable_failed };
+            Bounds::default().breach(Errors { media, failed }, stable, &Comparison::default()).is_some()
+        };
+        assert_eq!(
+            [breach(100, 10, 0), breach(100, 10, 100), breach(100, 2, 0), breach(10, 10, 0)],
+            [true, false, false, false]
+        );
+    }
+}

@@ -1,0 +1,171 @@
+//! The state of the rollout, and its log.
+
+mod comparing;
+mod pruning;
+mod shadows;
+
+use std::collections::HashMap;
+
+use jiff::Timestamp;
+use mekiki_domain::ids::AlbumId;
+use mekiki_domain::record::Page;
+use mekiki_domain::rollout::{LogEntry, Rollout, Stage, Standing};
+use sqlx::PgConnection;
+use sqlx::types::Json;
+
+use crate::lock::LockedAlbum;
+use crate::tasks::{NewBackfill, insert_backfill};
+use crate::{Paging, Result, Store, StoreError};
+
+/// An advisory lock that publishers share and a change of stage takes alone, so that nothing of a
+/// pipeline commits after its rollback has.
+const STAGE_LOCK: i64 = 0x6d65_6b69_6b69;
+/// A rollback mostly republishes stored results, which costs no model.
+const ROLLBACK_RATE: f64 = 200.0;
+
+/// The rollout, as it bears on one album.
+pub(crate) struct Policy {
+    pub rollout: Rollout,
+    album: AlbumId,
+    pub last_published: Option<String>,
+    standings: HashMap<String, Standing>,
+}
+
+impl Policy {
+    pub fn choose<'a>(&'a self, wanted: Option<&'a str>) -> &'a str {
+        self.rollout.choose(self.album, self.last_published.as_deref(), wanted, &self.standings)
+    }
+}
+
+impl Store {
+    pub async fn rollout(&self) -> Result<Rollout> {
+        let Json(rollout) = sqlx::query_scalar("select state from rollout").fetch_one(&self.pool).await?;
+        Ok(rollout)
+    }
+
+    pub async fn rollout_log(&self, paging: Paging) -> Result<Page<LogEntry>> {
+        let query = sqlx::query_as(
+            "select id, to_jsonb(rollout_log) from rollout_log where id > $1 order by id limit $2",
+        );
+        Ok(paging.page(query.bind(paging.after).bind(paging.limit).fetch_all(&self.pool).await?))
+    }
+
+    /// With `only_from`, nothing happens if someone has changed the rollout since it was read.
+    pub async fn advance_rollout(
+        &self,
+        stage: &Stage,
+        by: &str,
+        only_from: Option<&Rollout>,
+    ) -> Result<Rollout> {
+        let mut tx = self.begin().await?;
+        sqlx::query("select pg_advisory_xact_lock($1)").bind(STAGE_LOCK).execute(&mut *tx).await?;
+        let Json(mut rollout): Json<Rollout> =
+            sqlx::query_scalar("select state from rollout").fetch_one(&mut *tx).await?;
+        if only_from.is_some_and(|expected| *expected != rollout) {
+            return Ok(rollout);
+        }
+        let withdrawn = rollout.advance(stage, Timestamp::now()).map_err(StoreError::Conflict)?;
+        if let Some(pipeline) = stage.pipeline() {
+            reinstate(&mut tx, pipeline).await?;
+        }
+        sqlx::query("update rollout set state = $1").bind(Json(&rollout)).execute(&mut *tx).await?;
+        let what = match stage {
+            Stage::Shadow { pipeline, share, sample } => {
+                format!("shadow {pipeline} on {}% of uploads and {sample} stored media", share * 100.0)
+            }
+            Stage::Canary { pipeline, share, .. } => {
+                format!("canary {pipeline} in {}% of albums", share * 100.0)
+            }
+            Stage::Promote { pipeline } => format!("promote {pipeline}"),
+            Stage::RollBack => {
+                format!("roll back {} to {}", withdrawn.as_deref().unwrap_or_default(), rollout.stable)
+            }
+        };
+        log(&mut tx, by, &what).await?;
+        if let Some(withdrawn) = &withdrawn {
+            sqlx::query(
+                "with stopped as (update tasks set state = 'cancelled' where pipeline = $1 and state in ('running', 'paused'))
+                 update pipelines set withdrawn = true where name = $1",
+            )
+            .bind(withdrawn)
+            .execute(&mut *tx)
+            .await?;
+            let back = NewBackfill { pipeline: rollout.stable.clone(), album: None, rate: ROLLBACK_RATE };
+            insert_backfill(&mut tx, &back, Some(withdrawn)).await?;
+        }
+        tx.commit().await?;
+        match (stage, withdrawn) {
+            (Stage::Shadow { pipeline, sample: sample @ 1.., .. }, _) => {
+                self.shadow_sample(pipeline, &rollout.stable, *sample).await?
+            }
+            (_, Some(withdrawn)) => self.release_unfinished(&withdrawn, &rollout.stable).await?,
+            _ => {}
+        }
+        Ok(rollout)
+    }
+
+    /// Uploads that wait for a withdrawn pipeline need not wait for their turn in the backfill too.
+    async fn release_unfinished(&self, withdrawn: &str, stable: &str) -> Result<()> {
+        sqlx::query(
+            "with dropped as (update shadows set state = 'dropped', due_at = null where pipeline = $1 and due_at is not null)
+             update media set pipeline = $2, generation = generation + 1, state = 'pending', failures = 0, error = null,
+                              queued_at = now(), due_at = now()
+             where id = any(array(select id from media where pipeline = $1 and due_at is not null for no key update skip locked))",
+        )
+        .bind(withdrawn)
+        .bind(stable)
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+}
+
+impl LockedAlbum {
+    /// Holds until this transaction ends.
+    pub async fn policy(&mut self) -> Result<Policy> {
+        // A statement of its own, so that the next one sees what a rollback committed meanwhile.
+        sqlx::query("select pg_advisory_xact_lock_shared($1)")
+            .bind(STAGE_LOCK)
+            .execute(&mut *self.tx)
+            .await?;
+        let (Json(rollout), last_published, Json(standings)) = sqlx::query_as(
+            "select state, (select pipeline from albums where id = $1),
+                    (select coalesce(jsonb_object_agg(name, jsonb_build_object(
+                         'embedder', definition #> '{faces,embedder,sha256}', 'withdrawn', withdrawn)), '{}') from pipelines)
+             from rollout",
+        )
+        .bind(self.album.id.0)
+        .fetch_one(&mut *self.tx)
+        .await?;
+        Ok(Policy { rollout, album: self.album.id, last_published, standings })
+    }
+
+    /// From here on, the album compares only this pipeline's kind of face embedding.
+    pub async fn adopt(&mut self, pipeline: &str) -> Result<()> {
+        sqlx::query("update albums set pipeline = $2 where id = $1")
+            .bind(self.album.id.0)
+            .bind(pipeline)
+            .execute(&mut *self.tx)
+            .await?;
+        Ok(())
+    }
+}
+
+/// An operator who asks for a pipeline by name wants it, even after a rollback.
+pub(crate) async fn reinstate(connection: &mut PgConnection, pipeline: &str) -> Result<()> {
+    let found = sqlx::query(
+        "with stopped as (update tasks set state = 'cancelled' where from_pipeline = $1 and state in ('running', 'paused'))
+         update pipelines set withdrawn = false where name = $1 returning name",
+    );
+    let found = found.bind(pipeline).fetch_optional(connection).await?;
+    found.map(drop).ok_or(StoreError::UnknownPipeline)
+}
+
+pub(crate) async fn log(connection: &mut PgConnection, by: &str, what: &str) -> Result<()> {
+    sqlx::query("insert into rollout_log (by, what) values ($1, $2)")
+        .bind(by)
+        .bind(what)
+        .execute(connection)
+        .await?;
+    Ok(())
+}

@@ -1,0 +1,130 @@
+//! Backfills and imports. All their state is here, so a workflow that is lost costs nothing.
+
+mod backfilling;
+mod manifests;
+
+use mekiki_domain::ids::{AlbumId, TaskId};
+use mekiki_domain::pipeline::CODE_REVISION;
+use mekiki_domain::record::Page;
+use mekiki_domain::task::{Task, TaskState};
+use sqlx::PgConnection;
+use uuid::Uuid;
+
+use crate::rollouts::{log, reinstate};
+use crate::{Paging, Result, Store, StoreError, variant_name};
+
+pub struct NewBackfill {
+    pub pipeline: String,
+    pub album: Option<AlbumId>,
+    pub rate: f64,
+}
+
+impl Store {
+    /// Ends any other backfill that would pull the same media elsewhere.
+    pub async fn create_backfill(&self, new: &NewBackfill, by: &str) -> Result<Task> {
+        let mut tx = self.begin().await?;
+        reinstate(&mut tx, &new.pipeline).await?;
+        sqlx::query(
+            "update tasks set state = 'cancelled'
+             where kind = 'backfill' and from_pipeline is null and state in ('running', 'paused')
+               and (album_id = $1 or album_id is null or $1 is null)",
+        )
+        .bind(new.album.map(|album| album.0))
+        .execute(&mut *tx)
+        .await?;
+        let id = insert_backfill(&mut tx, new, None).await?;
+        log(&mut tx, by, &format!("backfill {id} to {}", new.pipeline)).await?;
+        tx.commit().await?;
+        self.task(id).await
+    }
+
+    pub async fn task(&self, id: TaskId) -> Result<Task> {
+        self.tasks(Some(id), Paging { after: 0, limit: 1 }).await?.items.pop().ok_or(StoreError::NotFound)
+    }
+
+    pub async fn tasks(&self, only: Option<TaskId>, paging: Paging) -> Result<Page<Task>> {
+        // A medium that waits for an unmounted folder counts as failed, or it would hold the task for ever.
+        let rows = sqlx::query_as(
+            "select position, to_jsonb(tasks) || jsonb_build_object('in_flight', in_flight, 'failed', failed)
+             from tasks, lateral (
+                 select count(*) filter (where error is null) as in_flight, count(error) as failed
+                 from (select error from media where task_id = tasks.id and state <> 'analyzed'
+                       union all select error from shadows where task_id = tasks.id and state in ('pending', 'failed')) open) counts
+             where id = coalesce($1, id) and position > $2 order by position limit $3",
+        );
+        Ok(paging.page(
+            rows.bind(only.map(|id| id.0))
+                .bind(paging.after)
+                .bind(paging.limit)
+                .fetch_all(&self.pool)
+                .await?,
+        ))
+    }
+
+    pub async fn running_tasks(&self) -> Result<Vec<TaskId>> {
+        let ids: Vec<Uuid> =
+            sqlx::query_scalar("select id from tasks where state = 'running'").fetch_all(&self.pool).await?;
+        Ok(ids.into_iter().map(TaskId).collect())
+    }
+
+    /// Media that are already with the workers finish.
+    pub async fn change_task(
+        &self,
+        id: TaskId,
+        state: Option<TaskState>,
+        rate: Option<f64>,
+        by: &str,
+    ) -> Result<Task> {
+        let mut tx = self.begin().await?;
+        let changed: Option<String> = sqlx::query_scalar(
+            "update tasks set state = coalesce($2, state), rate = coalesce($3, rate)
+             where id = $1 and state in ('running', 'paused')
+             returning format('%s %s is %s, at %s a second', kind, id, state, rate)",
+        )
+        .bind(id.0)
+        .bind(state.map(variant_name))
+        .bind(rate)
+        .fetch_optional(&mut *tx)
+        .await?;
+        if let Some(what) = &changed {
+            log(&mut tx, by, what).await?;
+        }
+        tx.commit().await?;
+        let task = self.task(id).await?;
+        if changed.is_none() && Some(task.state) != state {
+            return Err(StoreError::Conflict("this task has ended"));
+        }
+        Ok(task)
+    }
+
+    pub async fn finish_task(&self, id: TaskId) -> Result<()> {
+        sqlx::query("update tasks set state = 'done' where id = $1 and state = 'running'")
+            .bind(id.0)
+            .execute(&self.pool)
+            .await?;
+        Ok(())
+    }
+}
+
+pub(crate) async fn insert_backfill(
+    connection: &mut PgConnection,
+    new: &NewBackfill,
+    from: Option<&str>,
+) -> Result<TaskId> {
+    let id = TaskId::random();
+    // A rollback holds up every publisher until it commits, so its total is left to the first feeding.
+    sqlx::query(
+        "insert into tasks (id, kind, state, pipeline, from_pipeline, album_id, rate, total)
+         values ($1, 'backfill', 'running', $2, $3, $4, $5, case when $3 is null then
+                 (select count(*) from media where album_id = coalesce($4, album_id) and is_stale(media, $2, $3, $6)) else 0 end)",
+    )
+    .bind(id.0)
+    .bind(&new.pipeline)
+    .bind(from)
+    .bind(new.album.map(|album| album.0))
+    .bind(new.rate)
+    .bind(CODE_REVISION)
+    .execute(connection)
+    .await?;
+    Ok(id)
+}

@@ -1,0 +1,124 @@
+//! What released code left in Temporal must stay readable.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::PathBuf;
+
+use mekiki_domain::ids::{AlbumId, TaskId};
+use mekiki_domain::job::Job;
+use mekiki_domain::pipeline::{Pipeline, Step};
+use serde_json::{Value, json};
+use temporalio_client::{UntypedWorkflow, WorkflowStartOptions};
+
+use super::server::{Server, eventually, job, replays};
+use crate::medium::{Outcome, Prepared};
+use crate::upkeep::{Reconcile, Tidy};
+use crate::{CPU_QUEUE, GPU_QUEUE, Launch};
+
+const TYPES: [&str; 6] = ["AnalyzeMedium", "CheckPipeline", "Reconcile", "RegroupAlbum", "RunTask", "Tidy"];
+
+fn folder() -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), "histories"].iter().collect()
+}
+
+fn pipeline_payload() -> Value {
+    let model = json!({"file": "model.onnx", "sha256": "0"});
+    json!({
+        "name": "p",
+        "prepare": {"photo_pixels": 1, "video_pixels": 1, "sample_seconds": 2.0, "max_frames": 1},
+        "faces": {"detector": model, "embedder": model, "mesh": model, "min_score": 0.5, "max_faces": 1},
+        "pose": {"detector": model, "landmarks": model, "min_score": 0.5, "max_poses": 1},
+        "scene": {"classifier": model},
+    })
+}
+
+#[tokio::test]
+async fn recorded_histories_of_every_workflow_type_replay() {
+    let mut types = BTreeSet::new();
+    for path in fs::read_dir(folder()).unwrap().map(|entry| entry.unwrap().path()) {
+        assert!(replays(&fs::read_to_string(&path).unwrap()).await, "{} no longer replays", path.display());
+        types
+            .insert(path.file_name().unwrap().to_str().unwrap().split(['-', '.']).next().unwrap().to_owned());
+    }
+    assert_eq!(Vec::from_iter(types), TYPES);
+}
+
+/// Replay notices neither a changed payload nor a changed queue.
+#[test]
+fn payloads_and_queues_keep_their_form() {
+    fn pinned<T: serde::Serialize + serde::de::DeserializeOwned>(payload: Value) -> T {
+        let value: T = serde_json::from_value(payload.clone()).unwrap();
+        assert_eq!(json!(value), payload);
+        value
+    }
+    let id = "00000000-0000-0000-0000-000000000001";
+    let job: Job = pinned(
+        json!({"album_id": id, "medium_id": id, "pipeline": "p", "generation": 2, "bulk": true, "shadow": false}),
+    );
+    assert_eq!(job.workflow_id(), format!("medium/{id}/p/2"));
+    assert_eq!(
+        pinned::<Prepared>(json!({"needs": ["faces", "pose", "scene"]})),
+        Prepared::Needs(vec![Step::Faces, Step::Pose, Step::Scene])
+    );
+    assert_eq!(pinned::<Prepared>(json!("superseded")), Prepared::Superseded);
+    assert_eq!(
+        pinned::<[Outcome; 3]>(json!(["published", "saved", "superseded"])),
+        [Outcome::Published, Outcome::Saved, Outcome::Superseded]
+    );
+    pinned::<(AlbumId, TaskId)>(json!([id, id]));
+    pinned::<Pipeline>(pipeline_payload());
+    assert_eq!([CPU_QUEUE, GPU_QUEUE], ["mekiki-cpu", "mekiki-gpu"]);
+}
+
+/// With `MEKIKI_RECORD_HISTORIES=LABEL`, this also saves the histories under that label.
+#[tokio::test]
+async fn every_workflow_runs_to_its_end_and_replays() {
+    let server = Server::start().await;
+    let (temporal, album, task) = (&server.temporal, AlbumId::random(), TaskId::random());
+    let run_all = async {
+        let mut histories = Vec::new();
+        for path in ["analysed", "stored", "superseded", "rejected"] {
+            let job = job(path);
+            eventually(async || temporal.start(&job, Launch::First).await.is_ok()).await;
+            assert_eq!(server.succeeds(&job.workflow_id()).await, path != "rejected");
+            histories.push((format!("AnalyzeMedium-{path}"), server.history(&job.workflow_id()).await));
+        }
+        let (client, pipeline) =
+            (temporal.client().await.unwrap(), serde_json::from_value(pipeline_payload()).unwrap());
+        client
+            .start_workflow(Reconcile::run, (), WorkflowStartOptions::new(CPU_QUEUE, "reconcile").build())
+            .await
+            .unwrap();
+        client
+            .start_workflow(Tidy::run, (), WorkflowStartOptions::new(CPU_QUEUE, "tidy").build())
+            .await
+            .unwrap();
+        temporal.start_regrouping(album).await.unwrap();
+        temporal.start_task(task).await.unwrap();
+        assert_eq!(temporal.check_pipeline(&pipeline).await.unwrap(), None);
+        for (name, id) in [
+            ("Reconcile", "reconcile".to_owned()),
+            ("Tidy", "tidy".to_owned()),
+            ("RegroupAlbum", format!("people/{album}")),
+            ("RunTask", format!("task/{task}")),
+            ("CheckPipeline", crate::client::check_id(&pipeline)),
+        ] {
+            assert!(server.succeeds(&id).await);
+            histories.push((name.to_owned(), server.history(&id).await));
+        }
+        let last_run = client.get_workflow_handle::<UntypedWorkflow>(format!("task/{task}"));
+        assert!(
+            last_run.fetch_history(Default::default()).into_events().await.unwrap().len() < 100,
+            "it continued as new"
+        );
+        histories
+    };
+    let histories =
+        Box::pin(server.with_worker(GPU_QUEUE, Box::pin(server.with_worker(CPU_QUEUE, run_all)))).await;
+    for (name, history) in histories {
+        assert!(replays(&history).await, "{name}");
+        if let Ok(label) = std::env::var("MEKIKI_RECORD_HISTORIES") {
+            fs::write(folder().join(format!("{name}-{label}.json")), history).unwrap();
+        }
+    }
+}

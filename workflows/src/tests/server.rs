@@ -1,0 +1,195 @@
+//! A Temporal server, and workers whose activities only answer.
+
+use std::net::TcpListener;
+use std::process::Stdio;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use mekiki_domain::ids::{AlbumId, MediumId, TaskId};
+use mekiki_domain::job::Job;
+use mekiki_domain::pipeline::{Pipeline, Step};
+use temporalio_client::{UntypedWorkflow, WorkflowHistory};
+use temporalio_macros::activities;
+use temporalio_sdk::activities::{ActivityContext, ActivityError};
+use temporalio_sdk::{ApplicationFailure, Runtime, Worker, WorkerOptions};
+use tokio::process::{Child, Command};
+
+use crate::medium::{Outcome, Prepared, declared as steps};
+use crate::{Temporal, TemporalConfig, people, pipelines, tasks, upkeep};
+
+pub struct Server {
+    pub temporal: Temporal,
+    _process: Child,
+}
+
+impl Server {
+    pub async fn start() -> Self {
+        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string();
+        let mut command = Command::new("temporal");
+        command.args(["server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", &port]);
+        command.env("TEMPORAL_VERSION_CHECK_DISABLED", "1").stdout(Stdio::null()).stderr(Stdio::null());
+        let process = command.kill_on_drop(true).spawn().expect("temporal is on PATH");
+        let address = format!("http://127.0.0.1:{port}").parse().unwrap();
+        let temporal = Temporal::new(TemporalConfig {
+            address,
+            namespace: "default".into(),
+            api_key: None,
+            tls: Default::default(),
+        });
+        eventually(async || temporal.ensure_search_attributes().await.is_ok()).await;
+        Self { temporal, _process: process }
+    }
+
+    /// Runs a worker on this thread for as long as `work` takes.
+    pub async fn with_worker<T>(&self, queue: &str, work: impl Future<Output = T>) -> T {
+        let mut options = WorkerOptions::new(queue).client_identity_override("worker".to_owned()).build();
+        options.register_activities(Answers::default());
+        if queue == crate::CPU_QUEUE {
+            crate::register_workflows(&mut options).unwrap();
+        }
+        let runtime = Runtime::from_current_tokio(Default::default()).unwrap();
+        let mut worker =
+            Worker::new(&runtime, self.temporal.client().await.unwrap().clone(), options).unwrap();
+        let shut_down = worker.shutdown_handle();
+        let (ran, outcome) = tokio::join!(worker.run(), async {
+            let outcome = work.await;
+            shut_down();
+            outcome
+        });
+        ran.unwrap();
+        outcome
+    }
+
+    /// The JSON of a workflow's latest run.
+    pub async fn history(&self, id: &str) -> String {
+        let handle = self.temporal.client().await.unwrap().get_workflow_handle::<UntypedWorkflow>(id);
+        String::from_utf8(handle.fetch_history(Default::default()).to_json().await.unwrap()).unwrap()
+    }
+
+    pub async fn succeeds(&self, id: &str) -> bool {
+        let handle = self.temporal.client().await.unwrap().get_workflow_handle::<UntypedWorkflow>(id);
+        tokio::time::timeout(Duration::from_secs(120), handle.get_result(Default::default()))
+            .await
+            .unwrap()
+            .is_ok()
+    }
+}
+
+pub async fn eventually(mut holds: impl AsyncFnMut() -> bool) {
+    for _ in 0..1200 {
+        if holds().await {
+            return;
+        }
+        tokio::time::sleep(Duration::from_millis(100)).await;
+    }
+    panic!("gave up waiting");
+}
+
+pub async fn replays(history: &str) -> bool {
+    use temporalio_sdk::workflow_replayer::{WorkflowReplayer, WorkflowReplayerOptions};
+    let mut options = WorkflowReplayerOptions::new().build();
+    options
+        .register_workflow::<crate::medium::AnalyzeMedium>()
+        .unwrap()
+        .register_workflow::<people::RegroupAlbum>()
+        .unwrap();
+    options.register_workflow::<upkeep::Reconcile>().unwrap().register_workflow::<upkeep::Tidy>().unwrap();
+    options
+        .register_workflow::<tasks::RunTask>()
+        .unwrap()
+        .register_workflow::<pipelines::CheckPipeline>()
+        .unwrap();
+    let history = WorkflowHistory::from_json(history.as_bytes()).unwrap();
+    WorkflowReplayer::new(options).unwrap().replay_workflow(history).await.is_ok()
+}
+
+/// The pipeline's name says how its steps answer.
+pub fn job(pipeline: &str) -> Job {
+    Job {
+        album_id: AlbumId::random(),
+        medium_id: MediumId::random(),
+        pipeline: pipeline.into(),
+        generation: 1,
+        bulk: false,
+        shadow: false,
+    }
+}
+
+#[derive(Default)]
+pub struct Answers {
+    feedings: AtomicU64,
+}
+
+#[activities]
+impl Answers {
+    #[activity(definition = steps::Prepare)]
+    pub async fn prepare(_: ActivityContext, job: Job) -> Result<Prepared, ActivityError> {
+        match job.pipeline.as_str() {
+            "rejected" => {
+                Err(ActivityError::Application(Box::new(ApplicationFailure::non_retryable("damaged"))))
+            }
+            "superseded" => Ok(Prepared::Superseded),
+            "stored" => Ok(Prepared::Needs(Vec::new())),
+            _ => Ok(Prepared::Needs(vec![Step::Faces, Step::Pose, Step::Scene])),
+        }
+    }
+
+    #[activity(definition = steps::Faces)]
+    pub async fn faces(_: ActivityContext, _job: Job) -> Result<(), ActivityError> {
+        Ok(())
+    }
+
+    #[activity(definition = steps::Pose)]
+    pub async fn pose(_: ActivityContext, _job: Job) -> Result<(), ActivityError> {
+        Ok(())
+    }
+
+    #[activity(definition = steps::Scene)]
+    pub async fn scene(_: ActivityContext, _job: Job) -> Result<(), ActivityError> {
+        Ok(())
+    }
+
+    #[activity(definition = steps::BestShot)]
+    pub async fn best_shot(_: ActivityContext, _job: Job) -> Result<Outcome, ActivityError> {
+        Ok(Outcome::Published)
+    }
+
+    #[activity(name = "caption")]
+    pub async fn caption(_: ActivityContext, _job: Job) -> Result<(), ActivityError> {
+        Ok(())
+    }
+
+    #[activity(definition = people::declared::Regroup)]
+    pub async fn regroup(_: ActivityContext, _album: AlbumId) -> Result<bool, ActivityError> {
+        Ok(true)
+    }
+
+    #[activity(definition = upkeep::declared::StartDueMedia)]
+    pub async fn start_due_media(_: ActivityContext) -> Result<u64, ActivityError> {
+        Ok(0)
+    }
+
+    #[activity(definition = upkeep::declared::Tidy)]
+    pub async fn tidy(_: ActivityContext) -> Result<(), ActivityError> {
+        Ok(())
+    }
+
+    #[activity(definition = pipelines::declared::TryPipeline)]
+    pub async fn try_pipeline(
+        _: ActivityContext,
+        _pipeline: Pipeline,
+    ) -> Result<Option<String>, ActivityError> {
+        Ok(None)
+    }
+
+    /// More feedings than one run makes.
+    #[activity(definition = tasks::declared::FeedTask)]
+    pub async fn feed_task(
+        self: Arc<Self>,
+        _: ActivityContext,
+        _task: TaskId,
+    ) -> Result<Option<u64>, ActivityError> {
+        Ok((self.feedings.fetch_add(1, Ordering::Relaxed) <= tasks::FEEDINGS_A_RUN as u64).then_some(1))
+    }
+}
