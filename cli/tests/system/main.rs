@@ -10,4 +10,5 @@ mod objects;
 mod people;
 mod publishing;
 mod recovery;
+mod rollouts;
 mod webhook;

@@ -2,56 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::media::{clip, filtered, marked, sample};
-use crate::harness::{Caller, Deployment, eventually};
-
-struct Album<'a> {
-    admin: &'a Caller,
-    path: String,
-}
-
-impl<'a> Album<'a> {
-    async fn new(admin: &'a Caller) -> Self {
-        Self { admin, path: admin.new_album().await }
-    }
-
-    /// A sample, taken on a day such as `20240503`. Returns the medium's path.
-    async fn add(&self, name: &str, day: &str) -> String {
-        self.add_bytes(&format!("IMG_{day}_120000.jpg"), &marked(&sample(name), day)).await
-    }
-
-    async fn add_bytes(&self, name: &str, bytes: &[u8]) -> String {
-        let medium = self.admin.upload(&self.path, name, bytes).await;
-        self.admin.settled(&medium).await;
-        medium
-    }
-
-    async fn regroup(&self) {
-        let path = format!("{}/regroup?wait=30", self.path);
-        eventually("people to settle", async || {
-            (self.admin.post(&path, json!({})).await.expect(200)["settled"] == true).then_some(())
-        })
-        .await;
-    }
-
-    async fn who(&self, medium: &str) -> Value {
-        self.admin.get(medium).await.expect(200)["faces"][0]["person"].clone()
-    }
-
-    fn person(&self, id: &Value) -> String {
-        format!("{}/people/{}", self.path, id.as_str().unwrap())
-    }
-
-    /// The paths of what a search finds, read in small pages.
-    async fn search(&self, query: &str) -> Vec<String> {
-        let found = self.admin.all(&format!("{}/search?{query}", self.path)).await;
-        found.iter().map(|record| format!("{}/media/{}", self.path, record["id"].as_str().unwrap())).collect()
-    }
-}
-
-fn id_of(medium: &str) -> &str {
-    medium.rsplit('/').next().unwrap()
-}
+use crate::harness::media::{clip, filtered, two_people};
+use crate::harness::{Album, Caller, Deployment, eventually, id_of};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_family_finds_its_people_and_its_photos() {
@@ -153,11 +105,7 @@ async fn searches_combine_filters(deployment: &Deployment) {
     let sharp = album.add("astronaut", "20240331").await;
     let blurred = album.add_bytes("IMG_20240331_120001.jpg", &filtered("astronaut", "gblur=sigma=1.5")).await;
     let (hopper, cat) = (album.add("grace-hopper", "20240401").await, album.add("cat", "20240502").await);
-    let side_by_side = format!(
-        "movie='{}',scale=-2:512[right];[in][right]hstack",
-        crate::harness::media::sample_path("grace-hopper").display()
-    );
-    let both = album.add_bytes("IMG_20240630_235959.jpg", &filtered("astronaut", &side_by_side)).await;
+    let both = album.add_bytes("IMG_20240630_235959.jpg", &two_people()).await;
     let video = album.add_bytes("VID_20240701_000000.mov", &clip("cat", 2, "comment=cat")).await;
     album.regroup().await;
     let (one, other) = (album.who(&sharp).await, album.who(&hopper).await);

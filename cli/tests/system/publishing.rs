@@ -9,6 +9,7 @@ use mekiki_domain::ids::AlbumId;
 use mekiki_domain::job::Job;
 use mekiki_domain::media_info::Cause;
 use mekiki_domain::record::{FailureState, Status};
+use mekiki_domain::rollout::Stage;
 use mekiki_domain::upload::Place;
 use mekiki_store::{AlbumChanges, NewUpload, Paging, StoreError};
 use rand::prelude::*;
@@ -132,6 +133,41 @@ async fn a_medium_that_keeps_failing_is_parked_and_only_its_newest_generation_pu
     let changes: Vec<_> =
         store.events(Some(album), None, 10).await.unwrap().0.iter().map(|event| event.change).collect();
     assert_eq!(changes, [Change::Parked, Change::Published]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_slow_candidate_never_publishes_after_its_rollback() {
+    let mut stored = Stored::start().await;
+    stored.pipeline.name = "candidate".into();
+    let (store, album) = (&stored.store, stored.album().await);
+    store.register_pipeline(&stored.pipeline, None).await.unwrap();
+    store
+        .advance_rollout(
+            &Stage::Canary { pipeline: "candidate".into(), share: 1.0, bounds: Default::default() },
+            "test",
+            None,
+        )
+        .await
+        .unwrap();
+    let (released, overlooked) = (stored.admit(album, "a.jpg").await, stored.admit(album, "b.jpg").await);
+    assert_eq!(released.pipeline, "candidate");
+
+    // The rollback passes over a row that is locked, so only the check at publishing can stop this one.
+    let mut busy = stored.database.begin().await.unwrap();
+    sqlx::query("select from media where id = $1 for share")
+        .bind(overlooked.medium_id.0)
+        .execute(&mut *busy)
+        .await
+        .unwrap();
+    store.advance_rollout(&Stage::RollBack, "test", None).await.unwrap();
+    busy.commit().await.unwrap();
+
+    assert!(!stored.publish(&released, 0.0, 0.5).await && !stored.publish(&overlooked, 0.0, 0.5).await);
+    let due = store.take_due_jobs(10).await.unwrap();
+    assert_eq!(
+        Vec::from_iter(due.iter().map(|job| (job.pipeline.as_str(), job.generation))),
+        [("standard-1", 2); 2]
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]

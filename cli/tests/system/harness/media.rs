@@ -21,6 +21,21 @@ pub fn filtered(name: &str, filter: &str) -> Vec<u8> {
     ffmpeg(name, &["-vf", filter, "-frames:v", "1", "-q:v", "2"], "jpg")
 }
 
+pub fn two_people() -> Vec<u8> {
+    let other = sample_path("grace-hopper");
+    let arguments = [
+        "-i",
+        other.to_str().unwrap(),
+        "-filter_complex",
+        "[1]scale=-2:512[right];[0][right]hstack",
+        "-frames:v",
+        "1",
+        "-q:v",
+        "2",
+    ];
+    ffmpeg("astronaut", &arguments, "jpg")
+}
+
 /// A clip that shows a sample, with QuickTime metadata given as `key=value`.
 pub fn clip(name: &str, seconds: u32, metadata: &str) -> Vec<u8> {
     let length = seconds.to_string();

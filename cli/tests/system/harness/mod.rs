@@ -1,5 +1,6 @@
 //! Real servers for each test, and the words to use them as a caller would.
 
+mod album;
 mod caller;
 mod deployment;
 pub mod media;
@@ -12,6 +13,7 @@ use std::time::{Duration, Instant};
 
 use tokio::process::Command;
 
+pub use self::album::{Album, id_of};
 pub use self::caller::{Answer, Caller};
 pub use self::deployment::{Deployment, Part};
 pub use self::seaweed::Seaweed;
