@@ -35,8 +35,8 @@ impl CpuActivities {
         let (original, mut file) = open_any(store, &work.originals).await?;
         if original.sha256.is_none() {
             let sha256;
-            (file, sha256) = spawn_blocking(move || digest(file)).await?.map_err(ObjectError::from)?;
-            if let Identity::Gone = store.identify(job, original.upload, &sha256).await? {
+            (file, sha256) = spawn_blocking(move || digest(file)).await?.map_err(ObjectError::Unreadable)?;
+            if let Identity::Gone = store.identify(job, original, &sha256).await? {
                 return Ok(Prepared::Superseded);
             }
         }

@@ -24,6 +24,7 @@ impl From<ObjectError> for Trouble {
     fn from(error: ObjectError) -> Self {
         match error {
             ObjectError::Unmounted => Self::Waiting(Cause::new("source_unmounted", error)),
+            ObjectError::Unreadable(_) => Self::Waiting(Cause::new("source_unreadable", error)),
             ObjectError::Missing => Self::Failed(Cause::new("source_missing", error)),
             ObjectError::Changed => Self::Failed(Cause::new("source_changed", error)),
             ObjectError::Denied => Self::Failed(Cause::new("source_denied", error)),

@@ -175,7 +175,7 @@ async fn face_thumbnail(
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Regrouping {
-    /// Whether every published face has been through a regrouping.
+    /// Whether every face that was published before the request has been through a regrouping.
     pub settled: bool,
 }
 
@@ -188,7 +188,7 @@ async fn regroup(
     Query(wait): Query<Wait>,
 ) -> Result<Json<Regrouping>, Problem> {
     let (mut waiter, mut started) = (wait.begin(), None::<std::time::Instant>);
-    while app.store.request_regrouping(album.id).await? {
+    while app.store.request_regrouping(album.id, waiter.waited()).await? {
         if started.is_none_or(|last| last.elapsed() > START_AGAIN) {
             // The album is due in Postgres, so the reconciler makes up for a start that fails.
             tokio::time::timeout(START_TIMEOUT, app.temporal.start_regrouping(album.id)).await.ok();

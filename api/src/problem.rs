@@ -110,6 +110,9 @@ impl From<ObjectError> for Problem {
             ObjectError::Changed => Self::new(StatusCode::GONE, "source_changed", error),
             ObjectError::Denied => Self::new(StatusCode::FORBIDDEN, "source_denied", error),
             ObjectError::Unmounted => Self::new(StatusCode::SERVICE_UNAVAILABLE, "source_unmounted", error),
+            ObjectError::Unreadable(_) => {
+                Self::new(StatusCode::SERVICE_UNAVAILABLE, "source_unreadable", error)
+            }
             ObjectError::Full => Self::new(StatusCode::INSUFFICIENT_STORAGE, "disk_full", error),
             ObjectError::NotS3 => Self::new(StatusCode::NOT_IMPLEMENTED, "needs_s3", error),
             ObjectError::Body(error) => match error.kind() {

@@ -32,9 +32,13 @@ impl Wait {
 }
 
 impl Waiter {
+    pub fn waited(&self) -> Duration {
+        self.began.elapsed()
+    }
+
     /// Sleeps for a fifth of the time waited so far. False once it is time to answer instead.
     pub async fn pause(&mut self, stop: &CancellationToken) -> bool {
-        let waited = self.began.elapsed();
+        let waited = self.waited();
         let pause = tokio::time::sleep((waited / 5).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
         waited < self.patience && stop.run_until_cancelled(pause).await.is_some()
     }

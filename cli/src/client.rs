@@ -7,8 +7,8 @@ use mekiki_api::albums::CreateAlbum;
 use mekiki_api::people::Regrouping;
 use mekiki_api::problem::Problem;
 use mekiki_domain::album::Album;
-use mekiki_domain::ids::AlbumId;
-use mekiki_domain::record::Page;
+use mekiki_domain::ids::{AlbumId, MediumId};
+use mekiki_domain::record::{Page, Record};
 use reqwest::{Method, RequestBuilder, Url};
 use serde::de::DeserializeOwned;
 
@@ -85,7 +85,7 @@ impl Client {
     }
 
     pub async fn settle_people(&self, album: AlbumId) -> anyhow::Result<()> {
-        let path = format!("/v1/albums/{album}/regroup?wait=30");
+        let path = format!("/v1/albums/{album}/regroup?wait=60");
         while !self.send::<Regrouping>(|| Ok(self.request(Method::POST, &path))).await?.settled {}
         Ok(())
     }
@@ -116,6 +116,15 @@ impl Client {
         };
         self.for_each(path, keep).await?;
         Ok(items)
+    }
+
+    /// Of those that exist.
+    pub async fn records(&self, album: AlbumId, ids: &[MediumId]) -> anyhow::Result<Vec<Record>> {
+        if ids.is_empty() {
+            return Ok(Vec::new());
+        }
+        let ids = Vec::from_iter(ids.iter().map(ToString::to_string)).join(",");
+        Ok(self.get::<Page<Record>>(&format!("/v1/albums/{album}/media"), &[("ids", &ids)]).await?.items)
     }
 
     pub async fn find_album(&self, name: &str) -> anyhow::Result<Option<Album>> {

@@ -59,6 +59,12 @@ enum Added {
     Refused(Cause),
 }
 
+impl Added {
+    fn medium(&self) -> Option<MediumId> {
+        if let Added::As(id) = self { Some(*id) } else { None }
+    }
+}
+
 pub fn check_paths(paths: &[PathBuf]) -> anyhow::Result<()> {
     for path in paths {
         let reason = path.metadata().err().map(|error| format!("{}: {error}", path.display()));
@@ -94,6 +100,7 @@ pub async fn add(
     let Found { files, passed } = found;
     let mut added = look_up(client, album.id, &files, options).await?;
     let unchanged = added.iter().filter(|added| matches!(added, Some(Added::As(_)))).count();
+    finish_earlier_run(client, album.id, &added).await?;
     let mut new: Vec<_> = (0..files.len()).filter(|&index| added[index].is_none()).collect();
     new.sort_by_key(|&index| std::cmp::Reverse(files[index].modified));
 
@@ -109,22 +116,13 @@ pub async fn add(
     drop(finished);
     bar.finish_and_clear();
     let files: Vec<_> = files.into_iter().map(|file| file.given).zip(added.into_iter().flatten()).collect();
-    let import = Import { album: album.id, files, unchanged, passed };
-    if unchanged > 0 {
-        // An interrupted run may have left some under way, and a late one can change any burst.
-        for batch in import.files.chunks(report::BATCH) {
-            for record in report::records(client, album.id, batch).await?.into_iter().flatten() {
-                if record.status == Status::Pending {
-                    wait(client, album.id, record.id).await?;
-                }
-            }
-        }
-    }
+
     client.settle_people(album.id).await?;
-    Ok(import)
+    Ok(Import { album: album.id, files, unchanged, passed })
 }
 
-/// The record once it is no longer pending. `None` if the medium is deleted meanwhile.
+/// The record once it is no longer pending, or has waited a minute for its file. `None` if the medium
+/// is deleted meanwhile.
 pub async fn wait(client: &Client, album: AlbumId, medium: MediumId) -> anyhow::Result<Option<Record>> {
     let mut explained = false;
     loop {
@@ -133,14 +131,40 @@ pub async fn wait(client: &Client, album: AlbumId, medium: MediumId) -> anyhow::
                 Err(error) if problem_code(&error) == Some("not_found") => return Ok(None),
                 record => record?,
             };
-        if record.status != Status::Pending {
-            return Ok(Some(record));
+        match &record.error {
+            _ if record.status != Status::Pending => return Ok(Some(record)),
+            Some(_) if explained => return Ok(Some(record)),
+            Some(cause) => {
+                note(format!("Waiting for {}: {}", printable(&record.file), printable(&cause.message)))
+            }
+            None => continue,
         }
-        if let Some(cause) = record.error.filter(|_| !explained) {
-            note(format!("Waiting for {}: {}", printable(&record.file), printable(&cause.message)));
-            explained = true;
-        }
+        explained = true;
     }
+}
+
+/// Gives a failed or rejected medium fresh attempts, and waits for the outcome.
+pub async fn run_again(client: &Client, album: AlbumId, medium: MediumId) -> anyhow::Result<Option<Record>> {
+    let path = format!("/v1/albums/{album}/media/{medium}/retry");
+    let _: Record = client.send(|| Ok(client.request(Method::POST, &path))).await?;
+    wait(client, album, medium).await
+}
+
+/// An earlier run may have been interrupted, or have failed on a file that is back now.
+async fn finish_earlier_run(client: &Client, album: AlbumId, added: &[Option<Added>]) -> anyhow::Result<()> {
+    let known = Vec::from_iter(added.iter().flatten().filter_map(Added::medium));
+    for batch in known.chunks(report::BATCH) {
+        let finish = async |record: Record| match record.status {
+            Status::Pending => wait(client, album, record.id).await.map(drop),
+            Status::Failed => run_again(client, album, record.id).await.map(drop),
+            Status::Analyzed | Status::Rejected => Ok(()),
+        };
+        futures::stream::iter(client.records(album, batch).await?)
+            .map(Ok)
+            .try_for_each_concurrent(in_flight(), finish)
+            .await?;
+    }
+    Ok(())
 }
 
 /// What the album already knows of each file, from its path, size and time alone.

@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
+use anyhow::anyhow;
 use clap::Args;
 use reqwest::Url;
 use tokio_util::sync::CancellationToken;
@@ -15,6 +16,8 @@ use crate::stack::{Parts, Stack};
 use crate::terminal::note;
 
 const LOOK_AGAIN: Duration = Duration::from_millis(100);
+/// Longer than another command takes to start its stack.
+const LOOKS_BEFORE_NOTE: u32 = 80;
 
 #[derive(Args)]
 #[command(next_help_heading = "Server")]
@@ -76,6 +79,7 @@ impl ServerSettings {
     ) -> anyhow::Result<Option<anyhow::Result<ExitCode>>> {
         let data = folders.data()?;
         data.create()?;
+        let mut looks = 0;
         while !stop.is_cancelled() {
             if let Some(ownership) = data.try_own()? {
                 let starting = Stack::start(ownership, folders, &self.embedded, parts, None);
@@ -87,9 +91,19 @@ impl ServerSettings {
                 return Ok(outcome);
             }
             if let Some(_visit) = data.try_visit()?
-                && let Some((address, key)) = data.address().zip(data.admin_key())
+                && let Some((address, key)) = data.address(parts).zip(data.admin_key())
             {
-                return Ok(stop.run_until_cancelled(work(Client::new(address, key)?)).await);
+                let client = Client::new(address.clone(), key)?;
+                return tokio::select! {
+                    outcome = stop.run_until_cancelled(work(client)) => Ok(outcome),
+                    () = data.until_stopped(&address) => {
+                        Err(anyhow!("the mekiki that this command was using has stopped; run it again to go on"))
+                    }
+                };
+            }
+            looks += 1;
+            if looks == LOOKS_BEFORE_NOTE {
+                note("Waiting for another mekiki command on this data folder.");
             }
             tokio::time::sleep(LOOK_AGAIN).await;
         }

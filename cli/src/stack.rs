@@ -32,7 +32,7 @@ const DATABASE_CONNECTIONS: u32 = 10;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Parts {
     Everything,
-    /// Enough to read what is stored. Needs no models, and is shared with no other command.
+    /// Enough to read what is stored. Needs no models and no Temporal.
     Records,
 }
 
@@ -110,9 +110,7 @@ impl Stack {
         listener.set_nonblocking(true)?;
         let api = mekiki_api::serve(listener.try_into()?, setup.store, setup.temporal, config, setup.stop);
         roles.spawn(async { Ok(api.await?) });
-        if everything {
-            ownership.announce(&address)?;
-        }
+        ownership.announce(&address, parts)?;
         let temporal_ui = temporal_server.ui();
         let temporal = everything.then_some(temporal_server);
         Ok(Self {

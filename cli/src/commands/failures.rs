@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use clap::Args;
 use futures::{StreamExt, TryStreamExt};
 use mekiki_domain::ids::{AlbumId, MediumId};
-use mekiki_domain::record::{Failure, FailureState, Record, Status};
-use reqwest::Method;
+use mekiki_domain::record::{Failure, FailureState, Status};
+
 use tokio_util::sync::CancellationToken;
 
 use super::DEFAULT_ALBUM;
@@ -64,7 +64,7 @@ impl Retry {
     pub async fn run(self, folders: &Folders, stop: CancellationToken) -> anyhow::Result<ExitCode> {
         let work = async |client: Client| {
             let chosen = self.choose(&client).await?;
-            let again = |(album, medium)| run_again(&client, album, medium);
+            let again = |(album, medium)| import::run_again(&client, album, medium);
             let records: Vec<_> =
                 futures::stream::iter(chosen).map(again).buffered(in_flight()).try_collect().await?;
             let troubled: Vec<_> =
@@ -103,12 +103,6 @@ async fn list(client: &Client, album: Option<&str>) -> anyhow::Result<Vec<Failur
         None => "/v1/failures".to_owned(),
     };
     client.list(&path).await
-}
-
-async fn run_again(client: &Client, album: AlbumId, medium: MediumId) -> anyhow::Result<Option<Record>> {
-    let path = format!("/v1/albums/{album}/media/{medium}/retry");
-    let _: Record = client.send(|| Ok(client.request(Method::POST, &path))).await?;
-    import::wait(client, album, medium).await
 }
 
 fn describe(failure: &Failure) -> String {

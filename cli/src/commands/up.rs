@@ -29,7 +29,8 @@ impl Up {
         let data = folders.data()?;
         data.create()?;
         let Some(ownership) = data.try_own()? else {
-            let address = data.address().map(|address| format!(", at {address}")).unwrap_or_default();
+            let address =
+                data.address(Parts::Records).map(|address| format!(", at {address}")).unwrap_or_default();
             bail!("mekiki is already running on {}{address}", data.path().display());
         };
         let starting = Stack::start(ownership, folders, &self.embedded, Parts::Everything, self.port);

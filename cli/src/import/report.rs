@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use mekiki_domain::ids::{AlbumId, BurstId, MediumId, PersonId};
 use mekiki_domain::media_info::{Cause, Kind};
-use mekiki_domain::record::{Page, Record, Status};
+use mekiki_domain::record::{Record, Status};
 
 use super::{Added, Import, wait};
 use crate::client::Client;
@@ -75,22 +75,17 @@ pub async fn print(client: &Client, import: Import, format: Format) -> anyhow::R
 }
 
 /// Each file's record as it stands now.
-pub(super) async fn records(
+async fn records(
     client: &Client,
     album: AlbumId,
     files: &[(PathBuf, Added)],
 ) -> anyhow::Result<Vec<Option<Record>>> {
-    let medium = |(_, added): &(PathBuf, Added)| if let Added::As(id) = added { Some(*id) } else { None };
-    let ids: Vec<_> = files.iter().filter_map(medium).map(|id| id.to_string()).collect();
-    let mut by_id = HashMap::new();
-    if !ids.is_empty() {
-        let page: Page<Record> =
-            client.get(&format!("/v1/albums/{album}/media"), &[("ids", &ids.join(","))]).await?;
-        by_id.extend(page.items.into_iter().map(|record| (record.id, record)));
-    }
+    let ids = Vec::from_iter(files.iter().filter_map(|(_, added)| added.medium()));
+    let by_id: HashMap<_, _> =
+        client.records(album, &ids).await?.into_iter().map(|record| (record.id, record)).collect();
     let mut records = Vec::new();
-    for id in files.iter().map(medium) {
-        records.push(match id {
+    for (_, added) in files {
+        records.push(match added.medium() {
             Some(id) if by_id.contains_key(&id) => by_id.get(&id).cloned(),
             // It has since joined another medium, or been deleted.
             Some(id) => wait(client, album, id).await?,
@@ -147,7 +142,7 @@ fn summarize(import: &Import, tally: &Tally) {
     let passed = &import.passed;
     for (count, what) in [
         (tally.people.len(), "People seen more than once"),
-        (tally.troubled, "Rejected or failed"),
+        (tally.troubled, "Not analysed"),
         (import.unchanged, "Unchanged since an earlier run"),
         (tally.analyzed_files - tally.media.len(), "Duplicates and halves of Live Photos"),
         (tally.deleted, "Deleted from the album earlier (--restore-deleted brings them back)"),

@@ -13,9 +13,11 @@ use mekiki_store::Store;
 use reqwest::Url;
 use tempfile::NamedTempFile;
 
+use super::Parts;
+
 const OWNER_LOCK: &str = "mekiki.lock";
 const VISITORS_LOCK: &str = "visitors.lock";
-const ADDRESS: &str = "address";
+
 const ADMIN_KEY: &str = "admin.key";
 
 #[derive(Clone)]
@@ -81,8 +83,21 @@ impl DataFolder {
         Ok(lock)
     }
 
-    pub fn address(&self) -> Option<Url> {
-        fs::read_to_string(self.0.join(ADDRESS)).ok()?.parse().ok()
+    /// Of a running stack that has at least these parts.
+    pub fn address(&self, parts: Parts) -> Option<Url> {
+        let read = |parts| fs::read_to_string(self.address_file(parts)).ok()?.parse().ok();
+        read(Parts::Everything).or_else(|| read(parts))
+    }
+
+    /// Returns once the stack at this address has stopped, or was killed.
+    pub async fn until_stopped(&self, address: &Url) {
+        while self.address(Parts::Records).as_ref() == Some(address) && matches!(self.try_own(), Ok(None)) {
+            tokio::time::sleep(Duration::from_millis(500)).await;
+        }
+    }
+
+    fn address_file(&self, parts: Parts) -> PathBuf {
+        self.0.join(if parts == Parts::Everything { "address" } else { "address-without-workers" })
     }
 
     pub fn admin_key_path(&self) -> PathBuf {
@@ -123,16 +138,18 @@ impl Ownership {
         &self.folder
     }
 
-    pub fn announce(&self, address: &Url) -> io::Result<()> {
+    pub fn announce(&self, address: &Url, parts: Parts) -> io::Result<()> {
         self.folder
             .draft(address.as_str())?
-            .persist(self.folder.0.join(ADDRESS))
+            .persist(self.folder.address_file(parts))
             .map(drop)
             .map_err(|error| error.error)
     }
 
     pub fn withdraw(&self) {
-        fs::remove_file(self.folder.0.join(ADDRESS)).ok();
+        for parts in [Parts::Everything, Parts::Records] {
+            fs::remove_file(self.folder.address_file(parts)).ok();
+        }
     }
 }
 

@@ -121,6 +121,9 @@ async fn repeated_requests_make_nothing_twice(deployment: &Deployment) {
     );
     assert_eq!(deployment.keys_under(&format!("{}originals/", prefix_of(&album))).await.len(), 1);
 
+    deployment.objects.delete_prefix(&format!("{}originals/", prefix_of(&album))).await.unwrap();
+    assert_eq!(admin.upload(&album, "to replace a lost original.jpg", &cat).await, medium);
+
     admin.delete(&format!("{album}/uploads/{}", first.expect(202)["id"].as_str().unwrap())).await.expect(204);
     assert!(admin.get(&format!("{medium}/original")).await.bytes == cat, "the other upload keeps it alive");
 }
@@ -195,6 +198,20 @@ async fn a_live_photo_is_one_item_in_either_order(admin: &Caller) {
         admin.delete(&media[0]).await.expect(204);
         admin.get(&media[1]).await.expect(404);
     }
+
+    let (album, mut media) = (admin.new_album().await, Vec::new());
+    let edited = [marked(&photo, "edited"), [&video[..], b"\0\0\0\x08free"].concat()];
+    for (name, bytes) in
+        [("IMG_E1.jpg", &edited[0]), ("IMG_1.mov", &video), ("IMG_E1.MOV", &edited[1]), ("IMG_1.jpg", &photo)]
+    {
+        media.push(admin.upload(&album, name, bytes).await);
+        admin.settled(media.last().unwrap()).await;
+    }
+    admin.delete(&media[0]).await.expect(204);
+    assert!(
+        admin.get(&format!("{}/motion", media[1])).await.bytes == video,
+        "an edit does not take the original's video"
+    );
 
     let album = admin.new_album().await;
     let still = admin.send(&album, &[], &photo).await;

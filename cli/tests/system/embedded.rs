@@ -130,6 +130,9 @@ async fn a_folder_is_analysed_once_and_the_results_stay() {
     assert!(second.stderr.contains("Unchanged since an earlier run: 4"));
     assert_eq!(home.run(&["export"]).await.records.len(), 3);
 
+    let (one, other) = tokio::join!(home.run(&["export"]), home.run(&["search", "--json"]));
+    assert_eq!((one.records.len(), other.records.len()), (3, 2), "commands share a stack");
+
     let table = home.run(&["analyze", "Pictures/d/copy.jpg"]).await;
     assert!(table.code == 0 && table.stdout.contains("2023-05-03 14:52  photo      1"), "{}", table.stdout);
     for wrong in [
@@ -183,6 +186,22 @@ async fn files_may_be_moved_copied_unmounted_and_deleted() {
     assert_eq!((&waiting["state"], &waiting["failures"]), (&json!("waiting"), &json!(0)));
     move_folder("unmounted", "drive");
     assert_eq!(admin.settled(&Caller::medium_of(&album, &accepted)).await["status"], "analyzed");
+
+    signal(temporal, Signal::STOP);
+    let unread = admin
+        .post(&format!("{album}/files"), json!({"path": home.save("before/a.jpg", &sample("coffee"))}))
+        .await;
+    move_folder("before", "after");
+    signal(temporal, Signal::CONT);
+    assert_eq!(
+        home.run(&["analyze", "after", "--json"]).await.records[0]["id"],
+        unread.expect(202)["medium_id"]
+    );
+    assert_eq!(
+        admin.all("/v1/failures").await.len(),
+        0,
+        "a file that moved before it was read leaves no ghost"
+    );
     assert_eq!(home.run(&["analyze", "drive", "--pipeline", "none", "--album", "other"]).await.code, 2);
 }
 

@@ -171,6 +171,25 @@ async fn a_slow_candidate_never_publishes_after_its_rollback() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn an_album_that_is_locked_holds_up_no_other() {
+    let stored = Stored::start().await;
+    let (slow, other) = (stored.album().await, stored.album().await);
+    let mut holder = stored.database.begin().await.unwrap();
+    sqlx::query("select from albums where id = $1 for update")
+        .bind(slow.0)
+        .execute(&mut *holder)
+        .await
+        .unwrap();
+    let more_than_the_pool =
+        join_all((0..20).map(async |index| stored.admit(slow, &format!("{index}.jpg")).await));
+    let (admitted, ()) = tokio::join!(more_than_the_pool, async {
+        stored.admit(other, "a.jpg").await;
+        holder.commit().await.unwrap();
+    });
+    assert_eq!(admitted.len(), 20);
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn work_in_flight_brings_back_nothing_that_was_deleted() {
     let stored = Stored::start().await;
     let (album, doomed) = (stored.album().await, stored.album().await);

@@ -17,6 +17,8 @@ create table albums (
     -- Rises with all that would make a regrouping under way wrong, such as a user's correction.
     people_edits bigint not null default 0,
     regroup_at timestamptz,
+    -- When the faces of the last regrouping were read.
+    grouped_at timestamptz,
     created_at timestamptz not null default now()
 );
 create index on albums (regroup_at) where regroup_at is not null;
@@ -154,7 +156,9 @@ return (medium).state <> 'rejected' and (medium).pipeline = coalesce(only_from, 
 -- Ids of media that turned out to be part of another.
 create table aliases (
     id uuid primary key,
-    medium_id uuid not null references media on delete cascade
+    medium_id uuid not null references media on delete cascade,
+    -- Of the bytes that it stood for.
+    sha256 text
 );
 create index on aliases (medium_id);
 

@@ -51,7 +51,9 @@ impl Store {
     pub async fn admit(&self, album: AlbumId, mut new: NewUpload) -> Result<Admission> {
         let mut locked = self.lock(album).await?;
         if let Some(upload) = locked.earlier_attempt(&new).await? {
-            return Ok(Admission::Accepted { upload, job: None });
+            let job = locked.run_again(upload.medium_id, &["failed"]).await?;
+            locked.commit().await?;
+            return Ok(Admission::Accepted { upload, job });
         }
         let digests: Vec<_> = new.sha256.iter().chain(&new.fingerprint).cloned().collect();
         if locked.stays_deleted(&digests, new.restores_deleted).await? {
@@ -59,13 +61,16 @@ impl Store {
             return Ok(Admission::Deleted);
         }
         let twin = match &new.sha256 {
-            Some(sha256) => locked.twin(sha256).await?,
+            Some(sha256) => locked.twin(sha256, &new.place).await?,
             None => None,
         };
         let (upload, job) = if let Some(twin) = twin {
             new.place = twin.stored.unwrap_or(new.place);
             let upload = locked.insert_upload(&new, twin.medium_id, twin.motion).await?;
             (upload, locked.gained_upload(twin.medium_id).await?)
+        } else if let Some(upload) = locked.relink_unread(&new).await? {
+            let job = locked.run_again(upload.medium_id, &["pending", "failed"]).await?;
+            (upload, job)
         } else {
             let job = locked.insert_medium(&new).await?;
             (locked.insert_upload(&new, job.medium_id, false).await?, Some(job))
@@ -141,6 +146,35 @@ impl LockedAlbum {
             return Err(StoreError::Conflict("an upload of other bytes has this external_id or fingerprint"));
         }
         Ok(Some(earlier.upload))
+    }
+
+    /// A file that was moved or changed before any worker read it has no hash to be found by. Its
+    /// upload takes the new place, or it would wait for the old one for ever.
+    async fn relink_unread(&mut self, new: &NewUpload) -> Result<Option<Upload>> {
+        let (Place::File { path, .. }, None) = (&new.place, &new.external_id) else { return Ok(None) };
+        let unread: Vec<(Uuid, Json<Place>)> = sqlx::query_as(
+            "select id, place from uploads
+             where album_id = $1 and sha256 is null and external_id is null and place ->> 'in' = 'file'
+               and (place ->> 'path' = $2 or (name = $3 and size = $4 and place -> 'modified' = $5 -> 'modified'))",
+        )
+        .bind(self.album.id.0)
+        .bind(path)
+        .bind(&new.name)
+        .bind(new.size as i64)
+        .bind(Json(&new.place))
+        .fetch_all(&mut *self.tx)
+        .await?;
+        for (id, Json(place)) in unread {
+            if self.store.objects.open(&place).await.is_err() {
+                let medium: Uuid =
+                    sqlx::query_scalar("delete from uploads where id = $1 returning medium_id")
+                        .bind(id)
+                        .fetch_one(&mut *self.tx)
+                        .await?;
+                return self.insert_upload(new, MediumId(medium), false).await.map(Some);
+            }
+        }
+        Ok(None)
     }
 
     async fn insert_medium(&mut self, new: &NewUpload) -> Result<Job> {

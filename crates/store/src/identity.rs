@@ -10,7 +10,8 @@ use sqlx::types::Json;
 use uuid::Uuid;
 
 use crate::lock::LockedAlbum;
-use crate::{Result, Store, variant_name};
+use crate::objects::ObjectError;
+use crate::{Original, Result, Store, variant_name};
 
 pub enum Identity {
     /// The medium is new to the album.
@@ -30,9 +31,10 @@ pub(crate) struct Twin {
 
 impl Store {
     /// Records the digest of bytes that did not pass through the API.
-    pub async fn identify(&self, job: &Job, upload: UploadId, sha256: &str) -> Result<Identity> {
+    pub async fn identify(&self, job: &Job, original: &Original, sha256: &str) -> Result<Identity> {
+        let upload = original.upload;
         let Some(mut locked) = self.lock_for(job).await? else { return Ok(Identity::Gone) };
-        let twin = locked.twin(sha256).await?.filter(|twin| twin.medium_id != job.medium_id);
+        let twin = locked.twin(sha256, &original.place).await?.filter(|twin| twin.medium_id != job.medium_id);
         let restores: Option<bool> =
             sqlx::query_scalar("update uploads set sha256 = $2 where id = $1 returning restores_deleted")
                 .bind(upload.0)
@@ -79,6 +81,9 @@ impl Store {
                 locked.merge(MediumId(*video), photo, true).await?;
                 locked.announce_if_published(photo).await?;
             }
+            if halves.iter().filter(|(_, is_photo)| *is_photo).count() > 1 {
+                locked.match_halves_by_name(pair_id).await?;
+            }
         }
         locked.commit().await?;
         Ok(kind == Kind::Photo || photo.is_none())
@@ -86,7 +91,8 @@ impl Store {
 }
 
 impl LockedAlbum {
-    pub async fn twin(&mut self, sha256: &str) -> Result<Option<Twin>> {
+    /// Where its stored copy has been lost and `offered` is one, that takes its place.
+    pub async fn twin(&mut self, sha256: &str, offered: &Place) -> Result<Option<Twin>> {
         let twin: Option<Json<Twin>> = sqlx::query_scalar(
             "select jsonb_build_object('medium_id', medium_id, 'motion', motion,
                                        'stored', case when place ->> 'in' = 'store' then place end)
@@ -96,7 +102,20 @@ impl LockedAlbum {
         .bind(sha256)
         .fetch_optional(&mut *self.tx)
         .await?;
-        Ok(twin.map(|twin| twin.0))
+        let Some(Json(mut twin)) = twin else { return Ok(None) };
+        if let (Some(Place::Store { key }), Place::Store { .. }) = (&twin.stored, offered) {
+            match self.store.objects.size(key).await {
+                Err(ObjectError::Missing) => twin.stored = None,
+                found => return Ok(found.map(|_| Some(twin))?),
+            }
+            sqlx::query("update uploads set place = $3 where album_id = $1 and sha256 = $2 and place ->> 'in' = 'store'")
+                .bind(self.album.id.0)
+                .bind(sha256)
+                .bind(Json(offered))
+                .execute(&mut *self.tx)
+                .await?;
+        }
+        Ok(Some(twin))
     }
 
     /// A further upload may know the date better, or give a failed medium a readable original.
@@ -114,6 +133,29 @@ impl LockedAlbum {
         self.announce(Change::Republished, &published).await
     }
 
+    /// An edited Live Photo keeps its original's identifier. Then only the names say which video is
+    /// whose, and deleting one of the two must not take the other's.
+    async fn match_halves_by_name(&mut self, pair_id: &str) -> Result<()> {
+        let gained: Vec<Uuid> = sqlx::query_scalar(
+            r"with halves as (select medium_id, sha256, motion, lower(regexp_replace(name, '\.[^.]*$', '')) as stem, position
+                              from uploads join media on media.id = medium_id where media.album_id = $1 and pair_id = $2),
+                   best as (select distinct on (video.sha256) video.sha256, video.medium_id as holder, photo.medium_id as photo
+                            from halves video join halves photo using (stem) where video.motion and not photo.motion
+                            order by video.sha256, photo.position),
+                   moved as (update uploads set medium_id = photo from best where medium_id = holder and uploads.sha256 = best.sha256),
+                   renamed as (update aliases set medium_id = photo from best where medium_id = holder and aliases.sha256 = best.sha256)
+              select distinct unnest(array[photo, holder]) from best where photo <> holder",
+        )
+        .bind(self.album.id.0)
+        .bind(pair_id)
+        .fetch_all(&mut *self.tx)
+        .await?;
+        for photo in gained {
+            self.announce_if_published(MediumId(photo)).await?;
+        }
+        Ok(())
+    }
+
     /// Gives `from`'s uploads and ids to `into`, and drops all else of it.
     async fn merge(&mut self, from: MediumId, into: MediumId, as_motion: bool) -> Result<()> {
         sqlx::query(
@@ -121,7 +163,7 @@ impl LockedAlbum {
                   passed_on as (update aliases set medium_id = $2 where medium_id = $1),
                   marked as (update media set favorite = media.favorite or old.favorite, hidden = media.hidden or old.hidden
                              from media old where media.id = $2 and old.id = $1)
-             insert into aliases (id, medium_id) values ($1, $2)",
+             insert into aliases (id, medium_id, sha256) select $1, $2, min(sha256) from uploads where medium_id = $1",
         )
         .bind(from.0)
         .bind(into.0)

@@ -31,6 +31,7 @@ mod sessions;
 mod tasks;
 mod webhooks;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use mekiki_domain::record::Page;
@@ -58,6 +59,7 @@ pub use crate::webhooks::Delivery;
 #[derive(Clone)]
 pub struct Store {
     pool: PgPool,
+    queues: Arc<lock::AlbumQueues>,
     pub objects: Objects,
 }
 
@@ -92,7 +94,7 @@ pub fn connect(url: &str, connections: u32) -> Result<PgPool> {
 
 impl Store {
     pub fn new(pool: PgPool, objects: Objects) -> Self {
-        Self { pool, objects }
+        Self { pool, queues: Arc::default(), objects }
     }
 
     pub async fn close(&self) {

@@ -1,11 +1,15 @@
 //! The transaction in which an album changes.
 
+use std::collections::HashMap;
+use std::sync::{Arc, PoisonError};
+
 use mekiki_domain::album::Album;
 use mekiki_domain::event::Change;
 use mekiki_domain::ids::AlbumId;
 use mekiki_domain::job::Job;
 use sqlx::types::Json;
 use sqlx::{Postgres, Transaction};
+use tokio::sync::{Mutex, OwnedMutexGuard};
 use uuid::Uuid;
 
 use crate::{Result, Store, StoreError, variant_name};
@@ -15,7 +19,21 @@ pub(crate) struct LockedAlbum {
     pub album: Album,
     /// Rows of `trash` that this transaction added, to be emptied once it commits.
     pub trashed: Vec<i64>,
-    store: Store,
+    pub store: Store,
+    _turn: OwnedMutexGuard<()>,
+}
+
+/// Callers in this process wait for an album here, without a connection. Otherwise one slow album
+/// could take the whole pool.
+#[derive(Default)]
+pub(crate) struct AlbumQueues(std::sync::Mutex<HashMap<AlbumId, Arc<Mutex<()>>>>);
+
+impl AlbumQueues {
+    fn of(&self, album: AlbumId) -> Arc<Mutex<()>> {
+        let mut queues = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        queues.retain(|_, queue| Arc::strong_count(queue) > 1);
+        queues.entry(album).or_default().clone()
+    }
 }
 
 impl Store {
@@ -25,6 +43,7 @@ impl Store {
     }
 
     pub(crate) async fn lock(&self, album: AlbumId) -> Result<LockedAlbum> {
+        let turn = self.queues.of(album).lock_owned().await;
         let mut tx = self.begin().await?;
         let album: Option<Json<Album>> =
             sqlx::query_scalar("select to_jsonb(albums) from albums where id = $1 for no key update")
@@ -32,7 +51,7 @@ impl Store {
                 .fetch_optional(&mut *tx)
                 .await?;
         let album = album.ok_or(StoreError::NotFound)?.0;
-        Ok(LockedAlbum { tx, album, trashed: Vec::new(), store: self.clone() })
+        Ok(LockedAlbum { tx, album, trashed: Vec::new(), store: self.clone(), _turn: turn })
     }
 
     /// `None` if the medium is gone, finished, or wants another generation.
@@ -67,6 +86,7 @@ impl LockedAlbum {
 
     pub async fn commit(self) -> Result<()> {
         self.tx.commit().await?;
+        drop(self._turn);
         self.store.empty_trash_soon(self.trashed).await;
         Ok(())
     }

@@ -43,6 +43,8 @@ pub enum ObjectError {
     Denied,
     #[error("the file's folder is not there; if it is on a drive or share, mount it")]
     Unmounted,
+    #[error("the file cannot be read: {0}")]
+    Unreadable(io::Error),
     #[error("the disk is nearly full")]
     Full,
     #[error("this needs S3, and the object store is a folder")]
@@ -56,7 +58,7 @@ pub enum ObjectError {
 
 impl ObjectError {
     pub fn is_outage(&self) -> bool {
-        matches!(self, Self::Unmounted | Self::Full | Self::Unavailable(_))
+        matches!(self, Self::Unmounted | Self::Unreadable(_) | Self::Full | Self::Unavailable(_))
     }
 }
 

@@ -26,9 +26,9 @@ pub(super) fn open_unchanged(path: &str, expected: &Place) -> Result<File> {
         io::ErrorKind::NotFound => ObjectError::Unmounted,
         io::ErrorKind::NotADirectory => ObjectError::Missing,
         io::ErrorKind::PermissionDenied => ObjectError::Denied,
-        _ => error.into(),
+        _ => ObjectError::Unreadable(error),
     })?;
-    match describe_local_file(path, &file.metadata()?) == *expected {
+    match describe_local_file(path, &file.metadata().map_err(ObjectError::Unreadable)?) == *expected {
         true => Ok(file),
         false => Err(ObjectError::Changed),
     }

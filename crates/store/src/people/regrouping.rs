@@ -1,8 +1,10 @@
 //! Reading all of an album's faces, and writing back how they were grouped.
 
 use std::collections::{BTreeMap, HashMap};
+use std::time::Duration;
 
 use futures::TryStreamExt;
+use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff_sqlx::ToSqlx;
 use mekiki_domain::capture::Captured;
@@ -38,6 +40,7 @@ struct AlbumState {
     #[serde(flatten)]
     backlog: Backlog,
     people_edits: i64,
+    read_at: Timestamp,
 }
 
 type FaceRow = (Uuid, i32, Json<Face>, Option<Uuid>, Json<Captured>, Vector);
@@ -57,13 +60,21 @@ impl Store {
         Ok(albums.into_iter().map(AlbumId).collect())
     }
 
-    /// Makes the album due if anything has happened since it was last regrouped, and says whether it is.
-    pub async fn request_regrouping(&self, album: AlbumId) -> Result<bool> {
+    /// Makes the album due if a face from more than `waited` ago has not been regrouped, and says whether
+    /// one has not. Later faces do not count, or a caller would wait out someone else's import.
+    pub async fn request_regrouping(&self, album: AlbumId, waited: Duration) -> Result<bool> {
         let due = sqlx::query_scalar(
-            "with asked as (update albums set regroup_at = now() where id = $1 and new_faces > 0 and regroup_at is null)
-             select new_faces > 0 or regroup_at is not null from albums where id = $1",
+            "with wanted as (select id, (new_faces > 0 or regroup_at is not null)
+                                        and (grouped_at > now() - make_interval(secs => $2)) is not true as due
+                             from albums where id = $1),
+                  asked as (update albums set regroup_at = now() from wanted where albums.id = $1 and due and regroup_at is null)
+             select due from wanted",
         );
-        due.bind(album.0).fetch_optional(&self.pool).await?.ok_or(StoreError::NotFound)
+        due.bind(album.0)
+            .bind(waited.as_secs_f64())
+            .fetch_optional(&self.pool)
+            .await?
+            .ok_or(StoreError::NotFound)
     }
 
     /// `None` if the album is gone.
@@ -71,7 +82,7 @@ impl Store {
         let mut tx = self.pool.begin_with("begin isolation level repeatable read read only").await?;
         let facts: Option<(Json<AlbumState>, Json<BTreeMap<PersonId, Date>>, Json<Vec<Statement>>)> =
             sqlx::query_as(
-                "select to_jsonb(albums),
+                "select to_jsonb(albums) || jsonb_build_object('read_at', now()),
                     (select coalesce(jsonb_object_agg(id, birth_date), '{}') from people
                      where album_id = $1 and birth_date is not null),
                     to_jsonb(array(select statements from statements join people on people.id = person_id
@@ -129,7 +140,7 @@ impl Store {
         let Backlog { new_faces, unmatched_faces, .. } = snapshot.state.backlog;
         let unchanged = sqlx::query(
             "update albums set grouped_faces = $3, new_faces = new_faces - $4, unmatched_faces = unmatched_faces - $5,
-                               regroup_at = case when new_faces > $4 then regroup_at end, people_edits = $2 + 1
+                               regroup_at = case when new_faces > $4 then regroup_at end, people_edits = $2 + 1, grouped_at = $6
              where id = $1 and people_edits = $2 returning id",
         )
         .bind(snapshot.album.0)
@@ -137,6 +148,7 @@ impl Store {
         .bind(snapshot.sightings.len() as i32)
         .bind(new_faces as i32)
         .bind(unmatched_faces as i32)
+.bind(snapshot.state.read_at.to_sqlx())
         .fetch_optional(&mut *locked.tx)
         .await?;
         if unchanged.is_none() {
