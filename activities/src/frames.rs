@@ -8,8 +8,8 @@ use mekiki_domain::media_info::{Cause, MediaInfo};
 use mekiki_domain::picture::Frame;
 use mekiki_store::objects::{ObjectError, Objects};
 use tokio::sync::OnceCell;
-use tokio::task::spawn_blocking;
 
+use crate::meter::compute;
 use crate::prepare::frame_key;
 use crate::trouble::Trouble;
 
@@ -42,8 +42,9 @@ impl FrameCache {
                 }
                 error => error.into(),
             })?;
-            let picture =
-                spawn_blocking(move || mekiki_media::decode_frame(&jpeg)).await?.map_err(Trouble::Failed)?;
+            let picture = compute("reading frames", move || mekiki_media::decode_frame(&jpeg))
+                .await?
+                .map_err(Trouble::Failed)?;
             Ok(Arc::new(Frame { picture, at: info.frames[index], original: info.size }))
         };
         self.slot((key.clone(), job.generation)).get_or_try_init(load).await.cloned()

@@ -3,6 +3,7 @@
 mod canary;
 mod chores;
 mod frames;
+mod meter;
 mod models;
 mod people;
 mod prepare;
@@ -30,6 +31,7 @@ use temporalio_macros::activities;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
 
 use crate::frames::FrameCache;
+pub use crate::meter::cpu_by_part;
 use crate::runner::Runner;
 
 pub struct CpuActivities {
@@ -113,18 +115,17 @@ impl GpuActivities {
         runner::run_chore(&ctx, self.find_fault(pipeline)).await
     }
 
-    #[activity(definition = steps::Faces)]
-    pub async fn faces(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<(), ActivityError> {
-        self.runner.run(&ctx, &job, self.run_step(&job, Step::Faces)).await
+    #[activity(definition = steps::FacesAndScene)]
+    pub async fn faces_and_scene(
+        self: Arc<Self>,
+        ctx: ActivityContext,
+        job: Job,
+    ) -> Result<(), ActivityError> {
+        self.runner.run(&ctx, &job, self.run_steps(&job, &[Step::Faces, Step::Scene])).await
     }
 
     #[activity(definition = steps::Pose)]
     pub async fn pose(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<(), ActivityError> {
-        self.runner.run(&ctx, &job, self.run_step(&job, Step::Pose)).await
-    }
-
-    #[activity(definition = steps::Scene)]
-    pub async fn scene(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<(), ActivityError> {
-        self.runner.run(&ctx, &job, self.run_step(&job, Step::Scene)).await
+        self.runner.run(&ctx, &job, self.run_steps(&job, &[Step::Pose])).await
     }
 }

@@ -7,39 +7,58 @@ use mekiki_domain::findings::{Bodies, Face};
 use mekiki_domain::job::Job;
 use mekiki_domain::media_info::{Cause, MediaInfo};
 use mekiki_domain::picture::Frame;
-use mekiki_domain::pipeline::{Pipeline, Step};
-use mekiki_store::StepResult;
+use mekiki_domain::pipeline::{Pipeline, PoseSettings, Step};
+use mekiki_store::{StepResult, Work};
 use mekiki_vision::{Engine, VisionError};
-use tokio::task::spawn_blocking;
 
 use crate::GpuActivities;
+use crate::meter::compute;
 use crate::trouble::Trouble;
 
 impl GpuActivities {
-    pub(crate) async fn run_step(&self, job: &Job, step: Step) -> Result<(), Trouble> {
+    /// Each step saves its own result, so a retry repeats only the one that was cut off.
+    pub(crate) async fn run_steps(&self, job: &Job, steps: &[Step]) -> Result<(), Trouble> {
         let (store, pipeline) = (&self.runner.store, self.runner.pipeline(job).await?);
-        let work = store.work(job, &pipeline).await?.filter(|work| !work.finished_steps.contains(&step));
-        let Some(info) = work.and_then(|work| work.info) else { return Ok(()) };
-        self.fetch_models(&pipeline).await?;
-        let began = Instant::now();
-        let result = match (step, pipeline.pose.clone()) {
-            (Step::Faces, _) => self.find_faces(job, &pipeline, &info).await?,
-            (Step::Scene, _) => self.classify(job, &pipeline, &info).await?,
-            (Step::Pose, Some(settings)) => {
-                let run = move |engine: &Engine, frame: &Frame| engine.pose(&settings, frame);
-                let mut all = Bodies::default();
-                for bodies in self.each_frame(job, &pipeline, &info, run).await? {
-                    all.subjects.extend(bodies.subjects);
-                    all.poses.extend(bodies.poses);
-                }
-                StepResult::new(step, &all)
-            }
-            _ => return Err(Trouble::Failed(Cause::new("internal", "the pipeline has no such model step"))),
+        let Some(Work { info: Some(info), finished_steps, .. }) = store.work(job, &pipeline).await? else {
+            return Ok(());
         };
-        if !store.save_result(job, &pipeline, result.took(began.elapsed())).await? {
-            store.clear_unwanted_pictures(job).await?;
+        self.fetch_models(&pipeline).await?;
+        for step in steps.iter().filter(|step| !finished_steps.contains(step)) {
+            let began = Instant::now();
+            let result = match (step, pipeline.pose.clone()) {
+                (Step::Faces, _) => self.find_faces(job, &pipeline, &info).await?,
+                (Step::Scene, _) => self.classify(job, &pipeline, &info).await?,
+                (Step::Pose, Some(settings)) => self.find_bodies(job, &pipeline, &info, settings).await?,
+                _ => {
+                    return Err(Trouble::Failed(Cause::new(
+                        "internal",
+                        "the pipeline has no such model step",
+                    )));
+                }
+            };
+            if !store.save_result(job, &pipeline, result.took(began.elapsed())).await? {
+                return Ok(store.clear_unwanted_pictures(job).await?);
+            }
         }
         Ok(())
+    }
+
+    async fn find_bodies(
+        &self,
+        job: &Job,
+        pipeline: &Pipeline,
+        info: &MediaInfo,
+        settings: PoseSettings,
+    ) -> Result<StepResult, Trouble> {
+        let mut all = Bodies::default();
+        for bodies in self
+            .each_frame(Step::Pose, job, pipeline, info, move |engine, frame| engine.pose(&settings, frame))
+            .await?
+        {
+            all.subjects.extend(bodies.subjects);
+            all.poses.extend(bodies.poses);
+        }
+        Ok(StepResult::new(Step::Pose, &all))
     }
 
     async fn find_faces(
@@ -54,7 +73,7 @@ impl GpuActivities {
             Ok(engine.faces(&settings, frame)?.into_iter().map(with_portrait).collect::<Vec<_>>())
         };
         let (portraits, (faces, embeddings)): (Vec<_>, (Vec<_>, Vec<_>)) =
-            self.each_frame(job, pipeline, info, run).await?.into_iter().flatten().unzip();
+            self.each_frame(Step::Faces, job, pipeline, info, run).await?.into_iter().flatten().unzip();
         self.runner.store.save_portraits(job, &pipeline.version(Step::Faces), &portraits).await?;
         Ok(StepResult::new(Step::Faces, &faces)
             .with_embeddings(&pipeline.faces.embedder, embeddings.into_iter().enumerate()))
@@ -67,8 +86,9 @@ impl GpuActivities {
         info: &MediaInfo,
     ) -> Result<StepResult, Trouble> {
         let settings = pipeline.scene.clone();
-        let seen =
-            self.each_frame(job, pipeline, info, move |engine, frame| engine.scene(&settings, frame)).await?;
+        let seen = self
+            .each_frame(Step::Scene, job, pipeline, info, move |engine, frame| engine.scene(&settings, frame))
+            .await?;
         let (views, embeddings): (Vec<_>, Vec<_>) = seen.into_iter().unzip();
         // One frame stands for the medium's likeness.
         let middle = embeddings.into_iter().enumerate().nth(views.len() / 2);
@@ -77,6 +97,7 @@ impl GpuActivities {
 
     async fn each_frame<T: Send + 'static>(
         &self,
+        step: Step,
         job: &Job,
         pipeline: &Pipeline,
         info: &MediaInfo,
@@ -87,7 +108,7 @@ impl GpuActivities {
         for index in 0..info.frames.len() {
             let frame = self.frames.frame(&self.runner.store.objects, job, &version, info, index).await?;
             let (run, engine) = (run.clone(), self.engine.clone());
-            outputs.push(spawn_blocking(move || run(&engine, &frame)).await??);
+            outputs.push(compute(step.name(), move || run(&engine, &frame)).await??);
         }
         Ok(outputs)
     }

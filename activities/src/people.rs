@@ -3,14 +3,14 @@
 use mekiki_domain::ids::AlbumId;
 use mekiki_domain::people::regroup;
 use mekiki_store::Store;
-use tokio::task::spawn_blocking;
 
+use crate::meter::compute;
 use crate::trouble::Trouble;
 
 pub(crate) async fn regroup_album(store: &Store, album: AlbumId) -> Result<bool, Trouble> {
     let Some(snapshot) = store.snapshot_of_faces(album).await? else { return Ok(true) };
     let (groups, snapshot) =
-        spawn_blocking(move || (regroup(&snapshot.sightings, &snapshot.births), snapshot)).await?;
+        compute("regrouping", move || (regroup(&snapshot.sightings, &snapshot.births), snapshot)).await?;
     tracing::info!(%album, faces = snapshot.sightings.len(), people = groups.len(), "regrouped");
     Ok(store.apply_groups(&snapshot, &groups).await?)
 }

@@ -17,6 +17,7 @@ use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
 
 use crate::CpuActivities;
+use crate::meter::compute;
 use crate::trouble::Trouble;
 
 impl CpuActivities {
@@ -35,7 +36,8 @@ impl CpuActivities {
         let (original, mut file) = open_any(store, &work.originals).await?;
         if original.sha256.is_none() {
             let sha256;
-            (file, sha256) = spawn_blocking(move || digest(file)).await?.map_err(ObjectError::Unreadable)?;
+            (file, sha256) =
+                compute("hashing", move || digest(file)).await?.map_err(ObjectError::Unreadable)?;
             if let Identity::Gone = store.identify(job, original, &sha256).await? {
                 return Ok(Prepared::Superseded);
             }

@@ -29,7 +29,7 @@ const START_AGAIN: Duration = Duration::from_secs(1);
 
 pub(crate) fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
-        .routes(routes!(list_people))
+        .routes(routes!(list_people, create_person))
         .routes(routes!(get_person, change_person))
         .routes(routes!(merge))
         .routes(routes!(split))
@@ -119,7 +119,7 @@ async fn merge(
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct Split {
+struct Faces {
     /// From 1 to 500. Faces like them follow at the next regrouping.
     faces: Vec<FaceRef>,
 }
@@ -130,12 +130,31 @@ async fn split(
     State(app): State<App>,
     _: Writable,
     Path((album, person)): Path<(AlbumId, PersonId)>,
-    Json(Split { faces }): Json<Split>,
+    Json(Faces { faces }): Json<Faces>,
+) -> Result<(StatusCode, Json<Person>), Problem> {
+    someone_new(&app, album, Some(person), &faces).await
+}
+
+/// Make a person of some faces, such as that of someone who is in only one photo.
+#[utoipa::path(post, path = "/v1/albums/{album}/people", params(("album" = AlbumId, Path)), responses((status = CREATED, body = Person)))]
+async fn create_person(
+    State(app): State<App>,
+    Writable(album): Writable,
+    Json(Faces { faces }): Json<Faces>,
+) -> Result<(StatusCode, Json<Person>), Problem> {
+    someone_new(&app, album.id, None, &faces).await
+}
+
+async fn someone_new(
+    app: &App,
+    album: AlbumId,
+    from: Option<PersonId>,
+    faces: &[FaceRef],
 ) -> Result<(StatusCode, Json<Person>), Problem> {
     if !(1..=LARGEST_PAGE).contains(&faces.len()) {
         return Err(Problem::invalid(format!("faces takes 1 to {LARGEST_PAGE}")));
     }
-    let new = app.store.split_person(album, person, &faces).await?;
+    let new = app.store.new_person(album, from, faces).await?;
     Ok((StatusCode::CREATED, Json(app.store.person(album, new).await?)))
 }
 

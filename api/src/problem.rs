@@ -150,10 +150,11 @@ pub(crate) fn describe_in(document: &mut OpenApi) {
     let content = Content::new(Some(Ref::from_schema_name("Problem")));
     let response = ResponseBuilder::new().description("An error").content(MEDIA_TYPE, content).build();
     for item in document.paths.paths.values_mut() {
-        for operation in [&mut item.get, &mut item.post, &mut item.put, &mut item.patch, &mut item.delete] {
-            if let Some(operation) = operation {
-                operation.responses.responses.insert("default".into(), response.clone().into());
-            }
+        for operation in [&mut item.get, &mut item.post, &mut item.put, &mut item.patch, &mut item.delete]
+            .into_iter()
+            .flatten()
+        {
+            operation.responses.responses.insert("default".into(), response.clone().into());
         }
     }
 }

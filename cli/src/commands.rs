@@ -1,6 +1,7 @@
 //! One module for each command, or family of commands.
 
 pub mod analyze;
+pub mod bench;
 pub mod export;
 pub mod failures;
 pub mod mark;

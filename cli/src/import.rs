@@ -6,6 +6,7 @@ mod walk;
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
 use clap::Args;
@@ -49,6 +50,8 @@ pub struct Import {
     files: Vec<(PathBuf, Added)>,
     unchanged: usize,
     passed: Passed,
+    /// Of each file that was new.
+    pub latencies: Vec<Duration>,
 }
 
 enum Added {
@@ -106,11 +109,15 @@ pub async fn add(
 
     let (bar, bulk) = (progress_bar(new.len()), new.len() > BULK_FROM);
     let add_one = async |index: usize| {
-        anyhow::Ok((index, add_file(client, album.id, &files[index], options, bulk).await?))
+        let (began, outcome) =
+            (Instant::now(), add_file(client, album.id, &files[index], options, bulk).await?);
+        anyhow::Ok((index, outcome, began.elapsed()))
     };
-    let mut finished = futures::stream::iter(new).map(add_one).buffer_unordered(in_flight());
-    while let Some((index, outcome)) = finished.try_next().await? {
+    let (mut finished, mut latencies) =
+        (futures::stream::iter(new).map(add_one).buffer_unordered(in_flight()), Vec::new());
+    while let Some((index, outcome, latency)) = finished.try_next().await? {
         added[index] = Some(outcome);
+        latencies.push(latency);
         bar.inc(1);
     }
     drop(finished);
@@ -118,7 +125,7 @@ pub async fn add(
     let files: Vec<_> = files.into_iter().map(|file| file.given).zip(added.into_iter().flatten()).collect();
 
     client.settle_people(album.id).await?;
-    Ok(Import { album: album.id, files, unchanged, passed })
+    Ok(Import { album: album.id, files, unchanged, passed, latencies })
 }
 
 /// The record once it is no longer pending, or has waited a minute for its file. `None` if the medium

@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{analyze, export, failures, mark, people, pipeline, roles, search, tasks, up};
+use crate::commands::{analyze, bench, export, failures, mark, people, pipeline, roles, search, tasks, up};
 use crate::settings::Folders;
 
 /// Finds the faces, poses, scenes and best shots in a family's photos and videos.
@@ -57,6 +57,8 @@ enum Command {
     Task(tasks::Tasks),
     /// Drop results that no pipeline in use needs
     Prune(pipeline::Prune),
+    /// Measure speed, CPU and memory on a folder, in a scratch stack
+    Bench(bench::Bench),
     /// Serve the API, against outside Temporal, Postgres and S3
     Api(roles::Api),
     /// Run one worker, against outside Temporal, Postgres and S3
@@ -129,6 +131,7 @@ fn run(Cli { folders, command }: Cli) -> anyhow::Result<ExitCode> {
             Command::Import(command) => command.run(&folders, stop).await,
             Command::Task(command) => command.run(&folders, stop).await,
             Command::Prune(command) => command.run(&folders, stop).await,
+            Command::Bench(command) => command.run(&folders, stop).await.map(done),
             Command::Api(command) => command.run(&folders, stop).await.map(done),
             Command::Worker(command) => command.run(&folders, stop).await.map(done),
             Command::Migrate(database) => roles::migrate(&database, stop).await.map(done),

@@ -42,11 +42,15 @@ mod priority {
 }
 
 /// What a medium caused is counted in Postgres and is not retryable. All else retries for ever.
+fn for_ever() -> RetryPolicy {
+    RetryPolicy::builder().maximum_interval(LONGEST_BACKOFF).build()
+}
+
 fn options(queue: &str, timeout: Duration, summary: &str) -> ActivityOptions {
     ActivityOptions::with_start_to_close_timeout(timeout)
         .task_queue(queue.to_owned())
         .heartbeat_timeout(HEARTBEAT_TIMEOUT)
-        .retry_policy(RetryPolicy::builder().maximum_interval(LONGEST_BACKOFF).build())
+        .retry_policy(for_ever())
         .summary(summary.to_owned())
         .build()
 }

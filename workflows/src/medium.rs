@@ -7,15 +7,17 @@ use mekiki_domain::pipeline::Step;
 use serde::{Deserialize, Serialize};
 use temporalio_macros::{activity_definitions, workflow, workflow_methods};
 use temporalio_sdk::activities::ActivityError;
-use temporalio_sdk::workflows::join_all;
-use temporalio_sdk::{ActivityExecutionError, WorkflowContext, WorkflowResult};
 
-use crate::{CPU_QUEUE, GPU_QUEUE, options};
+use temporalio_sdk::{ActivityExecutionError, LocalActivityOptions, WorkflowContext, WorkflowResult};
+
+use crate::{CPU_QUEUE, GPU_QUEUE, for_ever, options};
 
 const MINUTE: Duration = Duration::from_secs(60);
 /// Enough to fetch and decode the largest video allowed. Heartbeats catch a dead worker far sooner.
 const PREPARE_TIMEOUT: Duration = MINUTE.saturating_mul(6 * 60);
 const MODEL_TIMEOUT: Duration = MINUTE.saturating_mul(60);
+/// A longer wait is a timer, so that an outage does not keep every workflow task open.
+const LONGEST_LOCAL_BACKOFF: Duration = Duration::from_secs(2);
 const PUBLISH_TIMEOUT: Duration = MINUTE.saturating_mul(5);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,18 +52,14 @@ impl Steps {
         unimplemented!()
     }
 
-    #[activity(name = "faces")]
-    pub fn faces(_job: Job) -> Result<(), ActivityError> {
+    /// An activity costs Temporal as much CPU as a small model does, so the scene step shares this one.
+    #[activity(name = "faces_and_scene")]
+    pub fn faces_and_scene(_job: Job) -> Result<(), ActivityError> {
         unimplemented!()
     }
 
     #[activity(name = "pose")]
     pub fn pose(_job: Job) -> Result<(), ActivityError> {
-        unimplemented!()
-    }
-
-    #[activity(name = "scene")]
-    pub fn scene(_job: Job) -> Result<(), ActivityError> {
         unimplemented!()
     }
 
@@ -85,24 +83,32 @@ impl AnalyzeMedium {
         };
         #[cfg(test)]
         crate::tests::added_step(ctx, &job).await?;
-        for finished in join_all(steps.into_iter().map(|step| run_model(ctx, step, job.clone()))).await {
-            finished?;
-        }
-        let publish = options(CPU_QUEUE, PUBLISH_TIMEOUT, "Rank, group into a burst and publish");
-        Ok(ctx.execute_activity(Steps::best_shot, job, publish).await?)
-    }
-}
-
-async fn run_model(
-    ctx: &WorkflowContext<AnalyzeMedium>,
-    step: Step,
-    job: Job,
-) -> Result<(), ActivityExecutionError> {
-    let on_gpu = |summary| options(GPU_QUEUE, MODEL_TIMEOUT, summary);
-    match step {
-        Step::Faces => ctx.execute_activity(Steps::faces, job, on_gpu("Find and describe faces")).await,
-        Step::Pose => ctx.execute_activity(Steps::pose, job, on_gpu("Find subjects and keypoints")).await,
-        Step::Scene => ctx.execute_activity(Steps::scene, job, on_gpu("Classify the scene")).await,
-        Step::Prepare => Ok(()),
+        let on_gpu = |summary| options(GPU_QUEUE, MODEL_TIMEOUT, summary);
+        let faces_and_scene = async {
+            if steps.contains(&Step::Faces) || steps.contains(&Step::Scene) {
+                ctx.execute_activity(
+                    Steps::faces_and_scene,
+                    job.clone(),
+                    on_gpu("Find faces, and classify the scene"),
+                )
+                .await?;
+            }
+            Ok::<_, ActivityExecutionError>(())
+        };
+        let pose = async {
+            if steps.contains(&Step::Pose) {
+                ctx.execute_activity(Steps::pose, job.clone(), on_gpu("Find subjects and keypoints")).await?;
+            }
+            Ok(())
+        };
+        let (faces_and_scene, pose) = temporalio_sdk::workflows::join!(faces_and_scene, pose);
+        faces_and_scene.and(pose)?;
+        // Short, and needing no place in a queue, so it runs on the worker that runs this workflow.
+        let publish = LocalActivityOptions::builder()
+            .start_to_close_timeout(PUBLISH_TIMEOUT)
+            .retry_policy(for_ever())
+            .timer_backoff_threshold(LONGEST_LOCAL_BACKOFF)
+            .summary("Rank, group into a burst and publish".to_owned());
+        Ok(ctx.execute_local_activity(Steps::best_shot, job, publish.build()).await?)
     }
 }

@@ -48,10 +48,11 @@ async fn a_photo_is_analysed_on_both_queues(deployment: &Deployment) {
     assert_eq!(record["subjects"][0]["label"], "person");
 
     deployment.workflow(&medium).await.get_result(Default::default()).await.unwrap();
-    let (mut queues, mut workers) = (BTreeMap::new(), BTreeSet::new());
+    let (mut queues, mut workers, mut published_locally) = (BTreeMap::new(), BTreeSet::new(), false);
     for event in deployment.history(&medium).await {
         match event {
             Attributes::WorkflowExecutionStartedEventAttributes(start) => {
+                queues.insert("workflow".to_owned(), start.task_queue.unwrap().name);
                 let names = BTreeSet::from_iter(start.search_attributes.unwrap().indexed_fields.into_keys());
                 assert_eq!(Vec::from_iter(names), ["MekikiAlbum", "MekikiMedium", "MekikiPipeline"]);
             }
@@ -64,15 +65,17 @@ async fn a_photo_is_analysed_on_both_queues(deployment: &Deployment) {
                 );
                 queues.insert(task.activity_type.unwrap().name, task.task_queue.unwrap().name);
             }
+            Attributes::MarkerRecordedEventAttributes(marker) => {
+                published_locally |=
+                    marker.details["data"].payloads[0].data.windows(9).any(|name| name == b"best_shot")
+            }
             Attributes::ActivityTaskStartedEventAttributes(task) => drop(workers.insert(task.identity)),
             _ => {}
         }
     }
     let (cpu, gpu) = ("mekiki-cpu", "mekiki-gpu");
-    assert_eq!(
-        json!(queues),
-        json!({"prepare": cpu, "faces": gpu, "pose": gpu, "scene": gpu, "best_shot": cpu})
-    );
+    assert_eq!(json!(queues), json!({"prepare": cpu, "faces_and_scene": gpu, "pose": gpu, "workflow": cpu}));
+    assert!(published_locally, "best_shot runs within the workflow's task");
     assert_eq!(workers.len(), 2, "two processes shared the steps");
 }
 

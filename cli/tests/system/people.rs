@@ -42,6 +42,15 @@ async fn people_form_by_themselves_and_new_faces_join_them(admin: &Caller) {
     );
     assert_eq!(admin.get(&first).await.expect(200)["faces"][0]["age_months"], 14);
 
+    let alone = admin
+        .post(
+            &format!("{}/people", album.path),
+            json!({"faces": [{"medium_id": id_of(&stranger), "face": 0}]}),
+        )
+        .await;
+    album.regroup().await;
+    assert_eq!(album.who(&stranger).await, alone.expect(201)["id"], "a user needs no second photo");
+
     admin.delete(&first).await.expect(204);
     album.regroup().await;
     assert_eq!(admin.get(&album.person(&person)).await.expect(200)["name"], "<b>");

@@ -135,18 +135,13 @@ impl Answers {
         }
     }
 
-    #[activity(definition = steps::Faces)]
+    #[activity(definition = steps::FacesAndScene)]
     pub async fn faces(_: ActivityContext, _job: Job) -> Result<(), ActivityError> {
         Ok(())
     }
 
     #[activity(definition = steps::Pose)]
     pub async fn pose(_: ActivityContext, _job: Job) -> Result<(), ActivityError> {
-        Ok(())
-    }
-
-    #[activity(definition = steps::Scene)]
-    pub async fn scene(_: ActivityContext, _job: Job) -> Result<(), ActivityError> {
         Ok(())
     }
 

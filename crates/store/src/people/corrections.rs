@@ -41,26 +41,30 @@ impl Store {
         locked.commit().await
     }
 
-    /// Makes someone new of some of a person's faces. Faces like them follow at the next regrouping.
-    pub async fn split_person(
+    /// Makes someone new of some faces, which with `from` must all be that person's. Faces like them follow at the next regrouping.
+    pub async fn new_person(
         &self,
         album: AlbumId,
-        person: PersonId,
+        from: Option<PersonId>,
         faces: &[FaceRef],
     ) -> Result<PersonId> {
         let (mut locked, new) = (self.lock(album).await?, PersonId::random());
-        locked.require_person(person).await?;
-        sqlx::query("insert into people (id, album_id) values ($1, $2)")
-            .bind(new.0)
-            .bind(album.0)
-            .execute(&mut *locked.tx)
-            .await?;
+        if let Some(person) = from {
+            locked.require_person(person).await?;
+        }
+        let insert = sqlx::query("insert into people (id, album_id) values ($1, $2)");
+        insert.bind(new.0).bind(album.0).execute(&mut *locked.tx).await?;
+        let mut left = std::collections::BTreeSet::new();
         for &face in faces {
-            if locked.say(face, new, true).await? != Some(person) {
+            let before = locked.say(face, new, true).await?;
+            if from.is_some() && before != from {
                 return Err(StoreError::Conflict("one of the faces is not this person's"));
             }
+            left.extend(before);
         }
-        locked.anchor(person).await?;
+        for person in left {
+            locked.anchor(person).await?;
+        }
         locked.people_changed().await?;
         locked.commit().await?;
         Ok(new)

@@ -43,6 +43,7 @@ struct AlbumState {
     read_at: Timestamp,
 }
 
+type AlbumRow = (Json<AlbumState>, Json<BTreeMap<PersonId, Date>>, Json<Vec<Statement>>);
 type FaceRow = (Uuid, i32, Json<Face>, Option<Uuid>, Json<Captured>, Vector);
 
 impl Store {
@@ -80,18 +81,17 @@ impl Store {
     /// `None` if the album is gone.
     pub async fn snapshot_of_faces(&self, album: AlbumId) -> Result<Option<Snapshot>> {
         let mut tx = self.pool.begin_with("begin isolation level repeatable read read only").await?;
-        let facts: Option<(Json<AlbumState>, Json<BTreeMap<PersonId, Date>>, Json<Vec<Statement>>)> =
-            sqlx::query_as(
-                "select to_jsonb(albums) || jsonb_build_object('read_at', now()),
+        let facts: Option<AlbumRow> = sqlx::query_as(
+            "select to_jsonb(albums) || jsonb_build_object('read_at', now()),
                     (select coalesce(jsonb_object_agg(id, birth_date), '{}') from people
                      where album_id = $1 and birth_date is not null),
                     to_jsonb(array(select statements from statements join people on people.id = person_id
                                    where album_id = $1 order by statements.id))
              from albums where id = $1",
-            )
-            .bind(album.0)
-            .fetch_optional(&mut *tx)
-            .await?;
+        )
+        .bind(album.0)
+        .fetch_optional(&mut *tx)
+        .await?;
         let Some((Json(state), Json(births), Json(statements))) = facts else { return Ok(None) };
         let (mut sightings, mut items, mut spans) = (Vec::new(), Vec::new(), HashMap::new());
         let mut rows = sqlx::query_as::<_, FaceRow>(

@@ -1,0 +1,8 @@
+# What a GPU worker runs against on a machine with an NVIDIA driver for CUDA 12: see docs/performance.md.
+name: mekiki-cuda
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - onnxruntime-cpp=1.24.2=*cuda*
+  - cuda-version=12
