@@ -137,6 +137,8 @@ pub(crate) async fn for_any_error(response: Response) -> Response {
     let detail = String::from_utf8_lossy(&text);
     match status {
         StatusCode::NOT_FOUND => Problem::not_found(),
+        // What cannot be an id names nothing.
+        StatusCode::BAD_REQUEST if detail.starts_with("Invalid URL") => Problem::not_found(),
         StatusCode::PAYLOAD_TOO_LARGE => Problem::too_large(detail),
         StatusCode::METHOD_NOT_ALLOWED => {
             Problem::new(status, "invalid", "this address does not take that method")

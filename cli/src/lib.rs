@@ -106,6 +106,15 @@ pub fn install_tls_provider() {
     rustls::crypto::ring::default_provider().install_default().ok();
 }
 
+/// glibc's default of eight for each core keeps freed frames apart, at a cost of 200 MB on two cores.
+fn limit_malloc_arenas() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: this only sets a number, and no other thread has started.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, settings::cores() as i32);
+    }
+}
+
 fn run(Cli { folders, command }: Cli) -> anyhow::Result<ExitCode> {
     if let Command::Decoder = command {
         mekiki_media::serve_decoder()?;
@@ -113,6 +122,7 @@ fn run(Cli { folders, command }: Cli) -> anyhow::Result<ExitCode> {
     }
     terminal::start_logging(matches!(command, Command::Api(_) | Command::Worker(_) | Command::Migrate(_)));
     install_tls_provider();
+    limit_malloc_arenas();
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(async {
         let stop = shutdown::on_signal()?;

@@ -51,6 +51,9 @@ export class AlbumApi {
   /** @type {(id: string, faces: FacePlace[]) => Promise<Person>} */
   split = (id, faces) => request("POST", `${this.path}/people/${id}/split`, { body: { faces } });
 
+  /** @type {(faces: FacePlace[]) => Promise<Person>} */
+  createPerson = (faces) => request("POST", `${this.path}/people`, { body: { faces } });
+
   /** @type {() => Promise<{settled: boolean}>} */
   regroup = () => request("POST", `${this.path}/regroup`, { query: { wait: "30" } });
 

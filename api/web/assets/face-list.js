@@ -50,10 +50,9 @@ function faceRow({ visit: { album, api }, medium, people, update }, { person, pl
     await update(changed);
   };
   const identify = async () => {
-    // Only a face that belongs to someone can be split off.
-    const choice = await pickPerson(api, { question: "Who is this?", except: person, offerNew: Boolean(person) });
+    const choice = await pickPerson(api, { question: "Who is this?", except: person, offerNew: true });
     if (choice === SOMEONE_NEW) {
-      if (person) location.assign(personLink(album.id, (await api.split(person, places)).id));
+      location.assign(personLink(album.id, (await api.createPerson(places)).id));
     } else if (choice) {
       await correct({ is: choice.id });
       notify("Thanks. mekiki will remember that.");

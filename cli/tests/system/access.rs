@@ -163,6 +163,7 @@ async fn limits_are_refused_with_their_status(admin: &Caller, ours: &Family, the
     admin.post("/v1/albums", json!({"name": "a\0b"})).await.expect(400);
     admin.post("/v1/albums", json!({"timezone": "Tokyo"})).await.expect(400);
     admin.get("/v1/nothing").await.expect(404);
+    admin.get(&format!("{}/media/nonsense", ours.album)).await.expect(404);
 
     let secret =
         admin.post(&format!("{}/keys", ours.album), json!({"access": "write"})).await.expect(201)["secret"]

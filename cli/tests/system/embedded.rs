@@ -255,6 +255,18 @@ async fn a_copy_of_the_data_folder_is_a_backup() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn the_benchmark_accounts_for_every_part_and_keeps_nothing() {
+    let home = Home::new();
+    home.save("Pictures/a.jpg", &sample("astronaut"));
+    let report = home.run(&["bench", "Pictures", "--json"]).await.records.remove(0);
+    assert_eq!(report["files"], 1);
+    for part in ["decoders", "faces", "pose", "scene", "postgres", "temporal"] {
+        assert!(report["cpu_ms_per_file"][part].is_f64(), "{part} in {report}");
+    }
+    assert!(!home.data().exists());
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_folder_with_other_files_is_not_taken_over() {
     let home = Home::new();
     fs::create_dir_all(home.data()).unwrap();

@@ -36,9 +36,9 @@ use std::time::Duration;
 
 use mekiki_domain::record::Page;
 use serde::Serialize;
-use sqlx::PgPool;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::types::Json;
+use sqlx::{Connection, PgPool};
 
 pub use crate::admission::{Admission, NewUpload};
 pub use crate::albums::{AlbumChanges, NewAlbum};
@@ -89,6 +89,13 @@ pub fn connect(url: &str, connections: u32) -> Result<PgPool> {
     Ok(PgPoolOptions::new()
         .max_connections(connections)
         .acquire_timeout(Duration::from_secs(10))
+        // A connection that was in use a moment ago is not worth a round trip to test.
+        .test_before_acquire(false)
+        .before_acquire(|connection, since| {
+            Box::pin(
+                async move { Ok(since.idle_for < Duration::from_secs(1) || connection.ping().await.is_ok()) },
+            )
+        })
         .connect_lazy_with(options.application_name("mekiki")))
 }
 
