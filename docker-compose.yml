@@ -62,6 +62,7 @@ services:
       <<: *services
       MEKIKI_ADMIN_KEY: ${MEKIKI_ADMIN_KEY:?run deploy/compose/make-env}
       MEKIKI_S3_PUBLIC_ENDPOINT: ${MEKIKI_S3_PUBLIC_ENDPOINT:-http://127.0.0.1:${S3_PORT:-8333}}
+      MEKIKI_TEMPORAL_UI: http://127.0.0.1:${TEMPORAL_UI_PORT:-8233}
       MEKIKI_S3_SOURCES:
       MEKIKI_CONCURRENT_UPLOADS:
     ports: ["127.0.0.1:${API_PORT:-7680}:7680"]

@@ -4,5 +4,5 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - onnxruntime-cpp=1.24.2=*cuda*
+  - onnxruntime-cpp>=1.24=*cuda*
   - cuda-version=12

@@ -1,5 +1,7 @@
 //! A Temporal server, and workers whose activities only answer.
 
+#![allow(dead_code, reason = "the SDK's macro makes a constant for each activity, which only callers use")]
+
 use std::net::TcpListener;
 use std::process::Stdio;
 use std::sync::Arc;
@@ -28,6 +30,8 @@ impl Server {
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string();
         let mut command = Command::new("temporal");
         command.args(["server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", &port]);
+        // By default no timer fires in under a second.
+        command.args(["--dynamic-config-value", r#"history.timerProcessorMaxTimeShift="5ms""#]);
         command.env("TEMPORAL_VERSION_CHECK_DISABLED", "1").stdout(Stdio::null()).stderr(Stdio::null());
         let process = command.kill_on_drop(true).spawn().expect("temporal is on PATH");
         let address = format!("http://127.0.0.1:{port}").parse().unwrap();

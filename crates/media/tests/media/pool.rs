@@ -205,8 +205,9 @@ fn a_child_ends_with_its_parent_even_when_stuck() {
     let mut control = SendAncillaryBuffer::new(&mut space);
     control.push(SendAncillaryMessage::ScmRights(&descriptors));
     sendmsg(&socket, &[IoSlice::new(&[0])], &mut control, SendFlags::empty()).unwrap();
-    let request = br#"{"settings":{},"memory_bytes":4000000000}"#;
-    socket.write_all(&[&(request.len() as u64).to_le_bytes()[..], request].concat()).unwrap();
+    let settings = mekiki_domain::media_info::PrepareSettings::default();
+    let request = serde_json::json!({"settings": settings, "memory_bytes": 4_000_000_000_u64}).to_string();
+    socket.write_all(&[&(request.len() as u64).to_le_bytes()[..], request.as_bytes()].concat()).unwrap();
     socket.read_exact(&mut [0; 100]).unwrap();
 
     // Closing only this direction leaves the decoding thread blocked, as a hang would.

@@ -175,18 +175,20 @@ impl LockedAlbum {
             group.members.iter().for_each(|&member| wanted[member] = Some(id));
         }
         let faces = snapshot.sightings.iter().zip(&snapshot.items).zip(wanted);
-        let (media, items, people): (Vec<_>, Vec<_>, Vec<_>) = faces
+        // The box tells whether this is still that face, where the medium was republished meanwhile.
+        let (media, items, people, boxes): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = faces
             .filter(|((sighting, _), wanted)| sighting.current.map(|person| person.0) != *wanted)
-            .map(|((sighting, &item), wanted)| (sighting.medium.0, item, wanted))
+            .map(|((sighting, &item), wanted)| (sighting.medium.0, item, wanted, Json(sighting.face.rect)))
             .collect();
         let moved: Vec<Uuid> = sqlx::query_scalar(
-            "with moved as (update faces set person_id = person from unnest($1, $2, $3) as new (medium, place, person)
-                            where medium_id = medium and item = place returning medium_id)
+            "with moved as (update faces set person_id = person from unnest($1, $2, $3, $4) as new (medium, place, person, box)
+                            where medium_id = medium and item = place and face -> 'box' = box returning medium_id)
              select distinct medium_id from moved",
         )
         .bind(media)
         .bind(items)
         .bind(people)
+.bind(boxes)
         .fetch_all(&mut *self.tx)
         .await?;
         self.announce(Change::Regrouped, &moved).await
