@@ -45,6 +45,6 @@ async fn retry(
     _: Writable,
     Path((album, medium)): Path<(AlbumId, MediumId)>,
 ) -> Result<(StatusCode, Json<Record>), Problem> {
-    app.start(app.store.retry(album, medium).await?);
+    app.start(app.store.retry(album, medium).await?).await;
     Ok((StatusCode::ACCEPTED, Json(app.store.record(album, medium).await?)))
 }

@@ -51,6 +51,7 @@ const LARGEST_JSON_BODY: usize = 256 << 10;
 const DRAIN: Duration = Duration::from_secs(20);
 /// After this, starting a workflow is left to the reconciler.
 const START_TIMEOUT: Duration = Duration::from_secs(3);
+const START_WAIT: Duration = Duration::from_millis(500);
 
 pub struct ApiConfig {
     pub admin_key: String,
@@ -158,10 +159,11 @@ async fn keep_private(mut response: Response) -> Response {
 }
 
 impl Context {
-    /// The job's row is durable, so the caller need not wait for Temporal, nor hear that it is down.
-    fn start(&self, job: Option<Job>) {
+    /// The job's row is durable, so the caller need not hear that Temporal is down. It waits a moment,
+    /// which keeps a burst of uploads from outrunning Temporal.
+    async fn start(&self, job: Option<Job>) {
         let (Some(job), temporal) = (job, self.temporal.clone()) else { return };
-        self.starts.spawn(async move {
+        let starting = self.starts.spawn(async move {
             let error = match tokio::time::timeout(START_TIMEOUT, temporal.start(&job, Launch::First)).await {
                 Ok(Ok(())) => return,
                 Ok(Err(error)) => error.to_string(),
@@ -169,6 +171,7 @@ impl Context {
             };
             tracing::warn!(medium = %job.medium_id, "left to the reconciler: {error}");
         });
+        tokio::time::timeout(START_WAIT, starting).await.ok();
     }
 }
 

@@ -85,7 +85,7 @@ impl Context {
     }
 
     pub(crate) async fn accept(&self, album: AlbumId, new: NewUpload) -> Result<Accepted, Problem> {
-        self.answer(self.store.admit(album, new).await)
+        self.answer(self.store.admit(album, new).await).await
     }
 
     async fn accept_received(
@@ -103,20 +103,20 @@ impl Context {
         let admission = self.store.admit(album, new).await;
         // A commit whose answer was lost may yet land, so then the bytes are left to the sweep.
         let in_doubt = admission.as_ref().is_err_and(StoreError::is_outage);
-        let answer = self.answer(admission);
+        let answer = self.answer(admission).await;
         if !in_doubt {
             self.store.settle(received).await?;
         }
         answer
     }
 
-    fn answer(&self, admission: Result<Admission, StoreError>) -> Result<Accepted, Problem> {
+    async fn answer(&self, admission: Result<Admission, StoreError>) -> Result<Accepted, Problem> {
         let Admission::Accepted { upload, job } = admission? else {
             let detail = "this was deleted from the album; set restore_deleted to bring it back";
             return Err(Problem::new(StatusCode::GONE, "deleted", detail));
         };
         tracing::info!(medium = %upload.medium_id, upload = %upload.id, "accepted");
-        self.start(job);
+        self.start(job).await;
         Ok((StatusCode::ACCEPTED, Json(upload)))
     }
 }
@@ -230,7 +230,7 @@ async fn delete_upload(
     _: Writable,
     Path((album, upload)): Path<(AlbumId, UploadId)>,
 ) -> Result<StatusCode, Problem> {
-    app.start(app.store.delete_upload(album, upload).await?);
+    app.start(app.store.delete_upload(album, upload).await?).await;
     Ok(StatusCode::NO_CONTENT)
 }
 

@@ -40,6 +40,7 @@ async fn main() {
     };
     let child: PersonId = id("select id::text from people where name = '0'").await.parse().unwrap();
     let sibling: PersonId = id("select id::text from people where name = '1'").await.parse().unwrap();
+    let parent: PersonId = id("select id::text from people where name = '2'").await.parse().unwrap();
     let visitor: PersonId = id("select id::text from people where name = '777'").await.parse().unwrap();
     let like = id("select medium_id::text from uploads where name = '500.jpg'").await.parse().ok();
     let (all, beach) = (Filters::default, Some("beach".to_owned()));
@@ -48,10 +49,15 @@ async fn main() {
         ("best shots", Filters { best: true, ..all() }),
         ("a month", Filters { period: "2018-04".parse().ok(), ..all() }),
         ("a child", Filters { people: vec![child], ..all() }),
+        ("either of two children", Filters { people: vec![child, sibling], ..all() }),
         ("a visitor", Filters { people: vec![visitor], ..all() }),
         (
             "two children together, in no photo",
             Filters { people: vec![child, sibling], together: true, ..all() },
+        ),
+        (
+            "child and parent together, in a tenth",
+            Filters { people: vec![child, parent], together: true, ..all() },
         ),
         ("a rare subject", Filters { subject: Some("zebra".into()), ..all() }),
         ("favourites", Filters { favorite: true, ..all() }),

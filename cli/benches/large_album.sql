@@ -1,4 +1,4 @@
--- Fills the only album with 100,000 copies of its only medium, each with one face, varied as a family's are.
+-- Fills the only album with 100,000 copies of its only medium, nearly all with one face, varied as a family's are.
 select setseed(0.5);
 create temporary table made as
 select n, gen_random_uuid() as id, (select id from albums) as album_id, random() as chance
@@ -28,10 +28,13 @@ select id, made.album_id, pipeline, prepare_version, faces_version, scene_versio
        ('x' || encode(sha256(n::text::bytea), 'hex'))::bit(256)
 from made, publications;
 -- Four people are in four fifths of the photos, and the rest are a long tail.
-insert into faces (medium_id, item, face, person_id)
-select made.id, 0, faces.face, cast_list.id
+insert into faces (medium_id, item, face, person_id, taken)
+select made.id, 0, faces.face, cast_list.id, timestamp '2015-01-01' + made.n * interval '50 minutes'
 from faces, made join cast_list on cast_list.n = case when chance < 0.8 then made.n % 4 else made.n % 2000 end;
+insert into faces (medium_id, item, face, person_id, taken)
+select medium_id, 1, face, (select id from cast_list where n = 2), taken from faces join made on id = medium_id
+where person_id = (select id from cast_list where n = 0) and n % 8 = 0;
 insert into exemplars
 select id, 0, album_id, person_id, made.n, date '2015-01-01' + made.n / 3,
        (select model from embeddings where step = 'faces'), directions.face
-from made join faces on medium_id = id join directions on directions.n = made.n % 1000 where made.n <= 10000;
+from made join faces on medium_id = id and item = 0 join directions on directions.n = made.n % 1000 where made.n <= 10000;

@@ -125,6 +125,7 @@ create index on media (pipeline, queued_at);
 create index on media (task_id) where task_id is not null and state <> 'analyzed';
 create index on media (album_id, id) where favorite;
 create index on media (album_id, id) where hidden;
+create index on media (id) where hidden;
 
 create table shadows (
     id bigint generated always as identity primary key,
@@ -245,7 +246,7 @@ create index on publications (album_id, burst_time);
 create index on publications (burst_id) where burst_id is not null;
 -- A search reads this alone: an album's entries lie together here, while its rows are scattered.
 create index on publications (album_id, taken, medium_id)
-    include (kind, smiling, best, burst_id, scenes, subjects, scene_version, signature);
+    include (kind, smiling, best, burst_id, scenes, subjects, signature);
 
 create table people (
     id uuid primary key,
@@ -261,10 +262,12 @@ create table faces (
     medium_id uuid not null references publications on delete cascade,
     item integer not null,
     face jsonb not null,
+    -- The publication's, so that a person's media come in order from the index below.
+    taken timestamp not null,
     person_id uuid references people on delete set null,
     primary key (medium_id, item)
 );
-create index on faces (person_id, medium_id) where person_id is not null;
+create index on faces (person_id, taken, medium_id) where person_id is not null;
 
 -- The few faces of each person that a new face is compared with.
 create table exemplars (

@@ -97,9 +97,9 @@ impl LockedAlbum {
             return Ok(());
         }
         sqlx::query(
-            "update publications set captured = new.captured, taken = (new.captured ->> 'local')::timestamp
-             from unnest($1, $2) as new (id, captured)
-             where medium_id = new.id",
+            "with new as (select *, (captured ->> 'local')::timestamp as taken from unnest($1, $2) as given (id, captured)),
+                  seen as (update faces set taken = new.taken from new where medium_id = new.id)
+             update publications set captured = new.captured, taken = new.taken from new where medium_id = new.id",
         )
         .bind(&changed)
         .bind(times)

@@ -56,6 +56,11 @@ impl Store {
         limit: i64,
     ) -> Result<Page<Record>> {
         let mut query = QueryBuilder::new("");
+        let shown = if filters.hidden {
+            ""
+        } else {
+            " and not exists (select from media where id = medium_id and hidden)"
+        };
         let skipped = if let Some(SearchCursor::Skip(count)) = after { count } else { 0 };
         if let Some(like) = filters.like {
             let like = self.files(album, like).await?.id;
@@ -66,16 +71,18 @@ impl Store {
             );
             query.push_bind(like.0).push(") select medium_id, taken from (");
             push_matching(&mut query, album, filters);
-            query
-                .push(" and scene_version = (select scene_version from own) and medium_id <> ")
-                .push_bind(like.0);
+            // Whatever can wait is checked on the shortlist, and not on every medium.
             query
                 .push(" order by signature <~> (select signature from own), medium_id limit ")
-                .push_bind(SHORTLIST);
+                .push_bind(SHORTLIST + 1);
             query.push(
-                ") shortlist join embeddings using (medium_id) where step = 'scene' and version = (select scene_version from own)
-                 order by embedding <#> (select embedding from own), medium_id offset ",
+                ") shortlist join embeddings using (medium_id)
+                 where step = 'scene' and version = (select scene_version from own) and medium_id <> ",
             );
+            query
+                .push_bind(like.0)
+                .push(shown)
+                .push(" order by embedding <#> (select embedding from own), medium_id offset ");
             query.push_bind(i64::from(skipped));
         } else {
             push_matching(&mut query, album, filters);
@@ -87,7 +94,7 @@ impl Store {
                     .push_bind(medium.0)
                     .push(")");
             }
-            query.push(" order by taken desc, medium_id desc");
+            query.push(shown).push(" order by taken desc, medium_id desc");
         }
         // The best plan depends on the values: one child is in half of all photos, a visitor in three.
         let rows: Vec<(Uuid, jiff_sqlx::DateTime)> = query
@@ -126,23 +133,35 @@ impl Store {
     }
 }
 
-/// A query for the media that pass the filters, open for further conditions.
+/// A query for the media that pass the filters, hidden or not, open for further conditions.
 fn push_matching(query: &mut QueryBuilder<Postgres>, album: AlbumId, filters: &Filters) {
-    query.push("select medium_id, taken from publications where album_id = ").push_bind(album.0);
-    query.push(if filters.hidden { " and medium_id in" } else { " and medium_id not in" });
-    query.push(" (select id from media where hidden and album_id = ").push_bind(album.0).push(")");
-    if filters.favorite {
-        query
-            .push(" and medium_id in (select id from media where favorite and album_id = ")
-            .push_bind(album.0)
-            .push(")");
+    query.push("select medium_id, taken from ");
+    if !filters.people.is_empty() {
+        // Intersected and ordered in the faces' own index, so that only the page's media are looked up.
+        let distinct = if filters.together && filters.people.len() > 1 { "" } else { "distinct " };
+        query.push("(");
+        let mut all_of = query.separated(" intersect ");
+        for any_of in filters.people.chunks(if filters.together { 1 } else { usize::MAX }) {
+            all_of.push(format_args!("select {distinct}taken, medium_id from faces where person_id = any("));
+            all_of
+                .push_bind_unseparated(Vec::from_iter(any_of.iter().map(|person| person.0)))
+                .push_unseparated(")");
+        }
+        query.push(" order by taken desc, medium_id desc) seen");
+        query.push(" join (select medium_id, album_id, kind, smiling, best, burst_id, scenes, subjects, signature from publications) found using (medium_id)");
+    } else {
+        query.push("publications");
     }
-    for any_of in filters.people.chunks(if filters.together { 1 } else { usize::MAX }) {
-        let ids: Vec<_> = any_of.iter().map(|person| person.0).collect();
-        query
-            .push(" and medium_id in (select medium_id from faces where person_id = any(")
-            .push_bind(ids)
-            .push("))");
+    query.push(" where album_id = ").push_bind(album.0);
+    for (mark, wanted) in [("favorite", filters.favorite), ("hidden", filters.hidden)] {
+        if wanted {
+            query
+                .push(" and medium_id in (select id from media where ")
+                .push(mark)
+                .push(" and album_id = ")
+                .push_bind(album.0)
+                .push(")");
+        }
     }
     if let Some(period) = filters.period {
         query.push(" and taken >= ").push_bind(DateTime::from(period.first).to_sqlx());

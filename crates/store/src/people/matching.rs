@@ -1,5 +1,6 @@
 //! Saying who a medium's faces are, as it is published.
 
+use jiff_sqlx::ToSqlx;
 use mekiki_domain::capture::Captured;
 use mekiki_domain::findings::Face;
 use mekiki_domain::ids::{MediumId, PersonId};
@@ -49,12 +50,13 @@ impl LockedAlbum {
             }
         };
         sqlx::query(
-            "insert into faces (medium_id, item, face, person_id)
-             select $1, place - 1, face, person from unnest($2, $3) with ordinality as given (face, person, place)",
+            "insert into faces (medium_id, item, face, person_id, taken)
+             select $1, place - 1, face, person, $4 from unnest($2, $3) with ordinality as given (face, person, place)",
         )
         .bind(job.medium_id.0)
         .bind(faces.iter().map(Json).collect::<Vec<_>>())
         .bind(people.iter().map(|person| person.map(|person| person.0)).collect::<Vec<_>>())
+.bind(captured.local.to_sqlx())
         .execute(&mut *self.tx)
         .await?;
         if self.album.recognition {
