@@ -12,7 +12,6 @@ use anyhow::{Context, ensure};
 use clap::Args;
 use futures::{StreamExt, TryStreamExt};
 
-use mekiki_api::problem::Problem;
 use mekiki_api::references::{Known, LARGEST_LOOKUP, LocalFile, Lookup};
 use mekiki_api::uploads::{UploadOptions, check_size};
 use mekiki_domain::album::Album;
@@ -227,7 +226,7 @@ async fn add_file(
         }
         Err(error) => error,
     };
-    match error.downcast_ref::<Problem>().map(|problem| problem.code.as_str()) {
+    match problem_code(&error) {
         Some("deleted") => Ok(Added::Deleted),
         Some("unknown_pipeline") => Err(error),
         Some(code @ ("too_large" | "source_missing" | "invalid" | "conflict")) => {

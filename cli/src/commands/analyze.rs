@@ -7,7 +7,7 @@ use clap::Args;
 use mekiki_api::albums::known_zone;
 use tokio_util::sync::CancellationToken;
 
-use super::DEFAULT_ALBUM;
+use super::AlbumName;
 use crate::import::report::{self, Format};
 use crate::import::{self, ImportOptions};
 use crate::session::ServerSettings;
@@ -20,10 +20,9 @@ pub struct Analyze {
     /// Files and folders
     #[arg(required = true)]
     paths: Vec<PathBuf>,
-    /// The album's name; it is made if it is new
-    #[arg(long, default_value = DEFAULT_ALBUM, value_parser = clap::builder::NonEmptyStringValueParser::new())]
-    album: String,
-    /// A new album's time zone [default: this machine's]
+    #[command(flatten)]
+    album: AlbumName,
+    /// The time zone of the album, which is made if it is new [default: this machine's]
     #[arg(long, value_name = "ZONE", value_parser = known_zone)]
     timezone: Option<String>,
     /// Print one record a line, for every media file given
@@ -44,7 +43,7 @@ impl Analyze {
         let work = async |client: crate::client::Client| {
             let found = import::find(self.paths, data.path()).await?;
             let zone = self.timezone.clone().unwrap_or_else(import::machine_zone);
-            let album = client.album_or_create(&self.album, zone).await?;
+            let album = client.album_or_create(&self.album.album, zone).await?;
             if self.timezone.is_some_and(|zone| zone != album.timezone) {
                 note(format!("The album exists, and keeps its time zone, {}.", album.timezone));
             }
