@@ -13,6 +13,9 @@ dependencies:
   - libheif=1.23
   - libjpeg-turbo=3.2
   - onnxruntime-cpp=1.24.2=*cpu*
+  # Names and titles in movies and books
+  - font-ttf-noto-cjk
+  - font-ttf-dejavu
   # Building
   - pkg-config
   - clang
@@ -21,3 +24,7 @@ dependencies:
   - seaweedfs=4.18
   - shellcheck
   - docker-compose
+  - kustomize
+  - prometheus
+  - poppler
+  - cargo-deny
