@@ -23,6 +23,7 @@ pub struct MediaInfo {
     pub location: Option<Location>,
     /// Make and model.
     pub camera: Option<String>,
+    pub origin: Origin,
     /// The identifier that the two halves of a Live Photo share.
     pub pair_id: Option<String>,
     /// Each frame's second, in order. A photo has the one frame `None`.
@@ -34,6 +35,19 @@ pub struct MediaInfo {
 pub enum Kind {
     Photo,
     Video,
+}
+
+/// What made a file, as far as its own bytes tell.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    /// Or anything that does not show itself to be one of the others.
+    #[default]
+    Camera,
+    /// A screenshot or a screen recording.
+    Screen,
+    /// One of mekiki's own movies.
+    Mekiki,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

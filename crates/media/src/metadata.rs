@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 
 use mekiki_domain::capture::{EmbeddedDates, Moment, Source};
 use mekiki_domain::geometry::Size;
-use mekiki_domain::media_info::{Kind, Location, MediaInfo};
+use mekiki_domain::media_info::{Kind, Location, MediaInfo, Origin};
 use tzf_rs::EmbeddedFinder;
 
 use crate::pixels::Orientation;
@@ -30,6 +30,7 @@ pub struct Metadata {
     make: Option<String>,
     model: Option<String>,
     pair_id: Option<String>,
+    origin: Origin,
     pub orientation: Option<Orientation>,
     /// How cameras mark Adobe RGB, instead of embedding a profile.
     pub is_adobe_rgb: bool,
@@ -73,6 +74,7 @@ impl Metadata {
             dates: EmbeddedDates { found: self.dates, zone: self.location.and_then(zone_at) },
             location: self.location,
             camera: camera_name(self.make, self.model),
+            origin: self.origin,
             pair_id: self.pair_id,
             frames,
         }

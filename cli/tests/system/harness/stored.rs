@@ -106,6 +106,7 @@ impl Stored {
             dates: Default::default(),
             location: None,
             camera: None,
+            origin: Default::default(),
             pair_id: None,
             frames: vec![None],
         };

@@ -18,6 +18,7 @@ fn info(duration: Option<f64>) -> MediaInfo {
         dates: Default::default(),
         location: None,
         camera: None,
+        origin: Default::default(),
         pair_id: None,
         frames: Vec::new(),
     }

@@ -17,6 +17,7 @@ fn analyze(picture: Picture) -> (Analysis, Shot) {
         dates: Default::default(),
         location: None,
         camera: None,
+        origin: Default::default(),
         pair_id: None,
         frames: vec![None],
     };
