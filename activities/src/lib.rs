@@ -8,6 +8,7 @@ mod models;
 mod people;
 mod prepare;
 mod publish;
+mod render;
 mod runner;
 mod tasks;
 mod trial;
@@ -17,11 +18,14 @@ use std::sync::Arc;
 
 use mekiki_domain::ids::{AlbumId, TaskId};
 use mekiki_domain::job::Job;
+use mekiki_domain::keepsake::RenderJob;
 use mekiki_domain::pipeline::{Pipeline, Step};
 use mekiki_media::DecoderPool;
+use mekiki_media::render::Renderer;
 use mekiki_store::Store;
 use mekiki_vision::Engine;
 use mekiki_workflows::Temporal;
+use mekiki_workflows::keepsakes::declared as rendering;
 use mekiki_workflows::medium::{Outcome, Prepared, declared as steps};
 use mekiki_workflows::people::declared as grouping;
 use mekiki_workflows::pipelines::declared as trials;
@@ -33,6 +37,7 @@ use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use crate::frames::FrameCache;
 pub use crate::meter::cpu_by_part;
 use crate::runner::Runner;
+use crate::trouble::Trouble;
 
 pub struct CpuActivities {
     runner: Runner,
@@ -44,6 +49,18 @@ pub struct GpuActivities {
     runner: Runner,
     engine: Arc<Engine>,
     frames: FrameCache,
+}
+
+pub struct RenderActivities {
+    store: Store,
+    temporal: Temporal,
+    renderer: Arc<Renderer>,
+}
+
+impl RenderActivities {
+    pub fn new(store: Store, temporal: Temporal, renderer: Renderer) -> Self {
+        Self { store, temporal, renderer: Arc::new(renderer) }
+    }
 }
 
 impl CpuActivities {
@@ -127,5 +144,30 @@ impl GpuActivities {
     #[activity(definition = steps::Pose)]
     pub async fn pose(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<(), ActivityError> {
         self.runner.run(&ctx, &job, self.run_steps(&job, &[Step::Pose])).await
+    }
+}
+
+#[activities]
+impl RenderActivities {
+    #[activity(definition = rendering::Render)]
+    pub async fn render(
+        self: Arc<Self>,
+        ctx: ActivityContext,
+        job: RenderJob,
+    ) -> Result<bool, ActivityError> {
+        let record = async |trouble| match &trouble {
+            Trouble::Outage(_) => Ok(()),
+            Trouble::Rejected(cause) => self.store.fail_keepsake(&job, cause, false).await,
+            Trouble::Failed(cause) | Trouble::Waiting(cause) => {
+                self.store.fail_keepsake(&job, cause, true).await
+            }
+        };
+        let span = tracing::error_span!("render", keepsake = %job.keepsake_id);
+        Ok(runner::run_recorded(&ctx, span, self.render_keepsake(&job), record).await?.is_some())
+    }
+
+    #[activity(definition = upkeep::StartDueKeepsakes)]
+    pub async fn start_due_keepsakes(self: Arc<Self>, ctx: ActivityContext) -> Result<u64, ActivityError> {
+        runner::run_chore(&ctx, chores::start_due_keepsakes(&self.store, &self.temporal)).await
     }
 }

@@ -116,7 +116,10 @@ async fn has_preview(store: &Store, job: &Job, pipeline: &Pipeline) -> Result<bo
 }
 
 /// Any copy will do. Where none opens, an outage is the better guess, since it costs no attempt.
-async fn open_any<'a>(store: &Store, originals: &'a [Original]) -> Result<(&'a Original, File), ObjectError> {
+pub(crate) async fn open_any<'a>(
+    store: &Store,
+    originals: &'a [Original],
+) -> Result<(&'a Original, File), ObjectError> {
     let mut worst = ObjectError::Missing;
     for original in originals {
         match store.objects.open(&original.place).await {

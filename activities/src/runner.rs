@@ -8,12 +8,12 @@ use futures::FutureExt;
 use mekiki_domain::job::Job;
 use mekiki_domain::media_info::Cause;
 use mekiki_domain::pipeline::Pipeline;
-use mekiki_store::Store;
+use mekiki_store::{Store, StoreError};
 use mekiki_workflows::HEARTBEAT_INTERVAL;
 use temporalio_sdk::ApplicationFailure;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use tokio::sync::Mutex;
-use tracing::Instrument;
+use tracing::{Instrument, Span};
 
 use crate::trouble::Trouble;
 
@@ -45,23 +45,11 @@ impl Runner {
         step: impl Future<Output = Result<T, Trouble>>,
     ) -> Result<T, ActivityError> {
         let span = tracing::error_span!("step", medium = %job.medium_id, name = %ctx.info().activity_type);
-        let recorded = async {
-            // Temporal would retry a panic for ever.
-            let panicked =
-                |_| Err(Trouble::Failed(Cause::new("internal", "the step panicked; see the worker's log")));
-            match AssertUnwindSafe(step).catch_unwind().await.unwrap_or_else(panicked) {
-                Ok(output) => {
-                    tracing::debug!("done");
-                    Ok(output)
-                }
-                Err(trouble) => Err(self.record(job, trouble).await),
-            }
-        };
-        with_heartbeats(ctx, recorded).instrument(span).await
+        run_recorded(ctx, span, step, |trouble| self.record(job, trouble)).await
     }
 
-    async fn record(&self, job: &Job, trouble: Trouble) -> ActivityError {
-        let recorded = match &trouble {
+    async fn record(&self, job: &Job, trouble: Trouble) -> Result<(), StoreError> {
+        match &trouble {
             Trouble::Outage(_) => Ok(()),
             Trouble::Waiting(_) if job.shadow => Ok(()),
             Trouble::Rejected(cause) | Trouble::Failed(cause) if job.shadow => {
@@ -70,12 +58,33 @@ impl Runner {
             Trouble::Waiting(cause) => self.store.note_waiting(job, cause).await,
             Trouble::Rejected(cause) => self.store.reject(job, cause).await,
             Trouble::Failed(cause) => self.store.fail(job, cause).await,
-        };
-        match recorded {
-            Ok(()) => report(trouble),
-            Err(error) => report(Trouble::Outage(Cause::new("postgres", error))),
         }
     }
+}
+
+/// For work whose failure has to reach Postgres before Temporal hears of it.
+pub(crate) async fn run_recorded<T, F: Future<Output = Result<(), StoreError>>>(
+    ctx: &ActivityContext,
+    span: Span,
+    work: impl Future<Output = Result<T, Trouble>>,
+    record: impl FnOnce(Trouble) -> F,
+) -> Result<T, ActivityError> {
+    let recorded = async {
+        // Temporal would retry a panic for ever.
+        let panicked =
+            |_| Err(Trouble::Failed(Cause::new("internal", "the step panicked; see the worker's log")));
+        match AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(panicked) {
+            Ok(output) => {
+                tracing::debug!("done");
+                Ok(output)
+            }
+            Err(trouble) => Err(match record(trouble.clone()).await {
+                Ok(()) => report(trouble),
+                Err(error) => report(Trouble::Outage(Cause::new("postgres", error))),
+            }),
+        }
+    };
+    with_heartbeats(ctx, recorded).instrument(span).await
 }
 
 pub(crate) async fn run_chore<T>(

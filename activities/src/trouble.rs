@@ -8,7 +8,7 @@ use mekiki_vision::VisionError;
 use mekiki_workflows::TemporalError;
 use tokio::task::JoinError;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Trouble {
     /// Something that all media need is away. Temporal retries without limit, and nothing is counted.
     Outage(Cause),

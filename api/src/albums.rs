@@ -5,7 +5,7 @@ use axum::extract::{Query, State};
 use axum::http::StatusCode;
 use jiff::tz::TimeZone;
 use mekiki_domain::access::BucketFolder;
-use mekiki_domain::album::Album;
+use mekiki_domain::album::{Album, Movies};
 use mekiki_domain::ids::AlbumId;
 use mekiki_domain::record::Page;
 use mekiki_store::{AlbumChanges, NewAlbum};
@@ -93,6 +93,10 @@ pub struct ChangeAlbum {
     pub timezone: Option<String>,
     /// Off erases every face embedding and unassigns every face. On finds the faces again.
     pub recognition: Option<bool>,
+    /// How often a one-second movie is made unasked.
+    pub movies: Option<Movies>,
+    /// Whether a photobook is made unasked each month.
+    pub photobooks: Option<bool>,
     /// Needs the admin key. An empty string removes it.
     pub source_folder: Option<BucketFolder>,
 }
@@ -103,7 +107,7 @@ async fn change_album(
     State(app): State<App>,
     caller: Caller,
     Writable(album): Writable,
-    Json(ChangeAlbum { timezone, recognition, source_folder }): Json<ChangeAlbum>,
+    Json(ChangeAlbum { timezone, recognition, movies, photobooks, source_folder }): Json<ChangeAlbum>,
 ) -> Result<Json<Album>, Problem> {
     if source_folder.is_some() && caller != Caller::Admin {
         return Err(Problem::forbidden("only the admin key may change source_folder"));
@@ -113,7 +117,11 @@ async fn change_album(
         source_folder.as_ref().map(|folder| folder.0.as_str()).filter(|text| !text.is_empty()),
     )?;
     let timezone = timezone.as_deref().map(known_zone).transpose()?;
-    Ok(Json(app.store.change_album(album.id, AlbumChanges { timezone, recognition, source_folder }).await?))
+    Ok(Json(
+        app.store
+            .change_album(album.id, AlbumChanges { timezone, recognition, movies, photobooks, source_folder })
+            .await?,
+    ))
 }
 
 /// Delete an album with everything that mekiki stores of it. Needs the admin key.

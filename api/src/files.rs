@@ -105,18 +105,19 @@ async fn uploaded(
     // A file that was moved is found at its newest place; any other copy will do as well.
     for copy in files.originals.iter().filter(|copy| copy.motion == motion) {
         match send(app, &copy.place, copy.size, kind, headers).await {
-            Ok(response) => {
-                let name = utf8_percent_encode(&copy.name, NON_ALPHANUMERIC);
-                let disposition = format!("attachment; filename*=UTF-8''{name}");
-                return Ok(([(header::CONTENT_DISPOSITION, disposition)], response).into_response());
-            }
+            Ok(response) => return Ok(as_download(&copy.name, response)),
             Err(error) => first_problem = first_problem.or(Some(error.into())),
         }
     }
     Err(first_problem.unwrap_or_else(Problem::not_found))
 }
 
-async fn send(
+pub(crate) fn as_download(name: &str, response: Response) -> Response {
+    let disposition = format!("attachment; filename*=UTF-8''{}", utf8_percent_encode(name, NON_ALPHANUMERIC));
+    ([(header::CONTENT_DISPOSITION, disposition)], response).into_response()
+}
+
+pub(crate) async fn send(
     app: &App,
     place: &Place,
     size: u64,

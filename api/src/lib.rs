@@ -6,6 +6,7 @@ mod auth;
 mod changes;
 mod failures;
 mod files;
+pub mod keepsakes;
 mod keys;
 mod media;
 mod page;
@@ -34,7 +35,7 @@ use axum::{Extension, Json, Router, middleware};
 use mekiki_domain::access::BucketFolder;
 use mekiki_domain::job::Job;
 use mekiki_store::Store;
-use mekiki_workflows::{Launch, Temporal};
+use mekiki_workflows::{Launch, Temporal, TemporalError};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -120,6 +121,7 @@ fn router(app: App) -> Router {
         .merge(files::routes())
         .merge(changes::routes())
         .merge(failures::routes())
+        .merge(keepsakes::routes())
         .merge(people::routes())
         .merge(search::routes())
         .merge(session::routes())
@@ -159,17 +161,25 @@ async fn keep_private(mut response: Response) -> Response {
 }
 
 impl Context {
-    /// The job's row is durable, so the caller need not hear that Temporal is down. It waits a moment,
-    /// which keeps a burst of uploads from outrunning Temporal.
     async fn start(&self, job: Option<Job>) {
         let (Some(job), temporal) = (job, self.temporal.clone()) else { return };
+        self.launch(job.workflow_id(), async move { temporal.start(&job, Launch::First).await }).await;
+    }
+
+    /// The work's row is durable, so the caller need not hear that Temporal is down. It waits a moment,
+    /// which keeps a burst of uploads from outrunning Temporal.
+    async fn launch(
+        &self,
+        workflow: String,
+        start: impl Future<Output = Result<(), TemporalError>> + Send + 'static,
+    ) {
         let starting = self.starts.spawn(async move {
-            let error = match tokio::time::timeout(START_TIMEOUT, temporal.start(&job, Launch::First)).await {
+            let error = match tokio::time::timeout(START_TIMEOUT, start).await {
                 Ok(Ok(())) => return,
                 Ok(Err(error)) => error.to_string(),
                 Err(_) => "Temporal did not answer".to_owned(),
             };
-            tracing::warn!(medium = %job.medium_id, "left to the reconciler: {error}");
+            tracing::warn!(workflow, "left to the reconciler: {error}");
         });
         tokio::time::timeout(START_WAIT, starting).await.ok();
     }

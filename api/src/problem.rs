@@ -3,6 +3,7 @@
 use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use mekiki_domain::keepsake::Refusal;
 use mekiki_store::StoreError;
 use mekiki_store::objects::ObjectError;
 use serde::{Deserialize, Serialize};
@@ -94,6 +95,14 @@ impl From<StoreError> for Problem {
             StoreError::Conflict(_) => Self::new(StatusCode::CONFLICT, "conflict", error),
             StoreError::CursorExpired => Self::new(StatusCode::GONE, "cursor_expired", error),
             StoreError::Objects(error) => error.into(),
+            StoreError::Keepsake(Refusal::TooFew { .. }) => {
+                Self::new(StatusCode::UNPROCESSABLE_ENTITY, "too_few", error)
+            }
+            StoreError::Keepsake(Refusal::NotAnItem) => Self::new(StatusCode::NOT_FOUND, "not_found", error),
+            StoreError::Keepsake(Refusal::NoReplacement) => {
+                Self::new(StatusCode::CONFLICT, "conflict", error)
+            }
+            StoreError::Keepsake(Refusal::Day | Refusal::UnfitReplacement) => Self::invalid(error),
             error if error.is_outage() => Self::unavailable("the database", error),
             error => {
                 tracing::error!("{error}");

@@ -1,5 +1,6 @@
 //! The API, as the commands call it.
 
+use std::io::Write;
 use std::time::Duration;
 
 use anyhow::Context;
@@ -9,7 +10,7 @@ use mekiki_api::problem::Problem;
 use mekiki_domain::album::Album;
 use mekiki_domain::ids::{AlbumId, MediumId};
 use mekiki_domain::record::{Page, Record};
-use reqwest::{Method, RequestBuilder, Url};
+use reqwest::{Method, RequestBuilder, Response, Url};
 use serde::de::DeserializeOwned;
 
 use crate::WrongCall;
@@ -48,11 +49,25 @@ impl Client {
 
     /// A refusal is a [`Problem`]. An answer without a body reads as `()`.
     pub async fn send_once<T: DeserializeOwned>(&self, request: RequestBuilder) -> anyhow::Result<T> {
-        let response = request.send().await?;
-        let (status, body) = (response.status(), response.bytes().await?);
-        if status.is_success() {
-            return Ok(serde_json::from_slice(if body.is_empty() { b"null" } else { &body })?);
+        let body = Self::unless_refused(request).await?.bytes().await?;
+        Ok(serde_json::from_slice(if body.is_empty() { b"null" } else { &body })?)
+    }
+
+    pub async fn download(&self, path: &str, file: &mut impl Write) -> anyhow::Result<()> {
+        let mut response = Self::unless_refused(self.request(Method::GET, path)).await?;
+        while let Some(chunk) = response.chunk().await? {
+            file.write_all(&chunk)?;
         }
+        Ok(())
+    }
+
+    async fn unless_refused(request: RequestBuilder) -> anyhow::Result<Response> {
+        let response = request.send().await?;
+        let status = response.status();
+        if status.is_success() {
+            return Ok(response);
+        }
+        let body = response.bytes().await?;
         let plain = || Problem {
             status: status.as_u16(),
             title: String::new(),

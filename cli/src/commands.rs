@@ -4,6 +4,7 @@ pub mod analyze;
 pub mod bench;
 pub mod export;
 pub mod failures;
+pub mod keepsakes;
 pub mod mark;
 pub mod people;
 pub mod pipeline;

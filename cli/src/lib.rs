@@ -16,7 +16,9 @@ use std::time::Duration;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{analyze, bench, export, failures, mark, people, pipeline, roles, search, tasks, up};
+use crate::commands::{
+    analyze, bench, export, failures, keepsakes, mark, people, pipeline, roles, search, tasks, up,
+};
 use crate::settings::Folders;
 
 /// Finds the faces, poses, scenes and best shots in a family's photos and videos.
@@ -43,6 +45,10 @@ enum Command {
     People(people::People),
     /// Mark media as favourites or hidden, or pin a burst's best shot
     Mark(mark::Mark),
+    /// Make the one-second movie of a period
+    Movie(keepsakes::Movie),
+    /// Make the photobook of a period, as a PDF for printing
+    Photobook(keepsakes::Photobook),
     /// List the media that are waiting, retrying or parked, with their causes
     Failures(failures::Failures),
     /// Run failed media again
@@ -134,6 +140,8 @@ fn run(Cli { folders, command }: Cli) -> anyhow::Result<ExitCode> {
             Command::Search(command) => command.run(&folders, stop).await,
             Command::People(command) => command.run(&folders, stop).await,
             Command::Mark(command) => command.run(&folders, stop).await,
+            Command::Movie(command) => command.run(&folders, stop).await,
+            Command::Photobook(command) => command.run(&folders, stop).await,
             Command::Failures(command) => command.run(&folders, stop).await,
             Command::Retry(command) => command.run(&folders, stop).await,
             Command::Pipeline(command) => command.run(&folders, stop).await,

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Context;
-use clap::Args;
+use clap::builder::BoolishValueParser;
+use clap::{ArgAction, Args};
 use mekiki_media::DecoderLimits;
 use mekiki_store::objects::{Objects, S3, S3Config};
 use mekiki_vision::{Device, ModelFolders};
@@ -62,6 +63,13 @@ pub struct WorkerSettings {
     /// The most memory that one decoder process may take; keep it under the container's limit
     #[arg(long, env = "MEKIKI_DECODER_MEMORY_MB", default_value_t = DecoderLimits::default().memory_bytes >> 20, value_name = "MB")]
     decoder_memory_mb: u64,
+    /// Movies and photobooks that a CPU worker renders at once
+    #[arg(long, env = "MEKIKI_RENDER_SLOTS", default_value = "1", value_name = "N")]
+    render_slots: NonZeroUsize,
+    /// Whether `up` and CPU workers make movies and photobooks when a period ends
+    #[arg(long, env = "MEKIKI_AUTOMATIC_KEEPSAKES", default_value = "true", action = ArgAction::Set,
+          value_parser = BoolishValueParser::new(), value_name = "true|false")]
+    automatic_keepsakes: bool,
     /// Where to send every change
     #[arg(
         long,
@@ -92,6 +100,8 @@ impl WorkerSettings {
                 ..Default::default()
             },
             webhook: webhook.map_err(|error| WrongCall(error.to_string()))?,
+            render_slots: self.render_slots.get(),
+            automatic_keepsakes: self.automatic_keepsakes,
         })
     }
 }

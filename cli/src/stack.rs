@@ -31,6 +31,9 @@ const DATABASE_CONNECTIONS: u32 = 10;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Parts {
+    /// Everything, for as long as the user likes. Only this makes movies and photobooks unasked.
+    Service,
+    /// All that a command's own work needs.
     Everything,
     /// Enough to read what is stored. Needs no models and no Temporal.
     Records,
@@ -58,15 +61,16 @@ impl Stack {
         parts: Parts,
         port: Option<u16>,
     ) -> anyhow::Result<Self> {
-        let (data, everything) = (ownership.folder().clone(), parts == Parts::Everything);
+        let (data, everything) = (ownership.folder().clone(), parts != Parts::Records);
         let listener = match port {
             Some(port) => TcpListener::bind((Ipv4Addr::LOCALHOST, port))
                 .with_context(|| format!("listening on port {port}"))?,
             None => listen_preferring(USUAL_API_PORT)?,
         };
         let address: Url = format!("http://{}", listener.local_addr()?).parse()?;
-        let (cpu_options, model_folders, device) =
+        let (mut cpu_options, model_folders, device) =
             (settings.workers.cpu_options()?, folders.models()?, settings.workers.device);
+        cpu_options.automatic_keepsakes &= parts == Parts::Service;
         let mut temporal_server = TemporalServer::new(data.path())?;
         let (postgres, (), models) = tokio::try_join!(
             Postgres::start(data.path()),

@@ -1,15 +1,17 @@
-//! The CPU worker: workflows, decoding, publishing, schedules and the webhook.
+//! The CPU worker: workflows, decoding, publishing, schedules, rendering and the webhook.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
-use mekiki_activities::CpuActivities;
+use futures::future::try_join;
+use mekiki_activities::{CpuActivities, RenderActivities};
+use mekiki_media::render::Renderer;
 use mekiki_media::{DecoderLimits, DecoderPool};
 
-use mekiki_workflows::{CPU_QUEUE, Temporal, register_workflows};
+use mekiki_workflows::{CPU_QUEUE, RENDER_QUEUE, Temporal, register_workflows};
 use temporalio_sdk::WorkerOptions;
 
-use crate::serve::{serve, until_it_works};
+use crate::serve::{DRAIN, serve, until_it_works};
 use crate::{Setup, Webhook};
 
 /// How soon a wiped Temporal gets its schedules back.
@@ -20,6 +22,10 @@ pub struct CpuOptions {
     pub program: PathBuf,
     pub decoder_limits: DecoderLimits,
     pub webhook: Option<Webhook>,
+    /// Movies and photobooks that are rendered at once.
+    pub render_slots: usize,
+    /// Whether to keep the schedule that makes them unasked.
+    pub automatic_keepsakes: bool,
 }
 
 pub async fn run_cpu(setup: Setup, options: CpuOptions) -> anyhow::Result<()> {
@@ -27,6 +33,14 @@ pub async fn run_cpu(setup: Setup, options: CpuOptions) -> anyhow::Result<()> {
     if options.webhook.is_some() {
         until_it_works(stop, || store.enable_webhook()).await;
     }
+    let renderer = Renderer::new(options.program.clone(), vec!["decoder".into()], options.decoder_limits);
+    let renders = RenderActivities::new(store.clone(), temporal.clone(), renderer);
+    let render_setup = Setup { slots: options.render_slots, ..setup.clone() };
+    // A render takes longer than any drain, so it starts again elsewhere at once.
+    let rendering = serve(&render_setup, RENDER_QUEUE, Duration::ZERO, |options| {
+        options.register_activities(renders);
+        Ok(())
+    });
     let decoders = DecoderPool::new(options.program, vec!["decoder".into()], options.decoder_limits);
     let activities = CpuActivities::new(store.clone(), temporal.clone(), decoders);
     let register = |options: &mut WorkerOptions| {
@@ -40,17 +54,19 @@ pub async fn run_cpu(setup: Setup, options: CpuOptions) -> anyhow::Result<()> {
         }
     };
     tokio::select! {
-        outcome = serve(&setup, CPU_QUEUE, register) => outcome,
-        never = keep_namespace(temporal) => never,
+        outcome = try_join(serve(&setup, CPU_QUEUE, DRAIN, register), rendering) => outcome.map(drop),
+        never = keep_namespace(temporal, options.automatic_keepsakes) => never,
         never = deliveries => never,
     }
 }
 
-async fn keep_namespace(temporal: &Temporal) -> ! {
+async fn keep_namespace(temporal: &Temporal, keepsakes: bool) -> ! {
     // Replaced at every start, which also brings their definitions up to this release's.
     temporal.drop_schedules().await.ok();
     loop {
-        let kept = async { temporal.ensure_search_attributes().await.and(temporal.ensure_schedules().await) };
+        let kept = async {
+            temporal.ensure_search_attributes().await.and(temporal.ensure_schedules(keepsakes).await)
+        };
         if let Err(error) = kept.await {
             tracing::warn!("could not check search attributes and schedules: {error}");
         }

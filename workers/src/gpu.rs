@@ -9,7 +9,7 @@ use mekiki_workflows::GPU_QUEUE;
 use tokio::task::spawn_blocking;
 
 use crate::Setup;
-use crate::serve::{serve, until_it_works};
+use crate::serve::{DRAIN, serve, until_it_works};
 
 pub struct Models {
     engine: Arc<Engine>,
@@ -45,7 +45,7 @@ impl Models {
 
 pub async fn run_gpu(setup: Setup, models: Models) -> anyhow::Result<()> {
     let activities = GpuActivities::new(setup.store.clone(), models.engine, setup.slots);
-    serve(&setup, GPU_QUEUE, |options| {
+    serve(&setup, GPU_QUEUE, DRAIN, |options| {
         options.register_activities(activities);
         Ok(())
     })

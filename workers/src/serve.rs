@@ -15,7 +15,7 @@ use crate::Setup;
 
 /// How long running activities get to finish, within the 30 s that orchestrators allow by default.
 /// One that needs longer is interrupted, and runs again elsewhere at no cost to its medium.
-const DRAIN: Duration = Duration::from_secs(20);
+pub(crate) const DRAIN: Duration = Duration::from_secs(20);
 /// Reporting to a Temporal that is down would go on for ever.
 const LAST_REPORTS: Duration = Duration::from_secs(5);
 const WORKFLOW_TASK_SLOTS: usize = 16;
@@ -24,6 +24,7 @@ const RETRY_PAUSE: Duration = Duration::from_secs(1);
 pub(crate) async fn serve(
     setup: &Setup,
     queue: &'static str,
+    drain: Duration,
     register: impl FnOnce(&mut WorkerOptions) -> anyhow::Result<()> + Send + 'static,
 ) -> anyhow::Result<()> {
     let Some(client) = until_it_works(&setup.stop, || setup.temporal.client()).await.cloned() else {
@@ -43,7 +44,7 @@ pub(crate) async fn serve(
             let mut options = WorkerOptions::new(queue)
                 .tuner(tuner)
 .maybe_deployment_options(deployment)
-                .graceful_shutdown_period(DRAIN)
+                .graceful_shutdown_period(drain)
                 .max_heartbeat_throttle_interval(HEARTBEAT_INTERVAL)
                 .sticky_queue_schedule_to_start_timeout(Duration::from_secs(5))
                 .build();
@@ -57,7 +58,7 @@ pub(crate) async fn serve(
                 () = async {
                     stop.cancelled().await;
                     begin_shutdown();
-                    tokio::time::sleep(DRAIN + LAST_REPORTS).await;
+                    tokio::time::sleep(drain + LAST_REPORTS).await;
                 } => Ok(()),
             }
         })

@@ -65,7 +65,10 @@ impl Webhook {
     }
 
     async fn send(&self, event: &Event) -> anyhow::Result<()> {
-        let data = serde_json::json!({"album_id": event.album_id, "medium_id": event.medium_id});
+        let mut data = serde_json::json!({"album_id": event.album_id, "medium_id": event.medium_id});
+        if let Some(keepsake) = event.keepsake_id {
+            data["keepsake_id"] = keepsake.to_string().into();
+        }
         let body =
             serde_json::json!({"type": event.change, "timestamp": event.timestamp, "data": data}).to_string();
         let (id, now) = (event.id.to_string(), jiff::Timestamp::now().as_second());

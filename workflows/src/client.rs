@@ -1,10 +1,11 @@
-//! The connection to Temporal, and starting a medium's workflow.
+//! The connection to Temporal, and starting workflows.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use mekiki_domain::ids::{AlbumId, TaskId, sha256_hex};
 use mekiki_domain::job::Job;
+use mekiki_domain::keepsake::Keepsake;
 use mekiki_domain::pipeline::Pipeline;
 use temporalio_client::errors::WorkflowStartError;
 use temporalio_client::{
@@ -12,9 +13,10 @@ use temporalio_client::{
     WorkflowIdConflictPolicy, WorkflowIdReusePolicy, WorkflowStartOptions,
 };
 use temporalio_common::Priority;
-use temporalio_common::search_attributes::SearchAttributes;
+use temporalio_common::search_attributes::{SearchAttributeUpdate, SearchAttributes};
 use tokio::sync::OnceCell;
 
+use crate::keepsakes::MakeKeepsake;
 use crate::medium::AnalyzeMedium;
 use crate::people::RegroupAlbum;
 use crate::pipelines::{CheckPipeline, PATIENCE};
@@ -84,78 +86,86 @@ impl Temporal {
 
     /// What a GPU worker finds wrong with the pipeline, if anything.
     pub async fn check_pipeline(&self, pipeline: &Pipeline) -> Result<Option<String>, TemporalError> {
-        let options = WorkflowStartOptions::new(CPU_QUEUE, check_id(pipeline))
-            .id_conflict_policy(WorkflowIdConflictPolicy::UseExisting)
-            .id_reuse_policy(WorkflowIdReusePolicy::AllowDuplicate)
-            .execution_timeout(PATIENCE)
-            .static_summary(format!("Try pipeline {}", pipeline.name));
+        let mut options = unless_running(check_id(pipeline), format!("Try pipeline {}", pipeline.name));
+        options.execution_timeout = Some(PATIENCE);
         let started =
-            self.client().await?.start_workflow(CheckPipeline::run, pipeline.clone(), options.build()).await;
+            self.client().await?.start_workflow(CheckPipeline::run, pipeline.clone(), options).await;
         started.map_err(TemporalError::of)?.get_result(Default::default()).await.map_err(TemporalError::of)
     }
 
-    /// Does nothing where the task's workflow is running.
     pub async fn start_task(&self, task: TaskId) -> Result<(), TemporalError> {
-        let options = WorkflowStartOptions::new(CPU_QUEUE, format!("task/{task}"))
-            .id_conflict_policy(WorkflowIdConflictPolicy::UseExisting)
-            .id_reuse_policy(WorkflowIdReusePolicy::AllowDuplicate)
-            .static_summary("Feed a backfill or an import".to_owned());
-        self.client()
-            .await?
-            .start_workflow(RunTask::run, task, options.build())
-            .await
-            .map(drop)
-            .map_err(TemporalError::of)
+        let options = unless_running(format!("task/{task}"), "Feed a backfill or an import".to_owned());
+        self.launch(|client| async move { client.start_workflow(RunTask::run, task, options).await }).await
     }
 
-    /// Does nothing where the album is being regrouped.
     pub async fn start_regrouping(&self, album: AlbumId) -> Result<(), TemporalError> {
-        let options = WorkflowStartOptions::new(CPU_QUEUE, format!("people/{album}"))
-            .id_conflict_policy(WorkflowIdConflictPolicy::UseExisting)
-            .id_reuse_policy(WorkflowIdReusePolicy::AllowDuplicate)
-            .priority(
-                Priority::builder().priority_key(priority::BULK).fairness_key(album.to_string()).build(),
-            )
-            .static_summary(format!("Regroup the people of album {album}"))
-            .search_attributes(SearchAttributes::new([ALBUM.value_set(album.to_string())]))
-            .build();
-        self.client()
-            .await?
-            .start_workflow(RegroupAlbum::run, album, options)
+        let options =
+            unless_running(format!("people/{album}"), format!("Regroup the people of album {album}"));
+        let options = for_album(options, album, priority::BULK, []);
+        self.launch(|client| async move { client.start_workflow(RegroupAlbum::run, album, options).await })
             .await
-            .map(drop)
-            .map_err(TemporalError::of)
     }
 
-    /// Does nothing where the job's workflow is running.
+    pub async fn start_render(&self, keepsake: &Keepsake) -> Result<(), TemporalError> {
+        let (job, summary) = (keepsake.job(), format!("Render {} {}", keepsake.kind, keepsake.id));
+        let is_unasked = keepsake.automatic && keepsake.revision == 1;
+        let priority = if is_unasked { priority::BACKGROUND } else { priority::BULK };
+        let options = for_album(unless_running(job.workflow_id(), summary), job.album_id, priority, []);
+        self.launch(|client| async move { client.start_workflow(MakeKeepsake::run, job, options).await })
+            .await
+    }
+
     pub async fn start(&self, job: &Job, launch: Launch) -> Result<(), TemporalError> {
-        let priority = Priority::builder()
-            .priority_key(match job {
-                Job { shadow: true, .. } => priority::SHADOW,
-                Job { bulk: true, .. } => priority::BULK,
-                _ => priority::UPLOAD,
-            })
-            .fairness_key(job.album_id.to_string())
-            .build();
-        let options = WorkflowStartOptions::new(CPU_QUEUE, job.workflow_id())
-            .id_conflict_policy(WorkflowIdConflictPolicy::UseExisting)
-            .id_reuse_policy(match launch {
-                Launch::First => WorkflowIdReusePolicy::RejectDuplicate,
-                Launch::Again => WorkflowIdReusePolicy::AllowDuplicate,
-            })
-            .priority(priority)
-            .static_summary(format!("Analyse medium {} with {}", job.medium_id, job.pipeline))
-            .search_attributes(SearchAttributes::new([
-                ALBUM.value_set(job.album_id.to_string()),
-                MEDIUM.value_set(job.medium_id.to_string()),
-                PIPELINE.value_set(job.pipeline.clone()),
-            ]))
-            .build();
-        match self.client().await?.start_workflow(AnalyzeMedium::run, job.clone(), options).await {
+        let priority = match job {
+            Job { shadow: true, .. } => priority::BACKGROUND,
+            Job { bulk: true, .. } => priority::BULK,
+            _ => priority::UPLOAD,
+        };
+        let summary = format!("Analyse medium {} with {}", job.medium_id, job.pipeline);
+        let attributes =
+            [MEDIUM.value_set(job.medium_id.to_string()), PIPELINE.value_set(job.pipeline.clone())];
+        let mut options =
+            for_album(unless_running(job.workflow_id(), summary), job.album_id, priority, attributes);
+        if let Launch::First = launch {
+            options.id_reuse_policy = WorkflowIdReusePolicy::RejectDuplicate;
+        }
+        self.launch(
+            |client| async move { client.start_workflow(AnalyzeMedium::run, job.clone(), options).await },
+        )
+        .await
+    }
+
+    async fn launch<T, F: Future<Output = Result<T, WorkflowStartError>>>(
+        &self,
+        start: impl FnOnce(Client) -> F,
+    ) -> Result<(), TemporalError> {
+        match start(self.client().await?.clone()).await {
             Ok(_) | Err(WorkflowStartError::AlreadyStarted { .. }) => Ok(()),
             Err(error) => Err(TemporalError::of(error)),
         }
     }
+}
+
+/// Starting a workflow whose id is running does nothing. One that has ended runs again.
+fn unless_running(id: String, summary: String) -> WorkflowStartOptions {
+    WorkflowStartOptions::new(CPU_QUEUE, id)
+        .id_conflict_policy(WorkflowIdConflictPolicy::UseExisting)
+        .id_reuse_policy(WorkflowIdReusePolicy::AllowDuplicate)
+        .static_summary(summary)
+        .build()
+}
+
+/// Albums take turns within a priority.
+fn for_album(
+    mut options: WorkflowStartOptions,
+    album: AlbumId,
+    priority: u32,
+    attributes: impl IntoIterator<Item = SearchAttributeUpdate>,
+) -> WorkflowStartOptions {
+    options.priority = Priority::builder().priority_key(priority).fairness_key(album.to_string()).build();
+    let attributes = [ALBUM.value_set(album.to_string())].into_iter().chain(attributes);
+    options.search_attributes = Some(SearchAttributes::new(attributes));
+    options
 }
 
 /// Two files that claim one name must not share a verdict.

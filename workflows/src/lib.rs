@@ -3,6 +3,7 @@
 //! Payloads carry ids and versions only: no pixels, embeddings, file names or places.
 
 mod client;
+pub mod keepsakes;
 pub mod medium;
 pub mod people;
 pub mod pipelines;
@@ -24,6 +25,8 @@ pub use crate::setup::SEARCH_ATTRIBUTES;
 pub const CPU_QUEUE: &str = "mekiki-cpu";
 /// The models.
 pub const GPU_QUEUE: &str = "mekiki-gpu";
+/// Movies and photobooks, which have slots of their own so that no upload waits for one.
+pub const RENDER_QUEUE: &str = "mekiki-render";
 
 /// How often a running activity says that its worker is alive.
 pub const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(4);
@@ -38,7 +41,8 @@ mod priority {
     pub const UPKEEP: u32 = 1;
     pub const UPLOAD: u32 = 3;
     pub const BULK: u32 = 4;
-    pub const SHADOW: u32 = 5;
+    /// What nobody waits for.
+    pub const BACKGROUND: u32 = 5;
 }
 
 /// What a medium caused is counted in Postgres and is not retryable. All else retries for ever.
@@ -55,9 +59,24 @@ fn options(queue: &str, timeout: Duration, summary: &str) -> ActivityOptions {
         .build()
 }
 
+/// A macro, since a worker's options and a replayer's share no trait.
+macro_rules! register_all {
+    ($options:expr) => {
+        (|| {
+            $options.register_workflow::<$crate::medium::AnalyzeMedium>()?;
+            $options.register_workflow::<$crate::people::RegroupAlbum>()?;
+            $options.register_workflow::<$crate::keepsakes::MakeKeepsake>()?;
+            $options.register_workflow::<$crate::tasks::RunTask>()?;
+            $options.register_workflow::<$crate::pipelines::CheckPipeline>()?;
+            $options.register_workflow::<$crate::upkeep::Reconcile>()?;
+            $options.register_workflow::<$crate::upkeep::Tidy>()?;
+            $options.register_workflow::<$crate::upkeep::PlanKeepsakes>().map(drop)
+        })()
+    };
+}
+#[cfg(test)]
+use register_all;
+
 pub fn register_workflows(options: &mut WorkerOptions) -> Result<(), WorkflowRegistrationError> {
-    options.register_workflow::<medium::AnalyzeMedium>()?.register_workflow::<people::RegroupAlbum>()?;
-    options.register_workflow::<upkeep::Reconcile>()?.register_workflow::<upkeep::Tidy>()?;
-    options.register_workflow::<tasks::RunTask>()?.register_workflow::<pipelines::CheckPipeline>()?;
-    Ok(())
+    register_all!(options)
 }

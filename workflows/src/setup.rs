@@ -11,7 +11,7 @@ use temporalio_common::protos::temporal::api::operatorservice::v1::{
 };
 use temporalio_common::search_attributes::SearchAttributeKey;
 
-use crate::upkeep::{Reconcile, Tidy};
+use crate::upkeep::{PlanKeepsakes, Reconcile, Tidy};
 use crate::{CPU_QUEUE, Temporal, TemporalError};
 
 pub(crate) const ALBUM: SearchAttributeKey<String> = SearchAttributeKey::keyword("MekikiAlbum");
@@ -19,8 +19,15 @@ pub(crate) const MEDIUM: SearchAttributeKey<String> = SearchAttributeKey::keywor
 pub(crate) const PIPELINE: SearchAttributeKey<String> = SearchAttributeKey::keyword("MekikiPipeline");
 pub const SEARCH_ATTRIBUTES: [SearchAttributeKey<String>; 3] = [ALBUM, MEDIUM, PIPELINE];
 
-fn schedules() -> [(&'static str, Duration, ScheduleAction); 2] {
+const KEEPSAKES: &str = "mekiki-keepsakes";
+
+fn schedules() -> [(&'static str, Duration, ScheduleAction); 3] {
     [
+        (
+            KEEPSAKES,
+            Duration::from_secs(300),
+            ScheduleAction::start_workflow(PlanKeepsakes::run, (), CPU_QUEUE, "keepsakes"),
+        ),
         (
             "mekiki-reconcile",
             Duration::from_secs(15),
@@ -57,8 +64,9 @@ impl Temporal {
     }
 
     /// Creates those that are missing, and runs them at once.
-    pub async fn ensure_schedules(&self) -> Result<(), TemporalError> {
-        for (id, interval, action) in schedules() {
+    pub async fn ensure_schedules(&self, keepsakes: bool) -> Result<(), TemporalError> {
+        for (id, interval, action) in schedules().into_iter().filter(|(id, ..)| keepsakes || *id != KEEPSAKES)
+        {
             let options = CreateScheduleOptions::builder()
                 .action(action)
                 .spec(ScheduleSpec::from_interval(interval))

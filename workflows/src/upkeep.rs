@@ -7,7 +7,7 @@ use temporalio_macros::{activity_definitions, workflow, workflow_methods};
 use temporalio_sdk::activities::ActivityError;
 use temporalio_sdk::{ActivityOptions, WorkflowContext, WorkflowResult};
 
-use crate::{HEARTBEAT_TIMEOUT, priority};
+use crate::{HEARTBEAT_TIMEOUT, RENDER_QUEUE, priority};
 
 pub struct Chores;
 
@@ -20,6 +20,11 @@ pub mod declared {
 impl Chores {
     #[activity(name = "start_due_media")]
     pub fn start_due_media() -> Result<u64, ActivityError> {
+        unimplemented!()
+    }
+
+    #[activity(name = "start_due_keepsakes")]
+    pub fn start_due_keepsakes() -> Result<u64, ActivityError> {
         unimplemented!()
     }
 
@@ -52,6 +57,22 @@ impl Tidy {
     #[run(name = "Tidy")]
     pub async fn run(ctx: &mut WorkflowContext<Self>, _input: ()) -> WorkflowResult<()> {
         Ok(ctx.execute_activity(Chores::tidy, (), once("Remove what is no longer needed")).await?)
+    }
+}
+
+/// Starts the movies and photobooks of the periods that have just ended.
+#[workflow]
+#[derive(Default)]
+pub struct PlanKeepsakes;
+
+#[workflow_methods]
+impl PlanKeepsakes {
+    #[run(name = "PlanKeepsakes")]
+    pub async fn run(ctx: &mut WorkflowContext<Self>, _input: ()) -> WorkflowResult<u64> {
+        // On the render queue, where choosing takes no upload's slot.
+        let mut options = once("Choose items for the albums that are due");
+        options.task_queue = Some(RENDER_QUEUE.to_owned());
+        Ok(ctx.execute_activity(Chores::start_due_keepsakes, (), options).await?)
     }
 }
 

@@ -33,7 +33,7 @@ impl Up {
                 data.address(Parts::Records).map(|address| format!(", at {address}")).unwrap_or_default();
             bail!("mekiki is already running on {}{address}", data.path().display());
         };
-        let starting = Stack::start(ownership, folders, &self.embedded, Parts::Everything, self.port);
+        let starting = Stack::start(ownership, folders, &self.embedded, Parts::Service, self.port);
         let Some(mut stack) = stop.run_until_cancelled(starting).await.transpose()? else { return Ok(()) };
         println!("mekiki is ready. Ctrl-C stops it.");
         println!("  Web page     {}#token={}", stack.address, stack.sign_in_token);

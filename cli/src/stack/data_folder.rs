@@ -97,7 +97,7 @@ impl DataFolder {
     }
 
     fn address_file(&self, parts: Parts) -> PathBuf {
-        self.0.join(if parts == Parts::Everything { "address" } else { "address-without-workers" })
+        self.0.join(if parts == Parts::Records { "address-without-workers" } else { "address" })
     }
 
     pub fn admin_key_path(&self) -> PathBuf {

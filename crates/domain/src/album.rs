@@ -1,12 +1,14 @@
 //! An album is one family: the unit of access, bursts, fairness and deletion.
 
-use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use jiff::{Timestamp, Zoned};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::access::BucketFolder;
 use crate::ids::AlbumId;
+use crate::keepsake::KeepsakeKind;
+use crate::period::{Period, Unit};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Album {
@@ -20,11 +22,42 @@ pub struct Album {
     pub source_folder: Option<BucketFolder>,
     /// Whether faces are grouped into people. Without it, no face embedding is kept.
     pub recognition: bool,
+    /// How often a one-second movie is made unasked.
+    pub movies: Movies,
+    /// Whether a photobook is made unasked each month.
+    pub photobooks: bool,
     pub created_at: Timestamp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Movies {
+    Monthly,
+    Quarterly,
+    Yearly,
+    Off,
 }
 
 impl Album {
     pub fn zone(&self) -> Result<TimeZone, jiff::Error> {
         TimeZone::get(&self.timezone)
+    }
+
+    /// What the album should have of the periods just ended, and when the next month ends.
+    pub fn keepsakes_due(
+        &self,
+        now: &Zoned,
+    ) -> Result<(Vec<(KeepsakeKind, Period)>, Timestamp), jiff::Error> {
+        let movie = match self.movies {
+            Movies::Monthly => Some(Unit::Month),
+            Movies::Quarterly => Some(Unit::Quarter),
+            Movies::Yearly => Some(Unit::Year),
+            Movies::Off => None,
+        };
+        let due =
+            [(KeepsakeKind::Movie, movie), (KeepsakeKind::Photobook, self.photobooks.then_some(Unit::Month))]
+                .into_iter()
+                .filter_map(|(kind, unit)| Some((kind, Period::just_ended(now.date(), unit?)?)));
+        Ok((due.collect(), now.last_of_month()?.tomorrow()?.start_of_day()?.timestamp()))
     }
 }

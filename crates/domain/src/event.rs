@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::ids::{AlbumId, EventId, MediumId};
+use crate::ids::{AlbumId, EventId, KeepsakeId, MediumId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -25,6 +25,8 @@ pub enum Change {
     Deleted,
     /// The album went, with all its media.
     AlbumDeleted,
+    /// A movie or a photobook has a new file.
+    KeepsakeReady,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -35,5 +37,6 @@ pub struct Event {
     pub change: Change,
     pub album_id: AlbumId,
     pub medium_id: Option<MediumId>,
+    pub keepsake_id: Option<KeepsakeId>,
     pub timestamp: Timestamp,
 }

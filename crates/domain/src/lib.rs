@@ -11,6 +11,7 @@ pub mod findings;
 pub mod geometry;
 pub mod ids;
 pub mod job;
+pub mod keepsake;
 pub mod media_info;
 pub mod people;
 pub mod period;

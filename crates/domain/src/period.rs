@@ -1,20 +1,73 @@
 //! A year, a quarter, a month or a day on the wall clock.
 
+use std::fmt;
 use std::str::FromStr;
 
 use jiff::ToSpan;
 use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
 pub struct Period {
+    pub unit: Unit,
     pub first: Date,
     /// The day after the last.
     pub end: Date,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    Day,
+    Month,
+    Quarter,
+    Year,
+}
+
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("{0:?} is not a period such as 2024, 2024-Q2, 2024-04 or 2024-04-06")]
 pub struct NotAPeriod(String);
+
+impl Period {
+    /// The one that holds `day`. `None` at the end of the calendar.
+    pub fn around(day: Date, unit: Unit) -> Option<Self> {
+        let (first, length) = match unit {
+            Unit::Day => (day, 1.day()),
+            Unit::Month => (day.first_of_month(), 1.month()),
+            Unit::Quarter => (Date::new(day.year(), (day.month() - 1) / 3 * 3 + 1, 1).ok()?, 3.months()),
+            Unit::Year => (day.first_of_year(), 1.year()),
+        };
+        Some(Self { unit, first, end: first.checked_add(length).ok()? })
+    }
+
+    /// The latest that is over on `today`.
+    pub fn just_ended(today: Date, unit: Unit) -> Option<Self> {
+        Self::around(Self::around(today, unit)?.first.yesterday().ok()?, unit)
+    }
+
+    /// As a title has it.
+    pub fn in_words(self) -> String {
+        let first = |format| self.first.strftime(format).to_string();
+        match self.unit {
+            Unit::Day => first("%-d %B %Y"),
+            Unit::Month => first("%B %Y"),
+            Unit::Quarter => format!("{} – {}", first("%B"), (self.end - 1.day()).strftime("%B %Y")),
+            Unit::Year => first("%Y"),
+        }
+    }
+}
+
+impl fmt::Display for Period {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (year, month) = (self.first.year(), self.first.month());
+        match self.unit {
+            Unit::Day => self.first.fmt(formatter),
+            Unit::Month => write!(formatter, "{year:04}-{month:02}"),
+            Unit::Quarter => write!(formatter, "{year:04}-Q{}", (month + 2) / 3),
+            Unit::Year => write!(formatter, "{year:04}"),
+        }
+    }
+}
 
 impl FromStr for Period {
     type Err = NotAPeriod;
@@ -23,21 +76,32 @@ impl FromStr for Period {
         let parse = || {
             let parts: Vec<_> = text.trim().split(['-', '/']).collect();
             let year = Some(parts[0]).filter(|year| year.len() == 4)?.parse().ok()?;
-            let (month, day, length) = match parts[1..] {
-                [] => (1, 1, 1.year()),
+            let (month, day, unit) = match parts[1..] {
+                [] => (1, 1, Unit::Year),
                 [part] => match part.strip_prefix(['Q', 'q']) {
-                    Some(quarter) => {
-                        (quarter.parse::<i8>().ok().filter(|q| (1..=4).contains(q))? * 3 - 2, 1, 3.months())
-                    }
-                    None => (part.parse().ok()?, 1, 1.month()),
+                    Some(quarter) => (quarter.parse::<i8>().ok()?.checked_mul(3)?, 1, Unit::Quarter),
+                    None => (part.parse().ok()?, 1, Unit::Month),
                 },
-                [month, day] => (month.parse().ok()?, day.parse().ok()?, 1.day()),
+                [month, day] => (month.parse().ok()?, day.parse().ok()?, Unit::Day),
                 _ => return None,
             };
-            let first = Date::new(year, month, day).ok()?;
-            Some(Period { first, end: first.checked_add(length).ok()? })
+            Self::around(Date::new(year, month, day).ok()?, unit)
         };
         parse().ok_or_else(|| NotAPeriod(text.to_owned()))
+    }
+}
+
+impl TryFrom<String> for Period {
+    type Error = NotAPeriod;
+
+    fn try_from(text: String) -> Result<Self, NotAPeriod> {
+        text.parse()
+    }
+}
+
+impl From<Period> for String {
+    fn from(period: Period) -> Self {
+        period.to_string()
     }
 }
 
@@ -48,18 +112,30 @@ mod tests {
     #[test]
     fn periods_as_people_type_them() {
         for (text, expected) in [
-            ("2024", Some("2024-01-01 2025-01-01")),
-            ("2024-Q4", Some("2024-10-01 2025-01-01")),
-            ("2024-q1", Some("2024-01-01 2024-04-01")),
-            (" 2024/2 ", Some("2024-02-01 2024-03-01")),
-            ("2024-02-29", Some("2024-02-29 2024-03-01")),
+            ("2024", Some("2024: 2024-01-01 2025-01-01")),
+            ("2024-Q4", Some("2024-Q4: 2024-10-01 2025-01-01")),
+            ("2024-q1", Some("2024-Q1: 2024-01-01 2024-04-01")),
+            (" 2024/2 ", Some("2024-02: 2024-02-01 2024-03-01")),
+            ("2024-02-29", Some("2024-02-29: 2024-02-29 2024-03-01")),
             ("2023-02-29", None),
+            ("2024-Q0", None),
             ("2024-Q5", None),
+            ("9999", None),
             ("04-06", None),
             ("", None),
         ] {
-            let got = text.parse().ok().map(|Period { first, end }| format!("{first} {end}"));
+            let got = text.parse().ok().map(|got: Period| format!("{got}: {} {}", got.first, got.end));
             assert_eq!(got.as_deref(), expected, "{text}");
         }
+    }
+
+    #[test]
+    fn a_period_has_ended_on_the_day_after_its_last() {
+        let ended = |today: &str| {
+            [Unit::Month, Unit::Quarter, Unit::Year]
+                .map(|unit| Period::just_ended(today.parse().unwrap(), unit).unwrap().in_words())
+        };
+        assert_eq!(ended("2024-12-31"), ["November 2024", "July – September 2024", "2023"]);
+        assert_eq!(ended("2025-01-01"), ["December 2024", "October – December 2024", "2024"]);
     }
 }

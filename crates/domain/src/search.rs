@@ -47,6 +47,28 @@ pub struct Facet {
     pub count: u64,
 }
 
+/// A [`signature`], ready to compare.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(from = "String")]
+pub struct Signature([u64; SIGNATURE_BITS / 64]);
+
+impl From<String> for Signature {
+    fn from(bits: String) -> Self {
+        let mut words = [0; SIGNATURE_BITS / 64];
+        for (word, bits) in words.iter_mut().zip(bits.as_bytes().chunks(64)) {
+            *word = bits.iter().fold(0, |word, &bit| word << 1 | u64::from(bit == b'1'));
+        }
+        Self(words)
+    }
+}
+
+impl Signature {
+    /// In how many places they differ.
+    pub fn distance(self, other: Self) -> u32 {
+        self.0.iter().zip(other.0).map(|(one, other)| (one ^ other).count_ones()).sum()
+    }
+}
+
 impl Analysis {
     pub fn shows_a_smile(&self) -> bool {
         self.faces.iter().any(|face| face.smile >= SMILING_FROM)
@@ -89,9 +111,8 @@ mod tests {
         let wave = |pace: f32, shift: f32| {
             Vec::from_iter((0..512).map(|index| 1.0 + (index as f32 * pace + shift).sin()))
         };
-        let differences = |other: &[f32]| {
-            signature(&wave(1.0, 0.0)).bytes().zip(signature(other).bytes()).filter(|(a, b)| a != b).count()
-        };
+        let differences =
+            |other: &[f32]| Signature::from(signature(&wave(1.0, 0.0))).distance(signature(other).into());
         // An angle of 0.2 parts 0.2/π of the planes, and a right angle half of them.
         assert!((5..30).contains(&differences(&wave(1.0, 0.2))));
         assert!((100..156).contains(&differences(&wave(1.7, 0.0))));

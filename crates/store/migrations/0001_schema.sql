@@ -19,9 +19,14 @@ create table albums (
     regroup_at timestamptz,
     -- When the faces of the last regrouping were read.
     grouped_at timestamptz,
+    movies text not null default 'quarterly' check (movies in ('monthly', 'quarterly', 'yearly', 'off')),
+    photobooks boolean not null default true,
+    -- When the schedule next asks whether it should have a movie or a photobook.
+    keepsakes_due_at timestamptz not null default now(),
     created_at timestamptz not null default now()
 );
 create index on albums (regroup_at) where regroup_at is not null;
+create index on albums (keepsakes_due_at);
 
 create table album_keys (
     id uuid primary key,
@@ -119,6 +124,7 @@ create table media (
 );
 create unique index on media (album_id, position);
 create index on media (due_at) where due_at is not null;
+create index on media (album_id) where state = 'pending';
 create index on media (position) where error is not null and state <> 'rejected';
 create index on media (album_id, pair_id) where pair_id is not null;
 create index on media (pipeline, queued_at);
@@ -299,6 +305,28 @@ create table statements (
 create index on statements (medium_id);
 create index on statements (person_id);
 
+-- Movies and photobooks.
+create table keepsakes (
+    id uuid primary key,
+    album_id uuid not null references albums on delete cascade,
+    position bigint generated always as identity,
+    kind text not null,
+    period text not null,
+    document jsonb not null,
+    -- When the reconciler next looks at it. Null once it is ready or has failed for good.
+    due_at timestamptz,
+    unique (album_id, kind, period)
+);
+create index on keepsakes (due_at) where due_at is not null;
+
+-- Outlives a keepsake, so that the schedule does not bring back one that was deleted.
+create table keepsakes_made (
+    album_id uuid not null references albums on delete cascade,
+    kind text not null,
+    period text not null,
+    primary key (album_id, kind, period)
+);
+
 -- Objects to remove: a key, or a prefix that ends in a slash.
 create table trash (
     id bigint generated always as identity primary key,
@@ -318,6 +346,7 @@ create table events (
     type text not null,
     album_id uuid not null,
     medium_id uuid,
+    keepsake_id uuid,
     timestamp timestamptz not null default now()
 );
 create index on events (serial) where position is null;

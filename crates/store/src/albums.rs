@@ -1,12 +1,12 @@
 //! Creating, finding and changing albums.
 
 use mekiki_domain::access::BucketFolder;
-use mekiki_domain::album::Album;
+use mekiki_domain::album::{Album, Movies};
 use mekiki_domain::ids::AlbumId;
 use mekiki_domain::record::Page;
 use sqlx::types::Json;
 
-use crate::{Paging, Result, Store, StoreError};
+use crate::{Paging, Result, Store, StoreError, variant_name};
 
 pub struct NewAlbum {
     pub name: Option<String>,
@@ -19,6 +19,8 @@ pub struct NewAlbum {
 pub struct AlbumChanges {
     pub timezone: Option<String>,
     pub recognition: Option<bool>,
+    pub movies: Option<Movies>,
+    pub photobooks: Option<bool>,
     pub source_folder: Option<BucketFolder>,
 }
 
@@ -88,13 +90,14 @@ impl Store {
         let mut locked = self.lock(id).await?;
         let Json(album): Json<Album> = sqlx::query_scalar(
             "update albums set timezone = coalesce($2, timezone), recognition = coalesce($4, recognition),
-                               source_folder = nullif(coalesce($3, source_folder), '')
+                               source_folder = nullif(coalesce($3, source_folder), ''),
+                               movies = coalesce($5, movies), photobooks = coalesce($6, photobooks), keepsakes_due_at = now()
              where id = $1 returning to_jsonb(albums)",
         )
         .bind(id.0)
         .bind(changes.timezone)
         .bind(changes.source_folder.map(|folder| folder.0))
-        .bind(changes.recognition)
+        .bind(changes.recognition).bind(changes.movies.map(variant_name)).bind(changes.photobooks)
         .fetch_one(&mut *locked.tx)
         .await?;
         let before = std::mem::replace(&mut locked.album, album.clone());

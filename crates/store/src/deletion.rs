@@ -64,8 +64,9 @@ impl LockedAlbum {
         self.announce(Change::Deleted, &[medium.0]).await
     }
 
-    /// Removes a medium's rows, and the pictures that were made of it.
+    /// Removes a medium's rows, and the pictures, movies and books that were made of it.
     pub async fn drop_medium(&mut self, medium: MediumId) -> Result<()> {
+        self.leave_keepsakes(medium).await?;
         let people = self.release_people(medium).await?;
         self.withdraw(medium).await?;
         sqlx::query("delete from media where id = $1").bind(medium.0).execute(&mut *self.tx).await?;
@@ -105,6 +106,7 @@ impl LockedAlbum {
     async fn become_video(&mut self, medium: MediumId) -> Result<Option<Job>> {
         // First, so that no activity of the photo's saves a result after the ones below are gone.
         let job = self.run_again(medium, &["pending", "analyzed", "rejected", "failed"]).await?;
+        self.leave_keepsakes(medium).await?;
         self.withdraw(medium).await?;
         // The video's preview and thumbnail overwrite the photo's.
         sqlx::query(

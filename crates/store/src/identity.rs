@@ -158,18 +158,22 @@ impl LockedAlbum {
 
     /// Gives `from`'s uploads and ids to `into`, and drops all else of it.
     async fn merge(&mut self, from: MediumId, into: MediumId, as_motion: bool) -> Result<()> {
-        sqlx::query(
+        let hidden: bool = sqlx::query_scalar(
             "with moved as (update uploads set medium_id = $2, motion = motion or $3 where medium_id = $1),
                   passed_on as (update aliases set medium_id = $2 where medium_id = $1),
                   marked as (update media set favorite = media.favorite or old.favorite, hidden = media.hidden or old.hidden
                              from media old where media.id = $2 and old.id = $1)
-             insert into aliases (id, medium_id, sha256) select $1, $2, min(sha256) from uploads where medium_id = $1",
+             insert into aliases (id, medium_id, sha256) select $1, $2, min(sha256) from uploads where medium_id = $1
+             returning (select hidden from media where id = $1)",
         )
         .bind(from.0)
         .bind(into.0)
         .bind(as_motion)
-        .execute(&mut *self.tx)
+        .fetch_one(&mut *self.tx)
         .await?;
+        if hidden {
+            self.leave_keepsakes(into).await?;
+        }
         self.drop_medium(from).await?;
         self.announce(Change::Merged, &[from.0]).await
     }

@@ -1,7 +1,8 @@
 //! The keys of everything in the object store. All of an album lies under its own prefixes.
 
-use mekiki_domain::ids::{AlbumId, MediumId, UploadId};
+use mekiki_domain::ids::{AlbumId, KeepsakeId, MediumId, UploadId};
 use mekiki_domain::job::Job;
+use mekiki_domain::keepsake::Keepsake;
 use uuid::Uuid;
 
 /// Holds a marker for each original that is being written and may yet be broken off.
@@ -67,4 +68,21 @@ pub fn video_frames(job: &Job) -> String {
 
 pub fn video_frame(job: &Job, index: usize) -> String {
     format!("{}{index}.jpg", video_frames(job))
+}
+
+pub(crate) fn keepsake_prefix(album: AlbumId, keepsake: KeepsakeId) -> String {
+    format!("albums/{album}/keepsakes/{keepsake}/")
+}
+
+/// Each revision has its own, so that a render which was overtaken cannot replace a later one's file.
+pub(crate) fn revision_prefix(keepsake: &Keepsake, revision: i32) -> String {
+    format!("{}{revision}/", keepsake_prefix(keepsake.album_id, keepsake.id))
+}
+
+pub fn keepsake_file(keepsake: &Keepsake, revision: i32) -> String {
+    format!("{}{}.{}", revision_prefix(keepsake, revision), keepsake.kind, keepsake.kind.extension())
+}
+
+pub fn music(keepsake: &Keepsake) -> String {
+    format!("{}music", keepsake_prefix(keepsake.album_id, keepsake.id))
 }

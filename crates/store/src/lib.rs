@@ -14,6 +14,7 @@ mod failures;
 mod identity;
 mod intake;
 mod jobs;
+mod keepsakes;
 mod keys;
 pub mod layout;
 mod lock;
@@ -34,6 +35,7 @@ mod webhooks;
 use std::sync::Arc;
 use std::time::Duration;
 
+use mekiki_domain::keepsake::Refusal;
 use mekiki_domain::record::Page;
 use serde::Serialize;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
@@ -73,6 +75,8 @@ pub enum StoreError {
     UnknownPipeline,
     #[error("the feed no longer reaches back to this cursor")]
     CursorExpired,
+    #[error(transparent)]
+    Keepsake(#[from] Refusal),
     #[error("Postgres: {0}")]
     Database(#[from] sqlx::Error),
     #[error(transparent)]
@@ -133,6 +137,7 @@ impl StoreError {
             | Self::UnknownPipeline
             | Self::Conflict(_)
             | Self::CursorExpired
+            | Self::Keepsake(_)
             | Self::Zone(_) => false,
         }
     }
@@ -158,6 +163,13 @@ fn variant_name(variant: impl Serialize) -> String {
     match serde_json::to_value(variant) {
         Ok(serde_json::Value::String(name)) => name,
         _ => unreachable!("a unit variant serialises as a string"),
+    }
+}
+
+fn found<T>(outcome: Result<T>) -> Result<Option<T>> {
+    match outcome {
+        Err(StoreError::NotFound) => Ok(None),
+        outcome => outcome.map(Some),
     }
 }
 

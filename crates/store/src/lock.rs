@@ -12,7 +12,8 @@ use sqlx::{Postgres, Transaction};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 use uuid::Uuid;
 
-use crate::{Result, Store, StoreError, variant_name};
+use crate::keepsakes::schedule::SETTLING_SECONDS;
+use crate::{Result, Store, StoreError, found, variant_name};
 
 pub(crate) struct LockedAlbum {
     pub tx: Transaction<'static, Postgres>,
@@ -56,10 +57,7 @@ impl Store {
 
     /// `None` if the medium is gone, finished, or wants another generation.
     pub(crate) async fn lock_for(&self, job: &Job) -> Result<Option<LockedAlbum>> {
-        let mut locked = match self.lock(job.album_id).await {
-            Err(StoreError::NotFound) => return Ok(None),
-            locked => locked?,
-        };
+        let Some(mut locked) = found(self.lock(job.album_id).await)? else { return Ok(None) };
         let wanted =
             sqlx::query("select from media where id = $1 and wants(media, $2, $3) for no key update")
                 .bind(job.medium_id.0)
@@ -72,14 +70,20 @@ impl Store {
 }
 
 impl LockedAlbum {
+    /// Any such change may be the one that gives a period enough for a keepsake.
     pub async fn announce(&mut self, change: Change, media: &[Uuid]) -> Result<()> {
         if !media.is_empty() {
-            sqlx::query("insert into events (type, album_id, medium_id) select $1, $2, unnest($3)")
-                .bind(variant_name(change))
-                .bind(self.album.id.0)
-                .bind(media)
-                .execute(&mut *self.tx)
-                .await?;
+            sqlx::query(
+                "with due as (update albums set keepsakes_due_at = now() + make_interval(secs => $4)
+                              where id = $2 and keepsakes_due_at > now() + make_interval(secs => $4))
+                 insert into events (type, album_id, medium_id) select $1, $2, unnest($3)",
+            )
+            .bind(variant_name(change))
+            .bind(self.album.id.0)
+            .bind(media)
+            .bind(SETTLING_SECONDS)
+            .execute(&mut *self.tx)
+            .await?;
         }
         Ok(())
     }

@@ -31,6 +31,11 @@ impl Store {
         .execute(&mut *locked.tx)
         .await?;
         locked.rank_burst_of(medium).await?;
+        match marks.hidden {
+            Some(true) => locked.leave_keepsakes(medium).await?,
+            Some(false) => locked.look_for_keepsakes().await?,
+            None => {}
+        }
         locked.commit().await
     }
 }

@@ -21,7 +21,7 @@ pub use self::folder::Folder;
 pub use self::local_file::{describe_local_file, modification_time};
 pub use self::s3::{PresignedPut, S3, S3Config};
 
-const READ_CHUNK: usize = 256 << 10;
+pub(crate) const READ_CHUNK: usize = 256 << 10;
 
 pub type ByteStream = BoxStream<'static, io::Result<Bytes>>;
 type Result<T> = std::result::Result<T, ObjectError>;

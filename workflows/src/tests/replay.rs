@@ -4,18 +4,28 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
-use mekiki_domain::ids::{AlbumId, TaskId};
+use mekiki_domain::ids::{AlbumId, KeepsakeId, TaskId};
 use mekiki_domain::job::Job;
+use mekiki_domain::keepsake::{Keepsake, KeepsakeKind, RenderJob};
 use mekiki_domain::pipeline::{Pipeline, Step};
 use serde_json::{Value, json};
 use temporalio_client::{UntypedWorkflow, WorkflowStartOptions};
 
 use super::server::{Server, eventually, job, replays};
 use crate::medium::{Outcome, Prepared};
-use crate::upkeep::{Reconcile, Tidy};
-use crate::{CPU_QUEUE, GPU_QUEUE, Launch};
+use crate::upkeep::{PlanKeepsakes, Reconcile, Tidy};
+use crate::{CPU_QUEUE, GPU_QUEUE, Launch, RENDER_QUEUE};
 
-const TYPES: [&str; 6] = ["AnalyzeMedium", "CheckPipeline", "Reconcile", "RegroupAlbum", "RunTask", "Tidy"];
+const TYPES: [&str; 8] = [
+    "AnalyzeMedium",
+    "CheckPipeline",
+    "MakeKeepsake",
+    "PlanKeepsakes",
+    "Reconcile",
+    "RegroupAlbum",
+    "RunTask",
+    "Tidy",
+];
 
 fn folder() -> PathBuf {
     [env!("CARGO_MANIFEST_DIR"), "histories"].iter().collect()
@@ -67,7 +77,9 @@ fn payloads_and_queues_keep_their_form() {
     );
     pinned::<(AlbumId, TaskId)>(json!([id, id]));
     pinned::<Pipeline>(pipeline_payload());
-    assert_eq!([CPU_QUEUE, GPU_QUEUE], ["mekiki-cpu", "mekiki-gpu"]);
+    let render: RenderJob = pinned(json!({"album_id": id, "keepsake_id": id, "revision": 3}));
+    assert_eq!(render.workflow_id(), format!("keepsake/{id}/3"));
+    assert_eq!([CPU_QUEUE, GPU_QUEUE, RENDER_QUEUE], ["mekiki-cpu", "mekiki-gpu", "mekiki-render"]);
 }
 
 /// With `MEKIKI_RECORD_HISTORIES=LABEL`, this also saves the histories under that label.
@@ -93,12 +105,18 @@ async fn every_workflow_runs_to_its_end_and_replays() {
             .start_workflow(Tidy::run, (), WorkflowStartOptions::new(CPU_QUEUE, "tidy").build())
             .await
             .unwrap();
+        let plan = WorkflowStartOptions::new(CPU_QUEUE, "keepsakes").build();
+        client.start_workflow(PlanKeepsakes::run, (), plan).await.unwrap();
+        let movie = Keepsake::new(KeepsakeId::random(), album, KeepsakeKind::Movie, "2024".parse().unwrap());
+        temporal.start_render(&movie).await.unwrap();
         temporal.start_regrouping(album).await.unwrap();
         temporal.start_task(task).await.unwrap();
         assert_eq!(temporal.check_pipeline(&pipeline).await.unwrap(), None);
         for (name, id) in [
             ("Reconcile", "reconcile".to_owned()),
             ("Tidy", "tidy".to_owned()),
+            ("PlanKeepsakes", "keepsakes".to_owned()),
+            ("MakeKeepsake", movie.job().workflow_id()),
             ("RegroupAlbum", format!("people/{album}")),
             ("RunTask", format!("task/{task}")),
             ("CheckPipeline", crate::client::check_id(&pipeline)),
@@ -113,8 +131,8 @@ async fn every_workflow_runs_to_its_end_and_replays() {
         );
         histories
     };
-    let histories =
-        Box::pin(server.with_worker(GPU_QUEUE, Box::pin(server.with_worker(CPU_QUEUE, run_all)))).await;
+    let with_two = Box::pin(server.with_worker(GPU_QUEUE, Box::pin(server.with_worker(CPU_QUEUE, run_all))));
+    let histories = Box::pin(server.with_worker(RENDER_QUEUE, with_two)).await;
     for (name, history) in histories {
         assert!(replays(&history).await, "{name}");
         if let Ok(label) = std::env::var("MEKIKI_RECORD_HISTORIES") {

@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use mekiki_domain::ids::{AlbumId, MediumId, TaskId};
 use mekiki_domain::job::Job;
+use mekiki_domain::keepsake::RenderJob;
 use mekiki_domain::pipeline::{Pipeline, Step};
 use temporalio_client::{UntypedWorkflow, WorkflowHistory};
 use temporalio_macros::activities;
@@ -18,7 +19,7 @@ use temporalio_sdk::{ApplicationFailure, Runtime, Worker, WorkerOptions};
 use tokio::process::{Child, Command};
 
 use crate::medium::{Outcome, Prepared, declared as steps};
-use crate::{Temporal, TemporalConfig, people, pipelines, tasks, upkeep};
+use crate::{Temporal, TemporalConfig, keepsakes, people, pipelines, tasks, upkeep};
 
 pub struct Server {
     pub temporal: Temporal,
@@ -93,17 +94,7 @@ pub async fn eventually(mut holds: impl AsyncFnMut() -> bool) {
 pub async fn replays(history: &str) -> bool {
     use temporalio_sdk::workflow_replayer::{WorkflowReplayer, WorkflowReplayerOptions};
     let mut options = WorkflowReplayerOptions::new().build();
-    options
-        .register_workflow::<crate::medium::AnalyzeMedium>()
-        .unwrap()
-        .register_workflow::<people::RegroupAlbum>()
-        .unwrap();
-    options.register_workflow::<upkeep::Reconcile>().unwrap().register_workflow::<upkeep::Tidy>().unwrap();
-    options
-        .register_workflow::<tasks::RunTask>()
-        .unwrap()
-        .register_workflow::<pipelines::CheckPipeline>()
-        .unwrap();
+    crate::register_all!(options).unwrap();
     let history = WorkflowHistory::from_json(history.as_bytes()).unwrap();
     WorkflowReplayer::new(options).unwrap().replay_workflow(history).await.is_ok()
 }
@@ -167,6 +158,16 @@ impl Answers {
     #[activity(definition = upkeep::declared::StartDueMedia)]
     pub async fn start_due_media(_: ActivityContext) -> Result<u64, ActivityError> {
         Ok(0)
+    }
+
+    #[activity(definition = upkeep::declared::StartDueKeepsakes)]
+    pub async fn start_due_keepsakes(_: ActivityContext) -> Result<u64, ActivityError> {
+        Ok(0)
+    }
+
+    #[activity(definition = keepsakes::declared::Render)]
+    pub async fn render(_: ActivityContext, _job: RenderJob) -> Result<bool, ActivityError> {
+        Ok(true)
     }
 
     #[activity(definition = upkeep::declared::Tidy)]

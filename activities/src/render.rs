@@ -1,0 +1,180 @@
+//! Rendering a keepsake: each item by itself, with the next best in place of an unreadable one, and then the whole.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::ops::ControlFlow;
+
+use mekiki_domain::ids::{MediumId, PersonId};
+use mekiki_domain::keepsake::{Item, Keepsake, KeepsakeKind, Pool, RenderJob, date_caption, people_captions};
+use mekiki_domain::media_info::Cause;
+use mekiki_domain::record::Content;
+use mekiki_domain::upload::Place;
+use mekiki_media::PrepareError;
+use mekiki_media::render::{Clip, GoOn, Page, Renderer, Shot, Title};
+use mekiki_store::objects::ObjectError;
+use mekiki_store::{StoreError, layout};
+use tokio::sync::oneshot;
+
+use crate::RenderActivities;
+use crate::prepare::open_any;
+use crate::trouble::Trouble;
+
+enum Piece {
+    Clip(Clip),
+    Page(Page),
+}
+
+/// A page depends on its place in the book. A clip is the same anywhere, and has place 0.
+type Pieces = HashMap<(MediumId, usize), Piece>;
+
+/// Why an item cannot be shown.
+enum Unreadable {
+    ForGood,
+    /// Its folder is not mounted.
+    ForNow,
+}
+
+impl RenderActivities {
+    /// The size of the file, unless the keepsake was changed or deleted meanwhile.
+    pub(crate) async fn render_keepsake(&self, job: &RenderJob) -> Result<Option<u64>, Trouble> {
+        let Some(keepsake) = self.store.keepsake_to_render(job).await? else { return Ok(None) };
+        let music = match keepsake.music {
+            true => Some(self.open_music(&keepsake).await?),
+            false => None,
+        };
+        let pool = self.store.candidates(job.album_id, keepsake.period).await?;
+        let Some((items, mut pieces)) = self.render_items(&keepsake, &pool).await? else { return Ok(None) };
+        let pieces = Vec::from_iter(places(&keepsake, &items).filter_map(|place| pieces.remove(&place)));
+        let (heading, period) = keepsake.heading(&self.store.album(job.album_id).await?);
+        let (title, kind, frame) = (Title { heading, period }, keepsake.kind, keepsake.shape.frame());
+        let join = move |renderer: &Renderer, go_on: GoOn| {
+            let (mut clips, mut pages) = (Vec::new(), Vec::new());
+            for piece in &pieces {
+                match piece {
+                    Piece::Clip(clip) => clips.push(clip),
+                    Piece::Page(page) => pages.push(page),
+                }
+            }
+            match kind {
+                KeepsakeKind::Movie => renderer.movie(&title, &clips, music.as_ref(), frame, go_on),
+                KeepsakeKind::Photobook => renderer.book(&title, &pages, go_on),
+            }
+        };
+        let file = self.run(join).await?.map_err(Trouble::Rejected)?;
+        Ok(self.store.finish_keepsake(&keepsake, items, file).await?)
+    }
+
+    async fn render_items(
+        &self,
+        keepsake: &Keepsake,
+        pool: &Pool,
+    ) -> Result<Option<(Vec<Item>, Pieces)>, Trouble> {
+        let names = self.store.names(keepsake.album_id).await?;
+        let (mut pieces, mut unreadable, mut may_return) = (Pieces::new(), Vec::new(), false);
+        loop {
+            let items = keepsake.cast(pool, &unreadable).map_err(|refusal| {
+                let cause = match unreadable.len() {
+                    0 => Cause::new("too_few", refusal),
+                    count => Cause::new("too_few", format!("{refusal}; {count} more could not be read")),
+                };
+                if may_return { Trouble::Failed(cause) } else { Trouble::Rejected(cause) }
+            })?;
+            let known_unreadable = unreadable.len();
+            for (medium, place) in places(keepsake, &items) {
+                if pieces.contains_key(&(medium, place)) {
+                    continue;
+                }
+                if self.store.keepsake_to_render(&keepsake.job()).await?.is_none() {
+                    return Ok(None);
+                }
+                match self.render_item(keepsake, medium, place, &names).await? {
+                    Ok(piece) => drop(pieces.insert((medium, place), piece)),
+                    Err(why) => {
+                        tracing::warn!(%medium, "an unreadable item makes way for the next best");
+                        may_return |= matches!(why, Unreadable::ForNow);
+                        unreadable.push(medium);
+                    }
+                }
+            }
+            if unreadable.len() == known_unreadable {
+                return Ok(Some((items, pieces)));
+            }
+        }
+    }
+
+    async fn render_item(
+        &self,
+        keepsake: &Keepsake,
+        medium: MediumId,
+        place: usize,
+        names: &[(PersonId, String)],
+    ) -> Result<Result<Piece, Unreadable>, Trouble> {
+        let album = keepsake.album_id;
+        let (record, mut files) =
+            match tokio::try_join!(self.store.record(album, medium), self.store.files(album, medium)) {
+                Err(StoreError::NotFound) => return Ok(Err(Unreadable::ForGood)),
+                found => found?,
+            };
+        let Some(shot) = shot(&record.content, names) else { return Ok(Err(Unreadable::ForGood)) };
+        files.originals.retain(|original| !original.motion);
+        let source = match open_any(&self.store, &files.originals).await {
+            Ok((_, file)) => file,
+            Err(ObjectError::Unmounted | ObjectError::Unreadable(_)) => return Ok(Err(Unreadable::ForNow)),
+            Err(error) if error.is_outage() => return Err(error.into()),
+            Err(_) => return Ok(Err(Unreadable::ForGood)),
+        };
+        let (kind, frame) = (keepsake.kind, keepsake.shape.frame());
+        let render = move |renderer: &Renderer, go_on: GoOn| match kind {
+            KeepsakeKind::Movie => renderer.clip(&source, &shot, frame, go_on).map(Piece::Clip),
+            KeepsakeKind::Photobook => renderer.page(&source, &shot, place, go_on).map(Piece::Page),
+        };
+        Ok(self.run(render).await?.map_err(|_| Unreadable::ForGood))
+    }
+
+    /// Checked first, so that the user need not wait for every clip to hear that it is no music.
+    async fn open_music(&self, keepsake: &Keepsake) -> Result<File, Trouble> {
+        let music = self.store.objects.open(&Place::Store { key: layout::music(keepsake) }).await?;
+        let check =
+            move |renderer: &Renderer, go_on: GoOn| renderer.check_music(&music, go_on).map(|()| music);
+        self.run(check).await?.map_err(Trouble::Rejected)
+    }
+
+    /// The inner error is the file's fault. The work stops if this future is dropped.
+    async fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Renderer, GoOn) -> Result<T, PrepareError> + Send + 'static,
+    ) -> Result<Result<T, Cause>, Trouble> {
+        let (renderer, (waiter, _waiting)) = (self.renderer.clone(), oneshot::channel::<()>());
+        let mut go_on =
+            move || if waiter.is_closed() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+        match tokio::task::spawn_blocking(move || work(&renderer, &mut go_on)).await? {
+            Ok(output) => Ok(Ok(output)),
+            Err(PrepareError::Rejected(cause)) => Ok(Err(cause)),
+            Err(error) => Err(Trouble::Failed(Cause::new("render_failed", error))),
+        }
+    }
+}
+
+fn places(keepsake: &Keepsake, items: &[Item]) -> impl Iterator<Item = (MediumId, usize)> {
+    let is_book = keepsake.kind == KeepsakeKind::Photobook;
+    items.iter().enumerate().map(move |(place, item)| (item.medium_id, if is_book { place } else { 0 }))
+}
+
+/// `None` for a medium that has no analysis.
+fn shot(content: &Content, names: &[(PersonId, String)]) -> Option<Shot> {
+    let is_shown = |at: Option<f64>| {
+        at.zip(content.best_second).is_none_or(|(at, start)| (start..=start + 1.0).contains(&at))
+    };
+    Some(Shot {
+        size: mekiki_domain::geometry::Size { width: content.width?, height: content.height? },
+        faces: content
+            .faces
+            .iter()
+            .filter(|seen| is_shown(seen.face.at))
+            .map(|seen| seen.face.rect)
+            .collect(),
+        second: content.best_second,
+        date: date_caption(content.captured.as_ref()?),
+        people: people_captions(&content.faces, names),
+    })
+}

@@ -1,0 +1,228 @@
+//! One-second movies and photobooks.
+
+use axum::Json;
+use axum::body::{Body, HttpBody};
+use axum::extract::{Path, Query, State};
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::Response;
+use mekiki_domain::ids::{AlbumId, KeepsakeId, MediumId};
+use mekiki_domain::keepsake::{Keepsake, KeepsakeKind, KeepsakeState, Shape};
+use mekiki_domain::period::Period;
+use mekiki_domain::record::Page;
+use mekiki_domain::upload::Place;
+use mekiki_store::layout;
+use mekiki_store::objects::ByteStream;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::auth::{Readable, Writable};
+use crate::files::{as_download, send};
+use crate::paging::PageQuery;
+use crate::problem::{Problem, check_text};
+use crate::uploads::{FileBytes, within_limits};
+use crate::waiting::Wait;
+use crate::{App, Context};
+
+/// Over ten minutes of uncompressed sound.
+const LARGEST_MUSIC: u64 = 200_000_000;
+
+type Started = Result<(StatusCode, Json<Keepsake>), Problem>;
+
+pub(crate) fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .routes(routes!(make_keepsake, list_keepsakes))
+        .routes(routes!(get_keepsake, change_keepsake, delete_keepsake))
+        .routes(routes!(keepsake_file))
+        .routes(routes!(set_music, remove_music))
+        .routes(routes!(swap_item, drop_item))
+}
+
+impl Context {
+    async fn render(&self, keepsake: Keepsake) -> Started {
+        let (temporal, wanted) = (self.temporal.clone(), keepsake.clone());
+        self.launch(keepsake.job().workflow_id(), async move { temporal.start_render(&wanted).await }).await;
+        Ok((StatusCode::ACCEPTED, Json(keepsake)))
+    }
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MakeKeepsake {
+    pub kind: KeepsakeKind,
+    /// A month, a quarter or a year.
+    #[schema(value_type = String, example = "2024-Q2")]
+    pub period: Period,
+    pub title: Option<String>,
+    pub shape: Option<Shape>,
+}
+
+/// What is left out stays as it is.
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ChangeKeepsake {
+    /// An empty one goes back to the album's name.
+    pub title: Option<String>,
+    pub shape: Option<Shape>,
+}
+
+impl ChangeKeepsake {
+    fn checked(self) -> Result<impl FnOnce(&mut Keepsake), Problem> {
+        check_text("title", self.title.as_deref().filter(|title| !title.is_empty()))?;
+        Ok(move |keepsake: &mut Keepsake| {
+            if let Some(title) = self.title {
+                keepsake.title = Some(title).filter(|title| !title.trim().is_empty());
+            }
+            keepsake.shape = self.shape.unwrap_or(keepsake.shape);
+        })
+    }
+}
+
+/// Choose a period's items and render them.
+///
+/// An album has one movie and one photobook of each period. Asking again chooses afresh, and keeps its
+/// settings and what the user put in or took out. A period with too few items is a 422 that says how many it has.
+#[utoipa::path(post, path = "/v1/albums/{album}/keepsakes", params(("album" = AlbumId, Path)),
+    responses((status = ACCEPTED, body = Keepsake)))]
+async fn make_keepsake(
+    State(app): State<App>,
+    Writable(album): Writable,
+    Json(MakeKeepsake { kind, period, title, shape }): Json<MakeKeepsake>,
+) -> Started {
+    let settings = ChangeKeepsake { title, shape }.checked()?;
+    app.render(app.store.make_keepsake(album.id, kind, period, settings).await?).await
+}
+
+/// List the album's movies and photobooks, in the order in which they were first made.
+#[utoipa::path(get, path = "/v1/albums/{album}/keepsakes", params(("album" = AlbumId, Path), PageQuery),
+    responses((status = OK, body = Page<Keepsake>)))]
+async fn list_keepsakes(
+    State(app): State<App>,
+    Readable(album): Readable,
+    Query(page): Query<PageQuery>,
+) -> Result<Json<Page<Keepsake>>, Problem> {
+    Ok(Json(app.store.keepsakes(album.id, page.paging()?).await?))
+}
+
+/// Get a movie or a photobook, with its items and why each was picked.
+#[utoipa::path(get, path = "/v1/albums/{album}/keepsakes/{keepsake}", params(Wait), responses((status = OK, body = Keepsake)))]
+async fn get_keepsake(
+    State(app): State<App>,
+    _: Readable,
+    Path((album, keepsake)): Path<(AlbumId, KeepsakeId)>,
+    Query(wait): Query<Wait>,
+) -> Result<Json<Keepsake>, Problem> {
+    let mut waiter = wait.begin();
+    loop {
+        let found = app.store.keepsake(album, keepsake).await?;
+        if found.state != KeepsakeState::Pending || !waiter.pause(&app.stop).await {
+            return Ok(Json(found));
+        }
+    }
+}
+
+/// Change its settings, if any are given, and render the same items again.
+#[utoipa::path(patch, path = "/v1/albums/{album}/keepsakes/{keepsake}", responses((status = ACCEPTED, body = Keepsake)))]
+async fn change_keepsake(
+    State(app): State<App>,
+    _: Writable,
+    Path((album, keepsake)): Path<(AlbumId, KeepsakeId)>,
+    Json(changes): Json<ChangeKeepsake>,
+) -> Started {
+    let settings = changes.checked()?;
+    let change = |keepsake: &mut Keepsake| {
+        settings(keepsake);
+        Ok(())
+    };
+    app.render(app.store.change_keepsake(album, keepsake, change).await?).await
+}
+
+/// Delete it with its file and its music. The schedule does not make it again.
+#[utoipa::path(delete, path = "/v1/albums/{album}/keepsakes/{keepsake}", responses((status = NO_CONTENT)))]
+async fn delete_keepsake(
+    State(app): State<App>,
+    _: Writable,
+    Path((album, keepsake)): Path<(AlbumId, KeepsakeId)>,
+) -> Result<StatusCode, Problem> {
+    app.store.delete_keepsake(album, keepsake).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Download its latest MP4 or PDF, or one `Range` of it.
+#[utoipa::path(get, path = "/v1/albums/{album}/keepsakes/{keepsake}/file",
+    responses((status = OK, body = FileBytes, content_type = "*/*"), (status = PARTIAL_CONTENT)))]
+async fn keepsake_file(
+    State(app): State<App>,
+    _: Readable,
+    Path((album, keepsake)): Path<(AlbumId, KeepsakeId)>,
+    headers: HeaderMap,
+) -> Result<Response, Problem> {
+    let keepsake = app.store.keepsake(album, keepsake).await?;
+    let Keepsake { kind, period, file: Some(file), .. } = &keepsake else { return Err(Problem::not_found()) };
+    let place = Place::Store { key: layout::keepsake_file(&keepsake, file.revision) };
+    let media_type = if *kind == KeepsakeKind::Movie { "video/mp4" } else { "application/pdf" };
+    let response = send(&app, &place, file.size, media_type, &headers).await?;
+    Ok(as_download(&format!("{kind}-{period}.{}", kind.extension()), response))
+}
+
+/// Give a movie music, as the request's body, and render it again.
+#[utoipa::path(put, path = "/v1/albums/{album}/keepsakes/{keepsake}/music",
+    request_body(content = FileBytes, content_type = "application/octet-stream"),
+    responses((status = ACCEPTED, body = Keepsake)))]
+async fn set_music(
+    State(app): State<App>,
+    _: Writable,
+    Path((album, keepsake)): Path<(AlbumId, KeepsakeId)>,
+    body: Body,
+) -> Started {
+    let keepsake = app.store.keepsake(album, keepsake).await?;
+    if keepsake.kind != KeepsakeKind::Movie {
+        return Err(Problem::invalid("only a movie has music"));
+    }
+    if body.size_hint().exact().is_none_or(|size| size > LARGEST_MUSIC) {
+        let most = LARGEST_MUSIC / 1_000_000;
+        return Err(Problem::too_large(format!("music needs a Content-Length, of {most} MB at most")));
+    }
+    let _slot = app.slots.take(album)?;
+    app.render(app.store.set_music(&keepsake, Some(within_limits(body))).await?).await
+}
+
+/// Delete a movie's music, and render it again.
+#[utoipa::path(delete, path = "/v1/albums/{album}/keepsakes/{keepsake}/music", responses((status = ACCEPTED, body = Keepsake)))]
+async fn remove_music(
+    State(app): State<App>,
+    _: Writable,
+    Path((album, keepsake)): Path<(AlbumId, KeepsakeId)>,
+) -> Started {
+    let keepsake = app.store.keepsake(album, keepsake).await?;
+    app.render(app.store.set_music(&keepsake, None::<ByteStream>).await?).await
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Swap {
+    /// The next best by default.
+    pub with: Option<MediumId>,
+}
+
+/// Put another medium in an item's place, and render again.
+#[utoipa::path(put, path = "/v1/albums/{album}/keepsakes/{keepsake}/items/{medium}", responses((status = ACCEPTED, body = Keepsake)))]
+async fn swap_item(
+    State(app): State<App>,
+    _: Writable,
+    Path((album, keepsake, medium)): Path<(AlbumId, KeepsakeId, MediumId)>,
+    Json(Swap { with }): Json<Swap>,
+) -> Started {
+    app.render(app.store.change_items(album, keepsake, |it, pool| it.swap(pool, medium, with)).await?).await
+}
+
+/// Take an item out, and render again. A movie gets shorter; in a photobook the next best takes the page.
+#[utoipa::path(delete, path = "/v1/albums/{album}/keepsakes/{keepsake}/items/{medium}", responses((status = ACCEPTED, body = Keepsake)))]
+async fn drop_item(
+    State(app): State<App>,
+    _: Writable,
+    Path((album, keepsake, medium)): Path<(AlbumId, KeepsakeId, MediumId)>,
+) -> Started {
+    app.render(app.store.change_items(album, keepsake, |it, pool| it.drop_item(pool, medium)).await?).await
+}

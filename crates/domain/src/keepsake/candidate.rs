@@ -1,0 +1,167 @@
+//! What the chooser knows of a period's media, and its judgement of one or two of them.
+
+use std::collections::BTreeSet;
+
+use jiff::SignedDuration;
+use jiff::civil::{Date, DateTime};
+use serde::Deserialize;
+
+use super::{KeepsakeKind, Reason};
+use crate::capture::Source;
+use crate::geometry::Size;
+use crate::ids::{BurstId, MediumId, PersonId};
+use crate::media_info::{Kind, Origin};
+use crate::person::age_in_months;
+use crate::search::Signature;
+
+pub(super) const ADULT_MONTHS: u32 = 18 * 12;
+
+/// Signatures of one picture, resized or compressed again, differ in no more places.
+const SAME_PICTURE_DISTANCE: u32 = 32;
+/// Nor do those of two takes of one scene, which counts only where they are close in time.
+const SAME_SCENE_DISTANCE: u32 = 60;
+const SAME_SCENE_WITHIN: SignedDuration = SignedDuration::from_mins(10);
+
+/// Under this a picture is dark or smeared, and is taken only when nothing else is left.
+const POOR_QUALITY: f32 = 0.1;
+const GOOD_QUALITY: f32 = 0.6;
+/// A page at 300 dpi.
+const PRINT_PIXELS: u32 = 1700;
+
+/// What each virtue adds to quality, which runs from 0 to 1. Chosen, not fitted: a favourite beats
+/// all else together, and a picture of the family beats a somewhat better one of nobody.
+const FAVORITE_WORTH: f32 = 3.0;
+const NAMED_WORTH: f32 = 0.4;
+const FACE_WORTH: f32 = 0.2;
+const SMILE_WORTH: f32 = 0.25;
+const SUITED_WORTH: f32 = 0.3;
+
+/// How phones and desktops begin the names of what they capture from the screen, without spaces or marks.
+const SCREEN_NAMES: [&str; 16] = [
+    "screenshot",
+    "screenrecord",
+    "rpreplay",
+    "スクリーンショット",
+    "画面収録",
+    "屏幕截图",
+    "截屏",
+    "스크린샷",
+    "снимокэкрана",
+    "bildschirmfoto",
+    "bildschirmaufnahme",
+    "capturedécran",
+    "capturedecran",
+    "capturadepantalla",
+    "capturadetela",
+    "schermafbeelding",
+];
+
+#[derive(Clone, Debug, Default)]
+pub struct Pool {
+    pub candidates: Vec<Candidate>,
+    pub family: Family,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Candidate {
+    pub id: MediumId,
+    pub kind: Kind,
+    pub size: Size,
+    pub origin: Origin,
+    /// Of its uploads.
+    pub names: Vec<String>,
+    pub taken: DateTime,
+    pub dated_by: Source,
+    pub quality: f32,
+    pub smiling: bool,
+    pub favorite: bool,
+    pub hidden: bool,
+    pub burst: Option<BurstId>,
+    pub best: bool,
+    pub signature: Signature,
+    /// Who each face is taken for, once each.
+    pub people: Vec<Option<PersonId>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Family {
+    pub named: BTreeSet<PersonId>,
+    /// Those who get a fair share.
+    pub children: BTreeSet<PersonId>,
+}
+
+impl Family {
+    /// Takes each person with whether they are named, and their birth date. Where no child's is known,
+    /// anybody who is named and has none may be a child.
+    pub fn on(day: Date, people: &[(PersonId, bool, Option<Date>)]) -> Self {
+        let those = |is_one: &dyn Fn(bool, Option<Date>) -> bool| {
+            BTreeSet::from_iter(
+                people.iter().filter(|person| is_one(person.1, person.2)).map(|person| person.0),
+            )
+        };
+        let is_child = |born| age_in_months(born, day).is_none_or(|months| months < ADULT_MONTHS);
+        let mut children = those(&|_, born| born.is_some_and(is_child));
+        if children.is_empty() {
+            children = those(&|named, born| named && born.is_none());
+        }
+        Self { named: those(&|named, _| named), children }
+    }
+}
+
+impl Candidate {
+    pub(super) fn is_eligible(&self) -> bool {
+        let is_screen_name = |name: &String| {
+            let letters = String::from_iter(name.to_lowercase().chars().filter(|c| c.is_alphanumeric()));
+            SCREEN_NAMES.iter().any(|start| letters.starts_with(start))
+        };
+        self.origin == Origin::Camera
+            && self.dated_by != Source::Upload
+            && !self.names.iter().any(is_screen_name)
+    }
+
+    pub(super) fn is_poor(&self) -> bool {
+        self.quality < POOR_QUALITY && !self.favorite
+    }
+
+    pub(super) fn shows(&self, person: PersonId) -> bool {
+        self.people.contains(&Some(person))
+    }
+
+    pub(super) fn repeats(&self, other: &Self) -> bool {
+        let close = self.taken.duration_since(other.taken).abs() <= SAME_SCENE_WITHIN;
+        let limit = if close { SAME_SCENE_DISTANCE } else { SAME_PICTURE_DISTANCE };
+        (self.burst.is_some() && self.burst == other.burst)
+            || self.signature.distance(other.signature) <= limit
+    }
+
+    pub(super) fn merit(&self, kind: KeepsakeKind, family: &Family) -> f32 {
+        let suited = match kind {
+            KeepsakeKind::Movie => self.kind == Kind::Video,
+            KeepsakeKind::Photobook => self.size.width.min(self.size.height) >= PRINT_PIXELS,
+        };
+        let virtues = [
+            (self.favorite, FAVORITE_WORTH),
+            (self.shows_someone_named(family), NAMED_WORTH),
+            (!self.people.is_empty(), FACE_WORTH),
+            (self.smiling, SMILE_WORTH),
+            (suited, SUITED_WORTH),
+        ];
+        self.quality + virtues.iter().filter(|(has, _)| *has).map(|(_, worth)| worth).sum::<f32>()
+    }
+
+    pub(super) fn virtues(&self, family: &Family) -> impl Iterator<Item = Reason> {
+        let virtues = [
+            (self.favorite, Reason::Favorite),
+            (self.shows_someone_named(family), Reason::NamedPerson),
+            (self.smiling, Reason::Smile),
+            (self.quality >= GOOD_QUALITY, Reason::Quality),
+            (self.best, Reason::BestOfBurst),
+            (self.kind == Kind::Video, Reason::Video),
+        ];
+        virtues.into_iter().filter_map(|(has, reason)| has.then_some(reason))
+    }
+
+    fn shows_someone_named(&self, family: &Family) -> bool {
+        self.people.iter().flatten().any(|person| family.named.contains(person))
+    }
+}

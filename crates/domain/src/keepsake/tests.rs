@@ -1,0 +1,244 @@
+use std::collections::BTreeSet;
+
+use jiff::SignedDuration;
+use jiff::civil::date;
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use sha2::{Digest, Sha256};
+use uuid::Uuid;
+
+use super::*;
+use crate::capture::Source;
+use crate::ids::{BurstId, PersonId};
+use crate::media_info::Origin;
+use crate::search::Signature;
+
+const HANA: PersonId = PersonId(Uuid::from_u128(1));
+const TARO: PersonId = PersonId(Uuid::from_u128(2));
+
+fn id(number: usize) -> MediumId {
+    MediumId(Uuid::from_u128(number as u128))
+}
+
+/// Those of different numbers are unalike.
+fn look(number: usize) -> Signature {
+    let bits =
+        Sha256::digest(number.to_le_bytes()).iter().map(|byte| format!("{byte:08b}")).collect::<String>();
+    bits.into()
+}
+
+/// Taken so many hours into April 2024.
+fn photo(number: usize, hour: usize) -> Candidate {
+    Candidate {
+        id: id(number),
+        kind: Kind::Photo,
+        size: Size { width: 4000, height: 3000 },
+        origin: Origin::Camera,
+        names: vec![format!("IMG_{number}.jpg")],
+        taken: date(2024, 4, 1).at(0, 0, 0, 0) + SignedDuration::from_hours(hour as i64),
+        dated_by: Source::Exif,
+        quality: 0.5,
+        smiling: false,
+        favorite: false,
+        hidden: false,
+        burst: None,
+        best: false,
+        signature: look(number),
+        people: Vec::new(),
+    }
+}
+
+fn pool(candidates: impl IntoIterator<Item = Candidate>) -> Pool {
+    let children = BTreeSet::from([HANA, TARO]);
+    Pool { candidates: Vec::from_iter(candidates), family: Family { named: children.clone(), children } }
+}
+
+/// One a day at noon.
+fn daily(days: usize) -> impl Iterator<Item = Candidate> {
+    (0..days).map(|day| photo(day, day * 24 + 12))
+}
+
+fn april(kind: KeepsakeKind, pool: &Pool) -> Result<Keepsake, Refusal> {
+    let mut keepsake =
+        Keepsake::new(Uuid::nil().into(), Uuid::nil().into(), kind, "2024-04".parse().unwrap());
+    keepsake.choose(pool).map(|()| keepsake)
+}
+
+fn ids(items: &[Item]) -> Vec<MediumId> {
+    items.iter().map(|item| item.medium_id).collect()
+}
+
+#[test]
+fn too_few_is_refused_with_the_number_that_counts() {
+    let left_out: [fn(&mut Candidate); 9] = [
+        |it| it.hidden = true,
+        |it| it.origin = Origin::Screen,
+        |it| it.origin = Origin::Mekiki,
+        |it| it.dated_by = Source::Upload,
+        |it| it.names.push("Screen Shot 2024-04-10 at 12.00.00.png".into()),
+        |it| it.names = vec!["スクリーンショット 2024-04-10.png".into()],
+        |it| it.names = vec!["Capture d’e\u{301}cran.png".into()],
+        |it| it.signature = look(0),
+        |it| it.taken = date(2024, 5, 1).at(0, 0, 0, 0),
+    ];
+    assert_eq!(april(KeepsakeKind::Movie, &pool(daily(10))).unwrap().items.len(), 10);
+    for spoil in left_out {
+        let mut pool = pool(daily(10));
+        spoil(&mut pool.candidates[9]);
+        let refusal = april(KeepsakeKind::Movie, &pool).unwrap_err().to_string();
+        assert!(refusal.starts_with("a movie needs 10 photos or videos, and 2024-04 has 9 "), "{refusal}");
+    }
+    let video = Candidate { kind: Kind::Video, ..photo(99, 0) };
+    let refusal = april(KeepsakeKind::Photobook, &pool(daily(22).chain([video]))).unwrap_err();
+    assert!(matches!(refusal, Refusal::TooFew { least: 23, found: 22, .. }));
+}
+
+#[test]
+fn each_virtue_wins_its_day_and_is_named() {
+    let virtues: [(fn(&mut Candidate), Reason); 5] = [
+        (|it| it.quality = 0.7, Reason::Quality),
+        (|it| it.smiling = true, Reason::Smile),
+        (|it| (it.favorite, it.quality) = (true, 0.01), Reason::Favorite),
+        (|it| it.people = vec![Some(HANA)], Reason::NamedPerson),
+        (|it| it.kind = Kind::Video, Reason::Video),
+    ];
+    for (improve, reason) in virtues {
+        let mut rival = photo(99, 5 * 24 + 3);
+        improve(&mut rival);
+        let items = april(KeepsakeKind::Movie, &pool(daily(30).chain([rival]))).unwrap().items;
+        assert_eq!((items.len(), items[5].medium_id, items[5].reasons.last()), (30, id(99), Some(&reason)));
+    }
+}
+
+#[test]
+fn a_burst_gives_its_best_shot_and_the_next_if_that_is_unreadable() {
+    let shot = |number, best, quality| Candidate {
+        burst: Some(BurstId(Uuid::nil())),
+        best,
+        quality,
+        ..photo(number, 0)
+    };
+    let pool = pool(daily(10).chain([shot(20, false, 0.9), shot(21, true, 0.3), shot(22, false, 0.4)]));
+    let movie = april(KeepsakeKind::Movie, &pool).unwrap();
+    assert_eq!((movie.items.len(), movie.items[0].medium_id), (11, id(21)));
+    assert_eq!(movie.cast(&pool, &[id(21)]).unwrap()[0].medium_id, id(20));
+    assert!(matches!(movie.cast(&pool, &[id(0), id(1)]), Err(Refusal::TooFew { found: 9, .. })));
+}
+
+#[test]
+fn an_edit_changes_one_item_and_outlives_a_new_choice() {
+    let spares = [(40, 3), (41, 4), (42, 5)]
+        .map(|(number, day)| Candidate { quality: 0.2, ..photo(number, day * 24) });
+    let twin_of_dropped = Candidate { signature: look(3), quality: 0.4, ..photo(43, 3 * 24 + 1) };
+    let pool = pool(daily(30).chain(spares).chain([twin_of_dropped]));
+    let mut movie = april(KeepsakeKind::Movie, &pool).unwrap();
+    let mut expected = ids(&movie.items);
+
+    movie.swap(&pool, id(3), None).unwrap();
+    movie.swap(&pool, id(4), Some(id(41))).unwrap();
+    movie.drop_item(&pool, id(29)).unwrap();
+    expected.splice(3..5, [id(40), id(41)]);
+    expected.pop();
+    assert_eq!(ids(&movie.cast(&pool, &[]).unwrap()), expected);
+    assert_eq!(movie.swap(&pool, id(3), None), Err(Refusal::NotAnItem));
+    assert_eq!(movie.swap(&pool, id(5), Some(id(6))), Err(Refusal::UnfitReplacement));
+
+    movie.choose(&pool).unwrap();
+    assert_eq!(movie.items[4], Item { medium_id: id(41), reasons: vec![Reason::User] });
+    assert!([3, 4, 29, 43].iter().all(|&number| !ids(&movie.items).contains(&id(number))));
+}
+
+#[test]
+fn a_book_keeps_its_pages_and_has_its_best_photo_as_cover() {
+    let mut pool = pool(daily(24));
+    pool.candidates[7].favorite = true;
+    let mut book = april(KeepsakeKind::Photobook, &pool).unwrap();
+    assert_eq!(book.items[0].medium_id, id(7));
+    assert!(ids(&book.items)[1..].is_sorted());
+    book.drop_item(&pool, id(7)).unwrap();
+    assert_eq!(book.items.len(), 23);
+    assert_eq!(book.drop_item(&pool, book.items[5].medium_id), Err(Refusal::NoReplacement));
+}
+
+#[test]
+fn children_are_known_by_birth_date_and_else_by_name() {
+    let children = |people: &[_]| Vec::from_iter(Family::on(date(2024, 4, 1), people).children);
+    assert_eq!(children(&[(HANA, false, Some(date(2024, 4, 20))), (TARO, true, None)]), [HANA]);
+    assert_eq!(children(&[(HANA, true, Some(date(1990, 1, 1))), (TARO, true, None)]), [TARO]);
+    assert_eq!([0, 1, 12, 26].map(captions::age), ["newborn", "1 month", "1 year", "2 years 2 months"]);
+}
+
+/// Hana is in most photos, and Taro in few and only early in the month.
+fn months() -> impl Strategy<Value = Vec<Candidate>> {
+    vec((0..720usize, 0.1..1f32, 0..10u8, any::<bool>()), 10..120).prop_map(|specs| {
+        let candidate =
+            |(number, (hour, quality, who, smiling)): (usize, (usize, f32, u8, bool))| Candidate {
+                // Coarse, so that there are ties to break.
+                quality: (quality * 4.0).ceil() / 4.0,
+                smiling,
+                people: match who {
+                    0..5 => vec![Some(HANA)],
+                    5..8 if hour < 100 => vec![Some(TARO)],
+                    _ => Vec::new(),
+                },
+                ..photo(number, hour)
+            };
+        specs.into_iter().enumerate().map(candidate).collect()
+    })
+}
+
+fn chosen(candidates: &[Candidate], family: Family) -> Vec<Candidate> {
+    let (kind, period) = (KeepsakeKind::Movie, "2024-04".parse().unwrap());
+    let wanted = Wanted { kind, period, count: 30, kept: &[], dropped: &[], unreadable: &[] };
+    let items = choosing::choose(&Pool { candidates: candidates.to_vec(), family }, &wanted);
+    assert!(items.iter().all(|item| !item.reasons.is_empty()));
+    items.iter().map(|item| candidates.iter().find(|it| it.id == item.medium_id).unwrap().clone()).collect()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::with_cases(64) })]
+
+    #[test]
+    fn the_same_media_in_any_order_give_the_same_choice(
+        (month, shuffled) in months().prop_flat_map(|month| (Just(month.clone()), Just(month).prop_shuffle()))
+    ) {
+        let movie = april(KeepsakeKind::Movie, &pool(month.clone())).unwrap();
+        prop_assert_eq!(movie.items.len(), month.len().min(30));
+        prop_assert_eq!(movie, april(KeepsakeKind::Movie, &pool(shuffled)).unwrap());
+    }
+
+    #[test]
+    fn no_day_gets_two_more_than_one_that_had_more_to_give(month in months()) {
+        let items = chosen(&month, Family::default());
+        prop_assert!(items.is_sorted_by_key(|item| item.taken));
+        let on = |media: &[Candidate], day| media.iter().filter(|it| it.taken.day() == day).count();
+        let fullest = (1..=30).map(|day| on(&items, day)).max().unwrap();
+        for day in 1..=30 {
+            prop_assert!(on(&items, day) >= on(&month, day).min(fullest - 1));
+        }
+    }
+
+    #[test]
+    fn each_child_gets_their_share_as_far_as_there_are_pictures(month in months()) {
+        let items = chosen(&month, pool([]).family);
+        for child in [HANA, TARO] {
+            let showing = |media: &[Candidate]| media.iter().filter(|it| it.shows(child)).count();
+            prop_assert!(showing(&items) >= showing(&month).min(7));
+        }
+    }
+
+    #[test]
+    fn nothing_is_shown_twice(mut month in months(), kinships in vec((0..40usize, 0..30u128), 120)) {
+        for (candidate, (picture, burst)) in month.iter_mut().zip(kinships) {
+            candidate.signature = look(picture);
+            candidate.burst = (burst < 10).then(|| BurstId(Uuid::from_u128(burst)));
+        }
+        let items = chosen(&month, pool([]).family);
+        for (index, one) in items.iter().enumerate() {
+            for other in &items[..index] {
+                prop_assert!(one.signature != other.signature && (one.burst.is_none() || one.burst != other.burst));
+            }
+        }
+    }
+}

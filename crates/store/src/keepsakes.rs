@@ -1,0 +1,190 @@
+//! Movies and photobooks: making, changing and deleting one. Every change is a new revision to render.
+
+mod candidates;
+mod rendering;
+pub(crate) mod schedule;
+
+use std::io;
+
+use bytes::Bytes;
+use futures::Stream;
+use mekiki_domain::ids::{AlbumId, KeepsakeId, MediumId};
+use mekiki_domain::keepsake::{Keepsake, KeepsakeKind, KeepsakeState, Pool, Refusal};
+use mekiki_domain::period::Period;
+use mekiki_domain::record::Page;
+use sqlx::types::Json;
+use sqlx::{PgExecutor, query_scalar};
+
+use crate::jobs::FIRST_CHECK_SECONDS;
+use crate::lock::LockedAlbum;
+use crate::{Paging, Result, Store, StoreError, layout, unwrap_json};
+
+impl Store {
+    pub async fn keepsake(&self, album: AlbumId, id: KeepsakeId) -> Result<Keepsake> {
+        read(&self.pool, album, id).await
+    }
+
+    /// In the order in which they were first made.
+    pub async fn keepsakes(&self, album: AlbumId, paging: Paging) -> Result<Page<Keepsake>> {
+        let rows = sqlx::query_as(
+            "select position, document from keepsakes where album_id = $1 and position > $2 order by position limit $3",
+        );
+        Ok(paging.page(rows.bind(album.0).bind(paging.after).bind(paging.limit).fetch_all(&self.pool).await?))
+    }
+
+    /// Chooses the items of the album's one keepsake of this kind and period, which is made if it is new.
+    pub async fn make_keepsake(
+        &self,
+        album: AlbumId,
+        kind: KeepsakeKind,
+        period: Period,
+        settings: impl FnOnce(&mut Keepsake),
+    ) -> Result<Keepsake> {
+        // Read first, so that uploads do not wait for it. A render checks its items again.
+        let pool = self.candidates(album, period).await?;
+        let mut locked = self.lock(album).await?;
+        let earlier: Option<Json<Keepsake>> = query_scalar(
+            "with noted as (insert into keepsakes_made values ($1, $2, $3) on conflict do nothing)
+             select document from keepsakes where album_id = $1 and kind = $2 and period = $3",
+        )
+        .bind(album.0)
+        .bind(kind.to_string())
+        .bind(period.to_string())
+        .fetch_optional(&mut *locked.tx)
+        .await?;
+        let before =
+            earlier.map_or_else(|| Keepsake::new(KeepsakeId::random(), album, kind, period), |it| it.0);
+        let mut keepsake = before.clone();
+        settings(&mut keepsake);
+        keepsake.choose(&pool)?;
+        let keepsake = locked.revise(&before, keepsake).await?;
+        locked.commit().await?;
+        Ok(keepsake)
+    }
+
+    pub async fn change_keepsake(
+        &self,
+        album: AlbumId,
+        id: KeepsakeId,
+        change: impl FnOnce(&mut Keepsake) -> Result<(), Refusal>,
+    ) -> Result<Keepsake> {
+        let mut locked = self.lock(album).await?;
+        let before = read(&mut *locked.tx, album, id).await?;
+        let mut keepsake = before.clone();
+        change(&mut keepsake)?;
+        let keepsake = locked.revise(&before, keepsake).await?;
+        locked.commit().await?;
+        Ok(keepsake)
+    }
+
+    /// The same, for a change that needs the period's media.
+    pub async fn change_items(
+        &self,
+        album: AlbumId,
+        id: KeepsakeId,
+        change: impl FnOnce(&mut Keepsake, &Pool) -> Result<(), Refusal>,
+    ) -> Result<Keepsake> {
+        let pool = self.candidates(album, self.keepsake(album, id).await?.period).await?;
+        self.change_keepsake(album, id, |keepsake| change(keepsake, &pool)).await
+    }
+
+    /// `None` removes it.
+    pub async fn set_music(
+        &self,
+        keepsake: &Keepsake,
+        music: Option<impl Stream<Item = io::Result<Bytes>> + Send>,
+    ) -> Result<Keepsake> {
+        let (key, has_music) = (layout::music(keepsake), music.is_some());
+        if let Some(bytes) = music {
+            self.objects.check_room()?;
+            self.objects.put_stream(&key, bytes).await?;
+        }
+        let note = |keepsake: &mut Keepsake| {
+            keepsake.music = has_music;
+            Ok(())
+        };
+        let changed = self.change_keepsake(keepsake.album_id, keepsake.id, note).await?;
+        if !has_music {
+            self.objects.delete(&key).await?;
+        }
+        Ok(changed)
+    }
+
+    pub async fn delete_keepsake(&self, album: AlbumId, id: KeepsakeId) -> Result<()> {
+        let mut locked = self.lock(album).await?;
+        let delete = sqlx::query("delete from keepsakes where album_id = $1 and id = $2 returning id");
+        delete.bind(album.0).bind(id.0).fetch_optional(&mut *locked.tx).await?.ok_or(StoreError::NotFound)?;
+        locked.discard_twice(&[layout::keepsake_prefix(album, id)]).await?;
+        locked.commit().await
+    }
+}
+
+impl LockedAlbum {
+    /// Removes every file that shows a medium, and has it made again without.
+    pub async fn leave_keepsakes(&mut self, medium: MediumId) -> Result<()> {
+        let holders = query_scalar(
+            "select document from keepsakes where album_id = $1 and (
+                 document -> 'items' @> jsonb_build_array(jsonb_build_object('medium_id', $2))
+                 or document -> 'file' -> 'media' @> to_jsonb($2))",
+        );
+        for before in unwrap_json::<Keepsake>(
+            holders.bind(self.album.id.0).bind(medium.0).fetch_all(&mut *self.tx).await?,
+        ) {
+            let mut keepsake = before.clone();
+            keepsake.forget(medium);
+            self.revise(&before, keepsake).await?;
+        }
+        Ok(())
+    }
+
+    async fn revise(&mut self, before: &Keepsake, changed: Keepsake) -> Result<Keepsake> {
+        let keepsake = Keepsake {
+            state: KeepsakeState::Pending,
+            error: None,
+            failures: 0,
+            revision: before.revision + 1,
+            ..changed
+        };
+        self.save_keepsake(before, &keepsake, Some(FIRST_CHECK_SECONDS)).await?;
+        Ok(keepsake)
+    }
+
+    /// Also removes the files that `before` had or was getting, as far as `keepsake` has no use for them.
+    async fn save_keepsake(
+        &mut self,
+        before: &Keepsake,
+        keepsake: &Keepsake,
+        due_in: Option<f64>,
+    ) -> Result<()> {
+        sqlx::query(
+            "insert into keepsakes (id, album_id, kind, period, document, due_at)
+             values ($1, $2, $3, $4, $5, now() + make_interval(secs => $6))
+             on conflict (id) do update set document = $5, due_at = excluded.due_at",
+        )
+        .bind(keepsake.id.0)
+        .bind(keepsake.album_id.0)
+        .bind(keepsake.kind.to_string())
+        .bind(keepsake.period.to_string())
+        .bind(Json(keepsake))
+        .bind(due_in)
+        .execute(&mut *self.tx)
+        .await?;
+        let in_use = |it: &Keepsake| [Some(it.revision), it.file.as_ref().map(|file| file.revision)];
+        let unused =
+            in_use(before).into_iter().filter(|revision| !in_use(keepsake).contains(revision)).flatten();
+        self.discard_twice(&Vec::from_iter(
+            unused.map(|revision| layout::revision_prefix(keepsake, revision)),
+        ))
+        .await
+    }
+}
+
+async fn read(database: impl PgExecutor<'_>, album: AlbumId, id: KeepsakeId) -> Result<Keepsake> {
+    let found: Option<Json<Keepsake>> =
+        query_scalar("select document from keepsakes where album_id = $1 and id = $2")
+            .bind(album.0)
+            .bind(id.0)
+            .fetch_optional(database)
+            .await?;
+    Ok(found.ok_or(StoreError::NotFound)?.0)
+}

@@ -1,0 +1,72 @@
+//! Which albums are due for a movie or a photobook. An album is looked at when a month ends in its
+//! zone and after it has changed, so a quiet album costs one look a month.
+
+use jiff::Timestamp;
+use jiff_sqlx::ToSqlx;
+use mekiki_domain::album::Album;
+use mekiki_domain::keepsake::{Keepsake, Refusal};
+
+use crate::lock::LockedAlbum;
+use crate::{Result, Store, StoreError, unwrap_json};
+
+/// An album's imports have settled when nothing has come for this long and nothing is unfinished.
+pub(crate) const SETTLING_SECONDS: f64 = 600.0;
+
+impl Store {
+    /// Each is due again soon, so a caller that dies loses nothing.
+    pub async fn take_albums_due_for_keepsakes(&self, limit: i64) -> Result<Vec<Album>> {
+        let albums = sqlx::query_scalar(
+            "update albums set keepsakes_due_at = now() + make_interval(secs => $2)
+             where id = any(array(select id from albums where keepsakes_due_at <= now()
+                                  order by keepsakes_due_at limit $1 for no key update skip locked))
+             returning to_jsonb(albums)",
+        );
+        Ok(unwrap_json(albums.bind(limit).bind(SETTLING_SECONDS).fetch_all(&self.pool).await?))
+    }
+
+    /// Makes those of the periods just ended that the album never had, and has enough for.
+    pub async fn make_due_keepsakes(&self, album: &Album, now: Timestamp) -> Result<Vec<Keepsake>> {
+        let (due, next_month) = album.keepsakes_due(&now.to_zoned(album.zone()?))?;
+        // A medium that waits for its folder could hold the album up for ever.
+        let has_settled = "regroup_at is null
+             and not exists (select from media where album_id = albums.id and state = 'pending' and error is null)
+             and coalesce((select queued_at from media where album_id = albums.id order by position desc limit 1)
+                          < now() - make_interval(secs => $2), true)";
+        let query = sqlx::AssertSqlSafe(format!("select from albums where id = $1 and {has_settled}"));
+        if sqlx::query(query)
+            .bind(album.id.0)
+            .bind(SETTLING_SECONDS)
+            .fetch_optional(&self.pool)
+            .await?
+            .is_none()
+        {
+            return Ok(Vec::new());
+        }
+        let mut made = Vec::new();
+        for (kind, period) in due {
+            let earlier =
+                sqlx::query("select from keepsakes_made where album_id = $1 and kind = $2 and period = $3");
+            let earlier = earlier.bind(album.id.0).bind(kind.to_string()).bind(period.to_string());
+            if earlier.fetch_optional(&self.pool).await?.is_none() {
+                match self.make_keepsake(album.id, kind, period, |keepsake| keepsake.automatic = true).await {
+                    Err(StoreError::Keepsake(Refusal::TooFew { .. }) | StoreError::NotFound) => {}
+                    keepsake => made.push(keepsake?),
+                }
+            }
+        }
+        // Asked again, since a medium that came meanwhile may be the one that was missing.
+        let query = format!("update albums set keepsakes_due_at = $3 where id = $1 and {has_settled}");
+        let rest = sqlx::query(sqlx::AssertSqlSafe(query)).bind(album.id.0).bind(SETTLING_SECONDS);
+        rest.bind(next_month.to_sqlx()).execute(&self.pool).await?;
+        Ok(made)
+    }
+}
+
+impl LockedAlbum {
+    /// For a change without an event, after which a period may have enough for a keepsake.
+    pub async fn look_for_keepsakes(&mut self) -> Result<()> {
+        let due = sqlx::query("update albums set keepsakes_due_at = now() where id = $1");
+        due.bind(self.album.id.0).execute(&mut *self.tx).await?;
+        Ok(())
+    }
+}

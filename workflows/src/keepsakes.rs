@@ -1,0 +1,42 @@
+//! The workflow that renders one revision of a movie or a photobook.
+
+use std::time::Duration;
+
+use mekiki_domain::keepsake::RenderJob;
+use temporalio_macros::{activity_definitions, workflow, workflow_methods};
+use temporalio_sdk::activities::ActivityError;
+use temporalio_sdk::{WorkflowContext, WorkflowResult};
+
+use crate::{RENDER_QUEUE, options};
+
+/// A render yields its cores to uploads, and may have to fetch 120 long videos.
+const RENDER_TIMEOUT: Duration = Duration::from_secs(6 * 3600);
+
+pub struct Rendering;
+
+/// The types by which an implementation names the declaration that it fulfils.
+pub mod declared {
+    pub use super::rendering::*;
+}
+
+#[activity_definitions]
+impl Rendering {
+    /// False where the keepsake was changed or deleted meanwhile.
+    #[activity(name = "render")]
+    pub fn render(_job: RenderJob) -> Result<bool, ActivityError> {
+        unimplemented!()
+    }
+}
+
+#[workflow]
+#[derive(Default)]
+pub struct MakeKeepsake;
+
+#[workflow_methods]
+impl MakeKeepsake {
+    #[run(name = "MakeKeepsake")]
+    pub async fn run(ctx: &mut WorkflowContext<Self>, job: RenderJob) -> WorkflowResult<bool> {
+        let render = options(RENDER_QUEUE, RENDER_TIMEOUT, "Render the items, and store the file");
+        Ok(ctx.execute_activity(Rendering::render, job, render).await?)
+    }
+}
