@@ -23,6 +23,7 @@ const LONGEST_PLANNING: Duration = Duration::from_secs(240);
 /// Well past the time that the API gives an upload, and the life of a presigned address.
 const BROKEN_OFF_AFTER: SignedDuration = SignedDuration::from_hours(24);
 const EVENTS_KEPT: SignedDuration = SignedDuration::from_hours(30 * 24);
+const SHORT_ROLLUPS_KEPT: SignedDuration = SignedDuration::from_hours(48);
 
 /// Starts all that Postgres says should be running, which does nothing where it is, and judges the
 /// canary. Returns how many media it looked at.
@@ -91,10 +92,11 @@ pub(crate) async fn start_all(temporal: &Temporal, jobs: Vec<Job>, launch: Launc
 pub(crate) async fn tidy(store: &Store) -> Result<(), Trouble> {
     let now = Timestamp::now();
     // One that fails must not hold up the others.
-    let (trash, swept, pruned) = tokio::join!(
+    let (trash, swept, pruned, rolled_up) = tokio::join!(
         store.empty_trash(),
         store.sweep(now - BROKEN_OFF_AFTER),
-        store.prune_events(now - EVENTS_KEPT)
+        store.prune_events(now - EVENTS_KEPT),
+        store.prune_rollups(now - SHORT_ROLLUPS_KEPT)
     );
-    Ok(trash.and(swept).and(pruned)?)
+    Ok(trash.and(swept).and(pruned).and(rolled_up)?)
 }

@@ -19,6 +19,7 @@ use std::sync::Arc;
 use mekiki_domain::ids::{AlbumId, TaskId};
 use mekiki_domain::job::Job;
 use mekiki_domain::keepsake::RenderJob;
+use mekiki_domain::monitoring::Measure;
 use mekiki_domain::pipeline::{Pipeline, Step};
 use mekiki_media::DecoderPool;
 use mekiki_media::render::Renderer;
@@ -35,9 +36,13 @@ use temporalio_macros::activities;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
 
 use crate::frames::FrameCache;
+use crate::meter::Account;
 pub use crate::meter::cpu_by_part;
 use crate::runner::Runner;
 use crate::trouble::Trouble;
+
+/// What schedules, backfills and trials are booked to.
+const UPKEEP: &str = "upkeep";
 
 pub struct CpuActivities {
     runner: Runner,
@@ -55,23 +60,25 @@ pub struct RenderActivities {
     store: Store,
     temporal: Temporal,
     renderer: Arc<Renderer>,
+    /// Of the CPU worker that it is part of.
+    worker_slots: usize,
 }
 
 impl RenderActivities {
-    pub fn new(store: Store, temporal: Temporal, renderer: Renderer) -> Self {
-        Self { store, temporal, renderer: Arc::new(renderer) }
+    pub fn new(store: Store, temporal: Temporal, renderer: Renderer, worker_slots: usize) -> Self {
+        Self { store, temporal, renderer: Arc::new(renderer), worker_slots }
     }
 }
 
 impl CpuActivities {
-    pub fn new(store: Store, temporal: Temporal, decoders: DecoderPool) -> Self {
-        Self { runner: Runner::new(store), temporal, decoders: Arc::new(decoders) }
+    pub fn new(store: Store, temporal: Temporal, decoders: DecoderPool, slots: usize) -> Self {
+        Self { runner: Runner::new(store, slots), temporal, decoders: Arc::new(decoders) }
     }
 }
 
 impl GpuActivities {
     pub fn new(store: Store, engine: Arc<Engine>, slots: usize) -> Self {
-        Self { runner: Runner::new(store), engine, frames: FrameCache::new(slots + 2) }
+        Self { runner: Runner::new(store, slots), engine, frames: FrameCache::new(slots + 2) }
     }
 }
 
@@ -79,7 +86,7 @@ impl GpuActivities {
 impl CpuActivities {
     #[activity(definition = steps::Prepare)]
     pub async fn prepare(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<Prepared, ActivityError> {
-        self.runner.run(&ctx, &job, self.read_and_decode(&job)).await
+        self.runner.run_timed(&ctx, &job, "prepare", self.read_and_decode(&job)).await
     }
 
     #[activity(definition = steps::BestShot)]
@@ -88,7 +95,7 @@ impl CpuActivities {
         ctx: ActivityContext,
         job: Job,
     ) -> Result<Outcome, ActivityError> {
-        self.runner.run(&ctx, &job, publish::combine_and_publish(&self.runner, &job)).await
+        self.runner.run_timed(&ctx, &job, "best_shot", publish::combine_and_publish(&self.runner, &job)).await
     }
 
     #[activity(definition = grouping::Regroup)]
@@ -97,7 +104,8 @@ impl CpuActivities {
         ctx: ActivityContext,
         album: AlbumId,
     ) -> Result<bool, ActivityError> {
-        runner::run_chore(&ctx, people::regroup_album(&self.runner.store, album)).await
+        let regroup = people::regroup_album(&self.runner.store, album);
+        runner::run_chore(&ctx, "regroup", Account::shared("regroup").timed(self.runner.slots, regroup)).await
     }
 
     #[activity(definition = feeding::FeedTask)]
@@ -106,18 +114,19 @@ impl CpuActivities {
         ctx: ActivityContext,
         task: TaskId,
     ) -> Result<Option<u64>, ActivityError> {
-        let pause = runner::run_chore(&ctx, tasks::feed(&self.runner.store, &self.temporal, task)).await?;
+        let pause =
+            runner::run_chore(&ctx, UPKEEP, tasks::feed(&self.runner.store, &self.temporal, task)).await?;
         Ok(pause.map(|pause| pause.as_millis() as u64))
     }
 
     #[activity(definition = upkeep::StartDueMedia)]
     pub async fn start_due_media(self: Arc<Self>, ctx: ActivityContext) -> Result<u64, ActivityError> {
-        runner::run_chore(&ctx, chores::start_due_media(&self.runner.store, &self.temporal)).await
+        runner::run_chore(&ctx, UPKEEP, chores::start_due_media(&self.runner.store, &self.temporal)).await
     }
 
     #[activity(definition = upkeep::Tidy)]
     pub async fn tidy(self: Arc<Self>, ctx: ActivityContext) -> Result<(), ActivityError> {
-        runner::run_chore(&ctx, chores::tidy(&self.runner.store)).await
+        runner::run_chore(&ctx, UPKEEP, chores::tidy(&self.runner.store)).await
     }
 }
 
@@ -129,7 +138,7 @@ impl GpuActivities {
         ctx: ActivityContext,
         pipeline: Pipeline,
     ) -> Result<Option<String>, ActivityError> {
-        runner::run_chore(&ctx, self.find_fault(pipeline)).await
+        runner::run_chore(&ctx, UPKEEP, self.find_fault(pipeline)).await
     }
 
     #[activity(definition = steps::FacesAndScene)]
@@ -138,12 +147,12 @@ impl GpuActivities {
         ctx: ActivityContext,
         job: Job,
     ) -> Result<(), ActivityError> {
-        self.runner.run(&ctx, &job, self.run_steps(&job, &[Step::Faces, Step::Scene])).await
+        self.runner.run(&ctx, &job, "faces", self.run_steps(&job, &[Step::Faces, Step::Scene])).await
     }
 
     #[activity(definition = steps::Pose)]
     pub async fn pose(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<(), ActivityError> {
-        self.runner.run(&ctx, &job, self.run_steps(&job, &[Step::Pose])).await
+        self.runner.run(&ctx, &job, "pose", self.run_steps(&job, &[Step::Pose])).await
     }
 }
 
@@ -163,11 +172,15 @@ impl RenderActivities {
             }
         };
         let span = tracing::error_span!("render", keepsake = %job.keepsake_id);
-        Ok(runner::run_recorded(&ctx, span, self.render_keepsake(&job), record).await?.is_some())
+        let account = Account::shared("render");
+        let render = account.timed(self.worker_slots, self.render_keepsake(&job));
+        let size = runner::run_recorded(&ctx, account, span, render, record).await?;
+        account.add(Measure::StoredBytes, size.unwrap_or(0));
+        Ok(size.is_some())
     }
 
     #[activity(definition = upkeep::StartDueKeepsakes)]
     pub async fn start_due_keepsakes(self: Arc<Self>, ctx: ActivityContext) -> Result<u64, ActivityError> {
-        runner::run_chore(&ctx, chores::start_due_keepsakes(&self.store, &self.temporal)).await
+        runner::run_chore(&ctx, UPKEEP, chores::start_due_keepsakes(&self.store, &self.temporal)).await
     }
 }

@@ -1,10 +1,100 @@
-//! The CPU time that this process has spent on each part of the work, for `mekiki bench`.
+//! What the activities record of themselves: metrics, and CPU time for `mekiki bench`.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+use mekiki_domain::analysis::Analysis;
+use mekiki_domain::job::Job;
+use mekiki_domain::monitoring::Measure;
+use mekiki_workflows::queues::short_name;
+use metrics::{counter, histogram};
+use temporalio_sdk::activities::ActivityInfo;
+
+use crate::trouble::Trouble;
 
 static SPENT: Mutex<BTreeMap<&str, Duration>> = Mutex::new(BTreeMap::new());
+
+/// What time, bytes and Temporal's actions are booked to.
+#[derive(Clone, Copy)]
+pub(crate) struct Account<'a> {
+    /// Empty for work that belongs to none.
+    pub pipeline: &'a str,
+    pub step: &'static str,
+}
+
+impl<'a> Account<'a> {
+    pub fn of(job: &'a Job, step: &'static str) -> Self {
+        Self { pipeline: &job.pipeline, step }
+    }
+
+    pub fn shared(step: &'static str) -> Self {
+        Self { pipeline: "", step }
+    }
+
+    /// A step takes one of its worker's `slots`, and so that share of the worker.
+    pub async fn timed<T>(
+        self,
+        slots: usize,
+        step: impl Future<Output = Result<T, Trouble>>,
+    ) -> Result<T, Trouble> {
+        let (began, outcome) = (Instant::now(), step.await);
+        let took = began.elapsed();
+        histogram!(Measure::StepTime.name(), &self.labels()).record(took);
+        self.add(Measure::WorkerTime, took.as_micros() as u64 / slots as u64);
+        self.add(Measure::StepErrors, (!matches!(outcome, Ok(_) | Err(Trouble::Rejected(_)))).into());
+        outcome
+    }
+
+    pub fn add(self, measure: Measure, amount: u64) {
+        counter!(measure.name(), &self.labels()).increment(amount);
+    }
+
+    fn labels(self) -> [(&'static str, String); 2] {
+        [("pipeline", self.pipeline.to_owned()), ("step", self.step.to_owned())]
+    }
+}
+
+/// Both times are the server's, so the worker's clock does not matter.
+pub(crate) fn waited(activity: &ActivityInfo) {
+    let times =
+        activity.started_time.zip(activity.current_attempt_scheduled_time).filter(|_| !activity.is_local);
+    if let Some((started, scheduled)) = times {
+        let (queue, wait) = (short_name(&activity.task_queue), started.duration_since(scheduled));
+        histogram!(Measure::QueueWait.name(), "queue" => queue.to_owned()).record(wait.unwrap_or_default());
+    }
+}
+
+pub(crate) fn ended(job: &Job, outcome: &'static str) {
+    // The others at zero, since Prometheus does not see the rise of a counter that is new.
+    for known in ["analyzed", "rejected", "failed", "shadow"] {
+        let count = u64::from(known == if job.shadow { "shadow" } else { outcome });
+        counter!(Measure::Media.name(), "pipeline" => job.pipeline.clone(), "outcome" => known)
+            .increment(count);
+    }
+}
+
+/// A backfill's photos are left out, since they are not of the day.
+pub(crate) fn first_published(job: &Job, latency: Duration, photo: Option<&Analysis>) {
+    let (pipeline, priority) = (&job.pipeline, if job.bulk { "import" } else { "upload" });
+    histogram!(Measure::Latency.name(), "pipeline" => pipeline.clone(), "priority" => priority)
+        .record(latency);
+    let Some(Analysis { faces, subjects, scenes, quality, .. }) = photo else { return };
+    let values = [
+        (Measure::FacesPerPhoto, faces.len() as f32),
+        (Measure::Quality, quality.score),
+        (Measure::Sharpness, quality.sharpness),
+        (Measure::Exposure, quality.exposure),
+    ];
+    let face_scores = faces.iter().map(|face| (Measure::FaceScore, face.score));
+    let subject_scores = subjects.iter().map(|subject| (Measure::SubjectScore, subject.score));
+    for (measure, value) in values.into_iter().chain(face_scores).chain(subject_scores) {
+        histogram!(measure.name(), "pipeline" => pipeline.clone()).record(value);
+    }
+    let scene = scenes.iter().max_by(|a, b| a.score.total_cmp(&b.score)).map_or("none", |scene| &scene.label);
+    counter!(Measure::Scenes.name(), "pipeline" => pipeline.clone(), "scene" => scene.to_owned())
+        .increment(1);
+}
 
 pub fn cpu_by_part() -> BTreeMap<&'static str, Duration> {
     SPENT.lock().unwrap_or_else(PoisonError::into_inner).clone()

@@ -6,13 +6,14 @@ use std::time::Instant;
 use mekiki_domain::findings::{Bodies, Face};
 use mekiki_domain::job::Job;
 use mekiki_domain::media_info::{Cause, MediaInfo};
+use mekiki_domain::monitoring::Measure;
 use mekiki_domain::picture::Frame;
 use mekiki_domain::pipeline::{Pipeline, PoseSettings, Step};
 use mekiki_store::{StepResult, Work};
 use mekiki_vision::{Engine, VisionError};
 
 use crate::GpuActivities;
-use crate::meter::compute;
+use crate::meter::{Account, compute};
 use crate::trouble::Trouble;
 
 impl GpuActivities {
@@ -24,23 +25,31 @@ impl GpuActivities {
         };
         self.fetch_models(&pipeline).await?;
         for step in steps.iter().filter(|step| !finished_steps.contains(step)) {
-            let began = Instant::now();
-            let result = match (step, pipeline.pose.clone()) {
-                (Step::Faces, _) => self.find_faces(job, &pipeline, &info).await?,
-                (Step::Scene, _) => self.classify(job, &pipeline, &info).await?,
-                (Step::Pose, Some(settings)) => self.find_bodies(job, &pipeline, &info, settings).await?,
-                _ => {
-                    return Err(Trouble::Failed(Cause::new(
-                        "internal",
-                        "the pipeline has no such model step",
-                    )));
-                }
-            };
-            if !store.save_result(job, &pipeline, result.took(began.elapsed())).await? {
+            let run = Account::of(job, step.name())
+                .timed(self.runner.slots, self.run_step(job, &pipeline, &info, *step));
+            if !run.await? {
                 return Ok(store.clear_unwanted_pictures(job).await?);
             }
         }
         Ok(())
+    }
+
+    /// False where the job is no longer wanted.
+    async fn run_step(
+        &self,
+        job: &Job,
+        pipeline: &Pipeline,
+        info: &MediaInfo,
+        step: Step,
+    ) -> Result<bool, Trouble> {
+        let began = Instant::now();
+        let result = match (step, pipeline.pose.clone()) {
+            (Step::Faces, _) => self.find_faces(job, pipeline, info).await?,
+            (Step::Scene, _) => self.classify(job, pipeline, info).await?,
+            (Step::Pose, Some(settings)) => self.find_bodies(job, pipeline, info, settings).await?,
+            _ => return Err(Trouble::Failed(Cause::new("internal", "the pipeline has no such model step"))),
+        };
+        Ok(self.runner.store.save_result(job, pipeline, result.took(began.elapsed())).await?)
     }
 
     async fn find_bodies(
@@ -75,6 +84,8 @@ impl GpuActivities {
         let (portraits, (faces, embeddings)): (Vec<_>, (Vec<_>, Vec<_>)) =
             self.each_frame(Step::Faces, job, pipeline, info, run).await?.into_iter().flatten().unzip();
         self.runner.store.save_portraits(job, &pipeline.version(Step::Faces), &portraits).await?;
+        Account::of(job, "faces")
+            .add(Measure::StoredBytes, portraits.iter().map(|jpeg| jpeg.len() as u64).sum());
         Ok(StepResult::new(Step::Faces, &faces)
             .with_embeddings(&pipeline.faces.embedder, embeddings.into_iter().enumerate()))
     }

@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use mekiki_domain::job::Job;
 use mekiki_domain::media_info::{Kind, MediaInfo};
+use mekiki_domain::monitoring::Measure;
 use mekiki_domain::pipeline::{Pipeline, Step};
 use mekiki_media::Output;
 use mekiki_store::objects::ObjectError;
@@ -17,7 +18,7 @@ use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
 
 use crate::CpuActivities;
-use crate::meter::compute;
+use crate::meter::{Account, compute};
 use crate::trouble::Trouble;
 
 impl CpuActivities {
@@ -81,6 +82,10 @@ impl CpuActivities {
         }
         let info = decoding.await??;
         let version = pipeline.version(Step::Prepare);
+        // A video's frames go once it is published.
+        let kept = [if info.kind == Kind::Photo { &first_frame } else { &poster }, &thumbnail];
+        Account::of(job, "prepare")
+            .add(Measure::StoredBytes, kept.into_iter().flatten().map(|jpeg| jpeg.len() as u64).sum());
         let pictures = [
             (frame_key(job, &version, info.kind, 0), first_frame),
             (layout::preview(job.album_id, job.medium_id, &version), poster),

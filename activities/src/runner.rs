@@ -7,6 +7,7 @@ use std::sync::Arc;
 use futures::FutureExt;
 use mekiki_domain::job::Job;
 use mekiki_domain::media_info::Cause;
+use mekiki_domain::monitoring::Measure;
 use mekiki_domain::pipeline::Pipeline;
 use mekiki_store::{Store, StoreError};
 use mekiki_workflows::HEARTBEAT_INTERVAL;
@@ -15,16 +16,18 @@ use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use tokio::sync::Mutex;
 use tracing::{Instrument, Span};
 
+use crate::meter::{self, Account};
 use crate::trouble::Trouble;
 
 pub(crate) struct Runner {
     pub store: Store,
+    pub slots: usize,
     pipelines: Mutex<HashMap<String, Arc<Pipeline>>>,
 }
 
 impl Runner {
-    pub fn new(store: Store) -> Self {
-        Self { store, pipelines: Mutex::default() }
+    pub fn new(store: Store, slots: usize) -> Self {
+        Self { store, slots, pipelines: Mutex::default() }
     }
 
     pub async fn pipeline(&self, job: &Job) -> Result<Arc<Pipeline>, Trouble> {
@@ -38,17 +41,34 @@ impl Runner {
         Ok(pipeline)
     }
 
+    /// For an activity that is one step.
+    pub async fn run_timed<T>(
+        &self,
+        ctx: &ActivityContext,
+        job: &Job,
+        step: &'static str,
+        work: impl Future<Output = Result<T, Trouble>>,
+    ) -> Result<T, ActivityError> {
+        self.run(ctx, job, step, Account::of(job, step).timed(self.slots, work)).await
+    }
+
     pub async fn run<T>(
         &self,
         ctx: &ActivityContext,
         job: &Job,
-        step: impl Future<Output = Result<T, Trouble>>,
+        step: &'static str,
+        work: impl Future<Output = Result<T, Trouble>>,
     ) -> Result<T, ActivityError> {
         let span = tracing::error_span!("step", medium = %job.medium_id, name = %ctx.info().activity_type);
-        run_recorded(ctx, span, step, |trouble| self.record(job, trouble)).await
+        run_recorded(ctx, Account::of(job, step), span, work, |trouble| self.record(job, trouble)).await
     }
 
     async fn record(&self, job: &Job, trouble: Trouble) -> Result<(), StoreError> {
+        let count = |ended: bool, outcome| {
+            if ended {
+                meter::ended(job, outcome)
+            }
+        };
         match &trouble {
             Trouble::Outage(_) => Ok(()),
             Trouble::Waiting(_) if job.shadow => Ok(()),
@@ -56,8 +76,10 @@ impl Runner {
                 self.store.end_shadow(job, Some(cause)).await
             }
             Trouble::Waiting(cause) => self.store.note_waiting(job, cause).await,
-            Trouble::Rejected(cause) => self.store.reject(job, cause).await,
-            Trouble::Failed(cause) => self.store.fail(job, cause).await,
+            Trouble::Rejected(cause) => {
+                self.store.reject(job, cause).await.map(|ended| count(ended, "rejected"))
+            }
+            Trouble::Failed(cause) => self.store.fail(job, cause).await.map(|ended| count(ended, "failed")),
         }
     }
 }
@@ -65,6 +87,7 @@ impl Runner {
 /// For work whose failure has to reach Postgres before Temporal hears of it.
 pub(crate) async fn run_recorded<T, F: Future<Output = Result<(), StoreError>>>(
     ctx: &ActivityContext,
+    account: Account<'_>,
     span: Span,
     work: impl Future<Output = Result<T, Trouble>>,
     record: impl FnOnce(Trouble) -> F,
@@ -84,14 +107,15 @@ pub(crate) async fn run_recorded<T, F: Future<Output = Result<(), StoreError>>>(
             }),
         }
     };
-    with_heartbeats(ctx, recorded).instrument(span).await
+    with_heartbeats(ctx, account, recorded).instrument(span).await
 }
 
 pub(crate) async fn run_chore<T>(
     ctx: &ActivityContext,
+    step: &'static str,
     chore: impl Future<Output = Result<T, Trouble>>,
 ) -> Result<T, ActivityError> {
-    with_heartbeats(ctx, async { chore.await.map_err(report) }).await
+    with_heartbeats(ctx, Account::shared(step), async { chore.await.map_err(report) }).await
 }
 
 /// The log gets the message. Temporal gets the code alone, since a message may describe the file.
@@ -117,12 +141,17 @@ fn report(trouble: Trouble) -> ActivityError {
 /// An activity that ends within one interval, as a photo's do, sends none.
 async fn with_heartbeats<T>(
     ctx: &ActivityContext,
+    account: Account<'_>,
     work: impl Future<Output = Result<T, ActivityError>>,
 ) -> Result<T, ActivityError> {
+    meter::waited(ctx.info());
+    // A workflow's first activity answers for the workflow's start as well.
+    account.add(Measure::Actions, 1 + u64::from(ctx.info().activity_id == "1" && ctx.info().attempt == 1));
     let beat = async {
         loop {
             tokio::time::sleep(HEARTBEAT_INTERVAL).await;
             ctx.record_heartbeat(()).await.ok();
+            account.add(Measure::Actions, 1);
         }
     };
     tokio::select! {

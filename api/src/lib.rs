@@ -19,6 +19,7 @@ pub mod rollouts;
 pub mod search;
 mod session;
 mod slots;
+mod status;
 pub mod tasks;
 pub mod uploads;
 mod waiting;
@@ -28,12 +29,14 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::extract::{DefaultBodyLimit, State};
+use axum::extract::DefaultBodyLimit;
 use axum::http::{HeaderName, HeaderValue, header};
 use axum::response::Response;
 use axum::{Extension, Json, Router, middleware};
 use mekiki_domain::access::BucketFolder;
 use mekiki_domain::job::Job;
+use mekiki_domain::monitoring::Prices;
+use mekiki_monitoring::Monitor;
 use mekiki_store::Store;
 use mekiki_workflows::{Launch, Temporal, TemporalError};
 use tokio::net::TcpListener;
@@ -65,6 +68,8 @@ pub struct ApiConfig {
     /// Whether the admin key may register files on this machine, which the workers must share.
     pub local_files: bool,
     pub concurrent_uploads: usize,
+    pub monitor: Arc<Monitor>,
+    pub prices: Prices,
 }
 
 struct Context {
@@ -128,9 +133,10 @@ fn router(app: App) -> Router {
         .merge(pipelines::routes())
         .merge(rollouts::routes())
         .merge(tasks::routes())
+        .merge(status::routes())
         // Applies to every route above, so a new one cannot be left open.
         .route_layer(middleware::from_fn_with_state(app.clone(), auth::identify_caller))
-        .routes(routes!(health))
+        .merge(status::probe_routes())
         .merge(session::sign_in_route())
         .split_for_parts();
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
@@ -183,13 +189,6 @@ impl Context {
         });
         tokio::time::timeout(START_WAIT, starting).await.ok();
     }
-}
-
-/// Whether the API can reach Postgres.
-#[utoipa::path(get, path = "/health", security(()), responses((status = OK, description = "Ready")))]
-async fn health(State(app): State<App>) -> Result<Json<serde_json::Value>, Problem> {
-    app.store.ping().await?;
-    Ok(Json(serde_json::json!({"status": "ok"})))
 }
 
 /// This document.

@@ -137,9 +137,8 @@ impl From<ObjectError> for Problem {
 /// Turns axum's own plain-text refusals into problems too.
 pub(crate) async fn for_any_error(response: Response) -> Response {
     let status = response.status();
-    if status.as_u16() < 400
-        || response.headers().get(header::CONTENT_TYPE).is_some_and(|kind| kind == MEDIA_TYPE)
-    {
+    let is_json = |kind: &HeaderValue| kind == MEDIA_TYPE || kind == "application/json";
+    if status.as_u16() < 400 || response.headers().get(header::CONTENT_TYPE).is_some_and(is_json) {
         return response;
     }
     let text = axum::body::to_bytes(response.into_body(), 4096).await.unwrap_or_default();

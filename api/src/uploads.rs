@@ -13,6 +13,7 @@ use futures::{Stream, StreamExt};
 use jiff::Timestamp;
 use mekiki_domain::ids::{AlbumId, UploadId};
 use mekiki_domain::media_info::MAX_FILE_BYTES;
+use mekiki_domain::monitoring::Measure;
 use mekiki_domain::pipeline::BUILT_IN_PIPELINES;
 use mekiki_domain::upload::{Place, Upload};
 use mekiki_store::{Admission, NewUpload, Received, StoreError, layout};
@@ -101,6 +102,10 @@ impl Context {
             ..options.describe(received.place(), received.size)
         };
         let admission = self.store.admit(album, new).await;
+        if let Ok(Admission::Accepted { job: Some(job), .. }) = &admission {
+            let labels = [("pipeline", job.pipeline.clone()), ("step", "upload".to_owned())];
+            metrics::counter!(Measure::StoredBytes.name(), &labels).increment(received.size);
+        }
         // A commit whose answer was lost may yet land, so then the bytes are left to the sweep.
         let in_doubt = admission.as_ref().is_err_and(StoreError::is_outage);
         let answer = self.answer(admission).await;

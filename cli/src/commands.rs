@@ -2,6 +2,7 @@
 
 pub mod analyze;
 pub mod bench;
+pub mod doctor;
 pub mod export;
 pub mod failures;
 pub mod keepsakes;
@@ -10,6 +11,7 @@ pub mod people;
 pub mod pipeline;
 pub mod roles;
 pub mod search;
+pub mod status;
 pub mod tasks;
 pub mod up;
 

@@ -4,6 +4,7 @@ mod client;
 mod commands;
 mod import;
 mod pipeline_file;
+mod programs;
 mod session;
 mod settings;
 mod shutdown;
@@ -11,13 +12,15 @@ pub mod stack;
 mod table;
 mod terminal;
 
+use std::io::Write;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    analyze, bench, export, failures, keepsakes, mark, people, pipeline, roles, search, tasks, up,
+    analyze, bench, doctor, export, failures, keepsakes, mark, people, pipeline, roles, search, status,
+    tasks, up,
 };
 use crate::settings::Folders;
 
@@ -63,6 +66,12 @@ enum Command {
     Task(tasks::Tasks),
     /// Drop results that no pipeline in use needs
     Prune(pipeline::Prune),
+    /// Show latency, errors, queues, drift and cost
+    Status(status::ShowStatus),
+    /// Check libraries, programs, models and connections, and say how to mend each
+    Doctor(doctor::Doctor),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
     /// Measure speed, CPU and memory on a folder, in a scratch stack
     Bench(bench::Bench),
     /// Serve the API, against outside Temporal, Postgres and S3
@@ -104,6 +113,13 @@ pub fn main() -> ExitCode {
             )
         }
     }
+}
+
+fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
+    // Into memory first, since `generate` panics at a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "mekiki", &mut script);
+    Ok(std::io::stdout().write_all(&script)?)
 }
 
 /// ring, which the Temporal client is built on, serves every other connection too.
@@ -149,6 +165,9 @@ fn run(Cli { folders, command }: Cli) -> anyhow::Result<ExitCode> {
             Command::Import(command) => command.run(&folders, stop).await,
             Command::Task(command) => command.run(&folders, stop).await,
             Command::Prune(command) => command.run(&folders, stop).await,
+            Command::Status(command) => command.run(&folders, stop).await,
+            Command::Doctor(command) => command.run(&folders, stop).await,
+            Command::Completions { shell } => print_completions(shell).map(done),
             Command::Bench(command) => command.run(&folders, stop).await.map(done),
             Command::Api(command) => command.run(&folders, stop).await.map(done),
             Command::Worker(command) => command.run(&folders, stop).await.map(done),

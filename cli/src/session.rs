@@ -47,7 +47,7 @@ impl ServerSettings {
     ) -> anyhow::Result<ExitCode> {
         let outcome = match &self.server {
             Some(server) => {
-                let client = Client::new(server.clone(), self.key_for(server, folders)?)?;
+                let client = Client::new(server.clone(), key_for(self.key.as_deref(), server, folders)?)?;
                 client.check_health().await?;
                 stop.run_until_cancelled(work(client)).await
             }
@@ -57,17 +57,6 @@ impl ServerSettings {
             note("Interrupted. Nothing is lost: the same command goes on from here.");
             Ok(ExitCode::from(INTERRUPTED))
         })
-    }
-
-    fn key_for(&self, server: &Url, folders: &Folders) -> anyhow::Result<String> {
-        // This machine's admin key is never sent to another.
-        let found =
-            if self.key.is_none() && is_loopback(server) { folders.data()?.admin_key() } else { None };
-        Ok(self
-            .key
-            .clone()
-            .or(found)
-            .ok_or_else(|| WrongCall(format!("set MEKIKI_KEY to a key for {server}")))?)
     }
 
     async fn on_embedded_stack(
@@ -109,4 +98,13 @@ impl ServerSettings {
         }
         Ok(None)
     }
+}
+
+pub fn key_for(given: Option<&str>, server: &Url, folders: &Folders) -> anyhow::Result<String> {
+    // This machine's admin key is never sent to another.
+    let found = if given.is_none() && is_loopback(server) { folders.data()?.admin_key() } else { None };
+    Ok(given
+        .map(str::to_owned)
+        .or(found)
+        .ok_or_else(|| WrongCall(format!("set MEKIKI_KEY to a key for {server}")))?)
 }

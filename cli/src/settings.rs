@@ -1,5 +1,6 @@
 //! Settings, each a flag and an environment variable.
 
+use std::net::SocketAddr;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -7,13 +8,16 @@ use std::sync::Arc;
 use anyhow::Context;
 use clap::builder::BoolishValueParser;
 use clap::{ArgAction, Args};
+use mekiki_domain::monitoring::Prices;
 use mekiki_media::DecoderLimits;
+use mekiki_monitoring::Monitor;
 use mekiki_store::objects::{Objects, S3, S3Config};
 use mekiki_vision::{Device, ModelFolders};
 use mekiki_workers::{CpuOptions, Webhook};
 use mekiki_workflows::{Temporal, TemporalConfig};
 use reqwest::Url;
 use temporalio_client::{ClientTlsOptions, TlsOptions};
+use tokio::net::TcpListener;
 
 use crate::WrongCall;
 use crate::stack::DataFolder;
@@ -123,6 +127,65 @@ pub struct EmbeddedSettings {
     pub min_free_mb: u64,
     #[command(flatten)]
     pub workers: WorkerSettings,
+    #[command(flatten)]
+    pub prices: PriceSettings,
+}
+
+/// The defaults are round figures in dollars, to be replaced with your own.
+#[derive(Args)]
+#[command(next_help_heading = "Prices, for the status")]
+pub struct PriceSettings {
+    /// An hour of one CPU worker
+    #[arg(long, env = "MEKIKI_PRICE_CPU_WORKER_HOUR", default_value = "0.1", value_parser = price, value_name = "PRICE")]
+    price_cpu_worker_hour: f64,
+    /// An hour of one GPU worker, with or without a GPU
+    #[arg(long, env = "MEKIKI_PRICE_GPU_WORKER_HOUR", default_value = "0.1", value_parser = price, value_name = "PRICE")]
+    price_gpu_worker_hour: f64,
+    /// A gigabyte in the object store for a month
+    #[arg(long, env = "MEKIKI_PRICE_OBJECTS_GB_MONTH", default_value = "0.02", value_parser = price, value_name = "PRICE")]
+    price_objects_gb_month: f64,
+    /// A gigabyte in Postgres for a month
+    #[arg(long, env = "MEKIKI_PRICE_POSTGRES_GB_MONTH", default_value = "0.1", value_parser = price, value_name = "PRICE")]
+    price_postgres_gb_month: f64,
+    /// A million of Temporal's actions
+    #[arg(long, env = "MEKIKI_PRICE_MILLION_ACTIONS", default_value = "1", value_parser = price, value_name = "PRICE")]
+    price_million_actions: f64,
+}
+
+impl PriceSettings {
+    pub fn get(&self) -> Prices {
+        Prices {
+            cpu_worker_hour: self.price_cpu_worker_hour,
+            gpu_worker_hour: self.price_gpu_worker_hour,
+            objects_gb_month: self.price_objects_gb_month,
+            postgres_gb_month: self.price_postgres_gb_month,
+            million_actions: self.price_million_actions,
+        }
+    }
+}
+
+fn price(text: &str) -> Result<f64, &'static str> {
+    let price = text.trim().parse().ok().filter(|price: &f64| price.is_finite() && *price >= 0.0);
+    price.ok_or("give a number such as 0.25, with a point and no currency")
+}
+
+#[derive(Args)]
+pub struct MetricsSettings {
+    /// Where to serve /metrics, /live and /ready, which need no key there [default: nowhere]
+    #[arg(long, env = "MEKIKI_METRICS_LISTEN", value_name = "IP:PORT")]
+    metrics_listen: Option<SocketAddr>,
+}
+
+impl MetricsSettings {
+    /// Serves from now on, until the process ends.
+    pub async fn serve(&self, monitor: &Arc<Monitor>) -> anyhow::Result<()> {
+        if let Some(address) = self.metrics_listen {
+            let listener =
+                TcpListener::bind(address).await.with_context(|| format!("listening on {address}"))?;
+            tokio::spawn(monitor.clone().serve(listener));
+        }
+        Ok(())
+    }
 }
 
 #[derive(Args)]

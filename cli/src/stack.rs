@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, anyhow};
 use mekiki_api::ApiConfig;
+use mekiki_monitoring::Monitor;
 use mekiki_store::Store;
 use mekiki_store::objects::{Folder, Objects};
 use mekiki_workers::{Models, Setup, run_cpu, run_gpu};
@@ -43,6 +44,7 @@ pub(crate) struct Stack {
     pub address: Url,
     pub temporal_ui: Url,
     pub sign_in_token: String,
+    pub monitor: Arc<Monitor>,
     key: String,
     roles: JoinSet<anyhow::Result<()>>,
     stop_roles: CancellationToken,
@@ -89,6 +91,8 @@ impl Stack {
         let store = Store::new(pool, Objects::Folder(Arc::new(folder)));
         let (temporal, key) = (temporal_server.client(), data.admin_key_or_create()?);
 
+        let prices = settings.prices.get();
+        let monitor = Monitor::new(store.clone(), temporal.clone(), Some(prices));
         let (mut roles, stop_roles) = (JoinSet::new(), CancellationToken::new());
         let setup = Setup {
             store: store.clone(),
@@ -110,6 +114,8 @@ impl Stack {
             sources: Vec::new(),
             local_files: true,
             concurrent_uploads: CONCURRENT_UPLOADS,
+            monitor: monitor.clone(),
+            prices,
         };
         listener.set_nonblocking(true)?;
         let api = mekiki_api::serve(listener.try_into()?, setup.store, setup.temporal, config, setup.stop);
@@ -121,6 +127,7 @@ impl Stack {
             address,
             temporal_ui,
             sign_in_token,
+            monitor,
             key,
             roles,
             stop_roles,
@@ -153,6 +160,7 @@ impl Stack {
             outcome = work => Some(outcome),
             error = self.postgres.service.keep_alive() => Some(Err(error)),
             error = temporal => Some(Err(error)),
+            never = self.monitor.watch() => never,
             Some(ended) = self.roles.join_next() => Some(Err(match ended {
                 Ok(Ok(())) => anyhow!("a part of mekiki stopped by itself"),
                 Ok(Err(error)) => error,
@@ -166,6 +174,7 @@ impl Stack {
         self.ownership.withdraw();
         self.stop_roles.cancel();
         while self.roles.join_next().await.is_some() {}
+        self.monitor.flush().await;
         self.store.close().await;
         let temporal = async {
             if let Some(temporal) = &mut self.temporal {

@@ -34,7 +34,7 @@ pub async fn run_cpu(setup: Setup, options: CpuOptions) -> anyhow::Result<()> {
         until_it_works(stop, || store.enable_webhook()).await;
     }
     let renderer = Renderer::new(options.program.clone(), vec!["decoder".into()], options.decoder_limits);
-    let renders = RenderActivities::new(store.clone(), temporal.clone(), renderer);
+    let renders = RenderActivities::new(store.clone(), temporal.clone(), renderer, setup.slots);
     let render_setup = Setup { slots: options.render_slots, ..setup.clone() };
     // A render takes longer than any drain, so it starts again elsewhere at once.
     let rendering = serve(&render_setup, RENDER_QUEUE, Duration::ZERO, |options| {
@@ -42,7 +42,7 @@ pub async fn run_cpu(setup: Setup, options: CpuOptions) -> anyhow::Result<()> {
         Ok(())
     });
     let decoders = DecoderPool::new(options.program, vec!["decoder".into()], options.decoder_limits);
-    let activities = CpuActivities::new(store.clone(), temporal.clone(), decoders);
+    let activities = CpuActivities::new(store.clone(), temporal.clone(), decoders, setup.slots);
     let register = |options: &mut WorkerOptions| {
         options.register_activities(activities);
         Ok(register_workflows(options)?)

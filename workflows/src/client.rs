@@ -1,11 +1,12 @@
 //! The connection to Temporal, and starting workflows.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use mekiki_domain::ids::{AlbumId, TaskId, sha256_hex};
 use mekiki_domain::job::Job;
 use mekiki_domain::keepsake::Keepsake;
+use mekiki_domain::monitoring::Measure;
 use mekiki_domain::pipeline::Pipeline;
 use temporalio_client::errors::WorkflowStartError;
 use temporalio_client::{
@@ -139,11 +140,24 @@ impl Temporal {
         &self,
         start: impl FnOnce(Client) -> F,
     ) -> Result<(), TemporalError> {
-        match start(self.client().await?.clone()).await {
-            Ok(_) | Err(WorkflowStartError::AlreadyStarted { .. }) => Ok(()),
-            Err(error) => Err(TemporalError::of(error)),
-        }
+        metered(async {
+            match start(self.client().await?.clone()).await {
+                Ok(_) | Err(WorkflowStartError::AlreadyStarted { .. }) => Ok(()),
+                Err(error) => Err(TemporalError::of(error)),
+            }
+        })
+        .await
     }
+}
+
+pub(crate) async fn metered(
+    call: impl Future<Output = Result<(), TemporalError>>,
+) -> Result<(), TemporalError> {
+    let (began, outcome) = (Instant::now(), call.await);
+    metrics::histogram!(Measure::CallTime.name(), "dependency" => "temporal").record(began.elapsed());
+    metrics::counter!(Measure::CallErrors.name(), "dependency" => "temporal")
+        .increment(outcome.is_err().into());
+    outcome
 }
 
 /// Starting a workflow whose id is running does nothing. One that has ended runs again.

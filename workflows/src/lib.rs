@@ -7,6 +7,7 @@ pub mod keepsakes;
 pub mod medium;
 pub mod people;
 pub mod pipelines;
+pub mod queues;
 mod setup;
 pub mod tasks;
 #[cfg(test)]

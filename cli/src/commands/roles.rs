@@ -1,19 +1,25 @@
 //! `mekiki api`, `mekiki worker` and `mekiki migrate`: one role each, against outside services.
 
 use std::net::SocketAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use clap::{Args, ValueEnum};
 use mekiki_api::ApiConfig;
 use mekiki_domain::access::BucketFolder;
+use mekiki_domain::monitoring::Prices;
+use mekiki_monitoring::Monitor;
 use mekiki_store::{Store, StoreError};
 use mekiki_workers::{Models, Setup, run_cpu, run_gpu};
+use mekiki_workflows::Temporal;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use crate::WrongCall;
-use crate::settings::{Database, Folders, S3Settings, TemporalSettings, WorkerSettings};
+use crate::settings::{
+    Database, Folders, MetricsSettings, PriceSettings, S3Settings, TemporalSettings, WorkerSettings,
+};
 use crate::stack::{CONCURRENT_UPLOADS, USUAL_API_PORT};
 
 /// Keys are stored under a plain hash, which protects only those that cannot be guessed.
@@ -22,6 +28,8 @@ const HEALTH_FILE_REFRESH: Duration = Duration::from_secs(10);
 
 #[derive(Args)]
 struct Services {
+    #[command(flatten)]
+    metrics: MetricsSettings,
     #[command(flatten)]
     database: Database,
     #[command(flatten)]
@@ -48,6 +56,8 @@ pub struct Api {
     concurrent_uploads: usize,
     #[command(flatten)]
     services: Services,
+    #[command(flatten)]
+    prices: PriceSettings,
 }
 
 #[derive(Args)]
@@ -75,16 +85,29 @@ enum Queue {
 }
 
 impl Services {
-    /// `None` if told to stop while waiting for Postgres.
-    async fn store(&self, stop: &CancellationToken) -> anyhow::Result<Option<Store>> {
+    /// Runs a role once Postgres answers, and watches it from before then until it has stopped.
+    async fn run(
+        &self,
+        prices: Option<Prices>,
+        stop: &CancellationToken,
+        role: impl AsyncFnOnce(Store, Temporal, Arc<Monitor>) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
         let pool = mekiki_store::connect(&self.database.database_url, self.database.database_connections)?;
+        let (store, temporal) = (Store::new(pool.clone(), self.s3.connect().await), self.temporal.connect()?);
+        let monitor = Monitor::new(store.clone(), temporal.clone(), prices);
+        self.metrics.serve(&monitor).await?;
         let Some(current) =
             once_reachable(stop, async || mekiki_store::schema_is_current(&pool).await).await?
         else {
-            return Ok(None);
+            return Ok(());
         };
         ensure!(current, "the database is not up to this release; run `mekiki migrate`");
-        Ok(Some(Store::new(pool, self.s3.connect().await)))
+        let outcome = tokio::select! {
+            outcome = role(store, temporal, monitor.clone()) => outcome,
+            never = monitor.watch() => never,
+        };
+        monitor.flush().await;
+        outcome
     }
 }
 
@@ -103,37 +126,54 @@ impl Api {
             admin_key.len() >= SHORTEST_ADMIN_KEY,
             WrongCall(format!("the admin key needs {SHORTEST_ADMIN_KEY} characters or more"))
         );
-        let temporal = self.services.temporal.connect()?;
-        let Some(store) = self.services.store(&stop).await? else { return Ok(()) };
         let sources = self.s3_sources.iter().map(|source| source.trim().trim_start_matches("s3://"));
         let sources = sources
             .filter(|source| !source.is_empty())
             .map(|source| BucketFolder(source.to_owned()))
             .collect();
-        let config = ApiConfig {
-            admin_key,
-            sign_in_token: None,
-            temporal_ui: self.temporal_ui,
-            sources,
-            local_files: false,
-            concurrent_uploads: self.concurrent_uploads,
+        let prices = self.prices.get();
+        let serve = async |store, temporal, monitor| {
+            let config = ApiConfig {
+                admin_key,
+                sign_in_token: None,
+                temporal_ui: self.temporal_ui,
+                sources,
+                local_files: false,
+                concurrent_uploads: self.concurrent_uploads,
+                monitor,
+                prices,
+            };
+            let listener = TcpListener::bind(self.listen)
+                .await
+                .with_context(|| format!("listening on {}", self.listen))?;
+            tracing::info!("serving on http://{}", listener.local_addr()?);
+            Ok(mekiki_api::serve(listener, store, temporal, config, stop.clone()).await?)
         };
-        let listener =
-            TcpListener::bind(self.listen).await.with_context(|| format!("listening on {}", self.listen))?;
-        tracing::info!("serving on http://{}", listener.local_addr()?);
-        Ok(mekiki_api::serve(listener, store, temporal, config, stop).await?)
+        self.services.run(Some(prices), &stop, serve).await
     }
 }
 
 impl Worker {
     pub async fn run(self, folders: &Folders, stop: CancellationToken) -> anyhow::Result<()> {
-        let temporal = self.services.temporal.connect()?;
-        let Some(store) = self.services.store(&stop).await? else { return Ok(()) };
+        self.services
+            .run(None, &stop, async |store, temporal, _| {
+                self.work(folders, store, temporal, stop.clone()).await
+            })
+            .await
+    }
+
+    async fn work(
+        &self,
+        folders: &Folders,
+        store: Store,
+        temporal: Temporal,
+        stop: CancellationToken,
+    ) -> anyhow::Result<()> {
         let setup = Setup {
             store: store.clone(),
             temporal,
             slots: self.settings.slots(),
-            version: self.worker_version,
+            version: self.worker_version.clone(),
             stop,
         };
         let working = match self.queue {

@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::DEFAULT_ALBUM;
 use crate::import::{self, ImportOptions, report};
-use crate::settings::{EmbeddedSettings, Folders};
+use crate::settings::{EmbeddedSettings, Folders, MetricsSettings};
 use crate::stack::{Parts, Stack};
 use crate::terminal::note;
 
@@ -19,6 +19,8 @@ pub struct Up {
     /// The port to serve on [default: 7680, or any if that is taken]
     #[arg(long, env = "MEKIKI_PORT")]
     port: Option<u16>,
+    #[command(flatten)]
+    metrics: MetricsSettings,
     #[command(flatten)]
     embedded: EmbeddedSettings,
 }
@@ -35,6 +37,10 @@ impl Up {
         };
         let starting = Stack::start(ownership, folders, &self.embedded, Parts::Service, self.port);
         let Some(mut stack) = stop.run_until_cancelled(starting).await.transpose()? else { return Ok(()) };
+        if let Err(error) = self.metrics.serve(&stack.monitor).await {
+            stack.stop().await;
+            return Err(error);
+        }
         println!("mekiki is ready. Ctrl-C stops it.");
         println!("  Web page     {}#token={}", stack.address, stack.sign_in_token);
         println!("  API          {}", stack.address);

@@ -10,6 +10,7 @@ use tempfile::TempDir;
 use tokio::process::Command;
 
 use super::Service;
+use crate::programs;
 
 const USER: &str = "mekiki";
 /// `nobody`, since Postgres refuses to run as root.
@@ -89,7 +90,7 @@ async fn create_cluster(cluster: &Path) -> anyhow::Result<()> {
 }
 
 fn unprivileged(program: &str) -> Command {
-    let mut command = Command::new(program);
+    let mut command = programs::command(program);
     command.current_dir("/").env("LC_ALL", "C");
     if rustix::process::geteuid().is_root() {
         leave_root(&mut command);

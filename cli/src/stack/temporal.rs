@@ -10,6 +10,7 @@ use tokio::net::TcpStream;
 use tokio::process::Command;
 
 use super::{Service, listen_preferring};
+use crate::programs;
 
 const STATE: &str = "temporal";
 const STARTED_ONCE: &str = "started-once";
@@ -97,7 +98,7 @@ fn command(state: &Path, port: u16, ui_port: u16) -> anyhow::Result<Command> {
         std::fs::remove_dir_all(state).ok();
     }
     std::fs::create_dir_all(state)?;
-    let mut command = Command::new("temporal");
+    let mut command = programs::command("temporal");
     // A relative name, since the server pastes it into a URL.
     command.current_dir(state).args([
         "server",

@@ -13,6 +13,7 @@ pub mod ids;
 pub mod job;
 pub mod keepsake;
 pub mod media_info;
+pub mod monitoring;
 pub mod people;
 pub mod period;
 pub mod person;

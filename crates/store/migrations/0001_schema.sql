@@ -125,6 +125,7 @@ create table media (
 create unique index on media (album_id, position);
 create index on media (due_at) where due_at is not null;
 create index on media (album_id) where state = 'pending';
+create index on media (bulk, queued_at) where state = 'pending';
 create index on media (position) where error is not null and state <> 'rejected';
 create index on media (album_id, pair_id) where pair_id is not null;
 create index on media (pipeline, queued_at);
@@ -367,3 +368,15 @@ create table webhook_deliveries (
     due_at timestamptz not null default now()
 );
 create index on webhook_deliveries (due_at);
+
+-- What every process has counted and timed, by five minutes for two days, and by the day for good.
+create table rollups (
+    daily boolean not null,
+    at timestamptz not null,
+    measure text not null,
+    pipeline text not null,
+    label text not null,
+    counts bigint[] not null,
+    sum double precision not null,
+    primary key (daily, at, measure, pipeline, label)
+);

@@ -11,9 +11,9 @@ use crate::lock::LockedAlbum;
 use crate::{Paging, Result, Store, layout, unwrap_json};
 
 impl Store {
-    /// The file is at fault, so nothing tries it again.
-    pub async fn reject(&self, job: &Job, cause: &Cause) -> Result<()> {
-        let Some(mut locked) = self.lock_for(job).await? else { return Ok(()) };
+    /// The file is at fault, so nothing tries it again. False where the job was not wanted.
+    pub async fn reject(&self, job: &Job, cause: &Cause) -> Result<bool> {
+        let Some(mut locked) = self.lock_for(job).await? else { return Ok(false) };
         sqlx::query("update media set state = 'rejected', error = $2, due_at = null where id = $1")
             .bind(job.medium_id.0)
             .bind(Json(cause))
@@ -21,12 +21,12 @@ impl Store {
             .await?;
         locked.announce(Change::Rejected, &[job.medium_id.0]).await?;
         locked.discard(&[layout::video_frames(job)]).await?;
-        locked.commit().await
+        locked.commit().await.map(|()| true)
     }
 
-    /// Counts one failure for the generation, however many of its activities report one.
-    pub async fn fail(&self, job: &Job, cause: &Cause) -> Result<()> {
-        let Some(mut locked) = self.lock_for(job).await? else { return Ok(()) };
+    /// Counts one failure for the generation, however many of its activities report one, and says whether this was it.
+    pub async fn fail(&self, job: &Job, cause: &Cause) -> Result<bool> {
+        let Some(mut locked) = self.lock_for(job).await? else { return Ok(false) };
         let failures: i32 = sqlx::query_scalar("select failures + 1 from media where id = $1")
             .bind(job.medium_id.0)
             .fetch_one(&mut *locked.tx)
@@ -46,7 +46,7 @@ impl Store {
             locked.announce(Change::Parked, &[job.medium_id.0]).await?;
         }
         locked.discard(&[layout::video_frames(job)]).await?;
-        locked.commit().await
+        locked.commit().await.map(|()| true)
     }
 
     /// Says why a pending medium makes no progress, without counting it against the medium.

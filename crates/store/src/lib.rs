@@ -19,6 +19,7 @@ mod keys;
 pub mod layout;
 mod lock;
 mod marks;
+mod meter;
 pub mod objects;
 mod people;
 mod pipelines;
@@ -26,6 +27,7 @@ mod portraits;
 mod publishing;
 mod records;
 mod rollouts;
+mod rollups;
 mod schema;
 mod search;
 mod sessions;
@@ -48,9 +50,10 @@ pub use crate::identity::Identity;
 pub use crate::intake::Received;
 pub use crate::jobs::{Original, StepResult, Work};
 pub use crate::marks::Marks;
+use crate::meter::{POSTGRES, count_error, timed};
 use crate::objects::{ObjectError, Objects};
 pub use crate::people::{PersonChanges, Snapshot};
-pub use crate::publishing::Publication;
+pub use crate::publishing::{Publication, Published};
 pub use crate::records::MediumFiles;
 pub use crate::schema::{migrate, schema_is_current};
 pub use crate::search::SearchCursor;
@@ -78,7 +81,7 @@ pub enum StoreError {
     #[error(transparent)]
     Keepsake(#[from] Refusal),
     #[error("Postgres: {0}")]
-    Database(#[from] sqlx::Error),
+    Database(#[source] sqlx::Error),
     #[error(transparent)]
     Objects(#[from] ObjectError),
     #[error("the album's time zone: {0}")]
@@ -113,8 +116,15 @@ impl Store {
     }
 
     pub async fn ping(&self) -> Result<()> {
-        sqlx::query("select 1").execute(&self.pool).await?;
+        timed(POSTGRES, sqlx::query("select 1").execute(&self.pool)).await?;
         Ok(())
+    }
+}
+
+impl From<sqlx::Error> for StoreError {
+    fn from(error: sqlx::Error) -> Self {
+        count_error(POSTGRES);
+        Self::Database(error)
     }
 }
 

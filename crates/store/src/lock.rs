@@ -13,6 +13,7 @@ use tokio::sync::{Mutex, OwnedMutexGuard};
 use uuid::Uuid;
 
 use crate::keepsakes::schedule::SETTLING_SECONDS;
+use crate::meter::{POSTGRES, timed};
 use crate::{Result, Store, StoreError, found, variant_name};
 
 pub(crate) struct LockedAlbum {
@@ -40,7 +41,8 @@ impl AlbumQueues {
 impl Store {
     /// A transaction whose locks a frozen or unplugged client cannot keep.
     pub(crate) async fn begin(&self) -> Result<Transaction<'static, Postgres>> {
-        Ok(self.pool.begin_with("begin; set local idle_in_transaction_session_timeout = '60s'").await?)
+        let begin = self.pool.begin_with("begin; set local idle_in_transaction_session_timeout = '60s'");
+        Ok(timed(POSTGRES, begin).await?)
     }
 
     pub(crate) async fn lock(&self, album: AlbumId) -> Result<LockedAlbum> {

@@ -20,6 +20,7 @@ use tokio_util::io::ReaderStream;
 pub use self::folder::Folder;
 pub use self::local_file::{describe_local_file, modification_time};
 pub use self::s3::{PresignedPut, S3, S3Config};
+use crate::meter::{OBJECTS, count_error, timed};
 
 pub(crate) const READ_CHUNK: usize = 256 << 10;
 
@@ -79,6 +80,14 @@ impl Objects {
         }
     }
 
+    /// Reads a key that is not there: unlike a look at its size, that tells a missing bucket from a missing object.
+    pub async fn ping(&self) -> Result<()> {
+        match self.get("ping").await {
+            Err(ObjectError::Missing) => Ok(()),
+            outcome => outcome.map(drop),
+        }
+    }
+
     /// Whether there is room to take on another medium.
     pub fn check_room(&self) -> Result<()> {
         match self {
@@ -89,10 +98,13 @@ impl Objects {
 
     /// Durable on return, and never seen in part.
     pub async fn put(&self, key: &str, bytes: Bytes) -> Result<()> {
-        match self {
-            Self::Folder(folder) => folder.put(key, bytes).await,
-            Self::S3(s3) => s3.put(key, bytes).await,
-        }
+        metered(async {
+            match self {
+                Self::Folder(folder) => folder.put(key, bytes).await,
+                Self::S3(s3) => s3.put(key, bytes).await,
+            }
+        })
+        .await
     }
 
     /// As `put`, in bounded memory. Returns the size and the SHA-256.
@@ -106,30 +118,40 @@ impl Objects {
             size += chunk.len() as u64;
             digest.update(chunk);
         });
-        match self {
-            Self::Folder(folder) => folder.put_stream(key, body.boxed()).await?,
-            Self::S3(s3) => s3.put_stream(key, body.boxed()).await?,
-        }
+        // Not timed, since the sender sets the pace.
+        let stored = match self {
+            Self::Folder(folder) => folder.put_stream(key, body.boxed()).await,
+            Self::S3(s3) => s3.put_stream(key, body.boxed()).await,
+        };
+        stored.inspect_err(count_outage)?;
         Ok((size, hex::encode(digest.finalize())))
     }
 
     pub async fn get(&self, key: &str) -> Result<Bytes> {
-        match self {
-            Self::Folder(folder) => folder.get(key).await,
-            Self::S3(s3) => s3.get(key).await,
-        }
+        metered(async {
+            match self {
+                Self::Folder(folder) => folder.get(key).await,
+                Self::S3(s3) => s3.get(key).await,
+            }
+        })
+        .await
     }
 
     pub async fn size(&self, key: &str) -> Result<u64> {
-        match self {
-            Self::Folder(folder) => Ok(folder.open(key).await?.metadata()?.len()),
-            Self::S3(s3) => s3.size(key).await,
-        }
+        metered(async {
+            match self {
+                Self::Folder(folder) => Ok(folder.open(key).await?.metadata()?.len()),
+                Self::S3(s3) => s3.size(key).await,
+            }
+        })
+        .await
     }
 
     /// A range that lies within the bytes at `place`, or all of them.
     pub async fn read(&self, place: &Place, range: Option<Range<u64>>) -> Result<ByteStream> {
-        let Some(file) = self.on_disk(place).await? else { return self.s3()?.read(place, range).await };
+        let Some(file) = self.on_disk(place).await? else {
+            return metered(self.s3()?.read(place, range)).await;
+        };
         let Range { start, end } = range.unwrap_or(0..u64::MAX);
         let mut file = tokio::fs::File::from_std(file);
         file.seek(io::SeekFrom::Start(start)).await?;
@@ -142,7 +164,7 @@ impl Objects {
         if let Some(file) = self.on_disk(place).await? {
             return Ok(file);
         }
-        let mut body = self.s3()?.read(place, None).await?;
+        let mut body = metered(self.s3()?.read(place, None)).await?;
         let mut file = tokio::fs::File::from_std(tempfile::tempfile()?);
         while let Some(chunk) = body.try_next().await? {
             file.write_all(&chunk).await?;
@@ -154,10 +176,13 @@ impl Objects {
 
     /// Succeeds where there is nothing to delete.
     pub async fn delete(&self, key: &str) -> Result<()> {
-        match self {
-            Self::Folder(folder) => folder.delete(key).await,
-            Self::S3(s3) => s3.delete(key).await,
-        }
+        metered(async {
+            match self {
+                Self::Folder(folder) => folder.delete(key).await,
+                Self::S3(s3) => s3.delete(key).await,
+            }
+        })
+        .await
     }
 
     /// `prefix` ends in a slash.
@@ -192,6 +217,16 @@ impl Objects {
             }
             _ => Ok(None),
         }
+    }
+}
+
+async fn metered<T>(call: impl Future<Output = Result<T>>) -> Result<T> {
+    timed(OBJECTS, call).await.inspect_err(count_outage)
+}
+
+fn count_outage(error: &ObjectError) {
+    if matches!(error, ObjectError::Unavailable(_) | ObjectError::Full) {
+        count_error(OBJECTS);
     }
 }
 

@@ -1,5 +1,7 @@
 //! Making an analysis the one that readers see.
 
+use std::time::Duration;
+
 use jiff_sqlx::ToSqlx;
 use mekiki_domain::analysis::Analysis;
 use mekiki_domain::event::Change;
@@ -17,22 +19,28 @@ use crate::{Result, Store, layout, variant_name};
 
 pub struct Publication<'a> {
     pub pipeline: &'a Pipeline,
-    pub info: MediaInfo,
-    pub analysis: Analysis,
+    pub info: &'a MediaInfo,
+    pub analysis: &'a Analysis,
+}
+
+pub enum Published {
+    /// So long after its upload.
+    First(Duration),
+    Again,
 }
 
 impl Store {
-    /// Commits only if the medium still wants this generation and its album may have this pipeline, and says whether it did.
-    pub async fn publish(&self, job: &Job, publication: Publication<'_>) -> Result<bool> {
+    /// Commits only if the medium still wants this generation and its album may have this pipeline.
+    pub async fn publish(&self, job: &Job, publication: Publication<'_>) -> Result<Option<Published>> {
         let Publication { pipeline, info, analysis } = publication;
         let medium = job.medium_id;
-        let Some(mut locked) = self.lock_for(job).await? else { return Ok(false) };
+        let Some(mut locked) = self.lock_for(job).await? else { return Ok(None) };
         let policy = locked.policy().await?;
         let allowed = policy.choose(Some(&pipeline.name));
         if allowed != pipeline.name {
             locked.redirect(job, allowed).await?;
             locked.commit().await?;
-            return Ok(false);
+            return Ok(None);
         }
         if policy.last_published.as_ref() != Some(&pipeline.name) {
             locked.adopt(&pipeline.name).await?;
@@ -43,14 +51,14 @@ impl Store {
         let earlier_faces =
             if job.generation > 1 { locked.assigned_faces(medium).await? } else { Vec::new() };
         let published_before = locked.withdraw(medium).await?;
-        sqlx::query(
-            "with finished as (update media set state = 'analyzed', error = null, failures = 0, due_at = null, revision = $18
+        let seconds_since_upload: f64 = sqlx::query_scalar( "with finished as (update media set state = 'analyzed', error = null, failures = 0, due_at = null, revision = $18
                                where id = $1)
              insert into publications (medium_id, album_id, pipeline, prepare_version, faces_version, scene_version,
                                        info, analysis, quality, captured, burst_time,
                                        taken, kind, smiling, scenes, subjects, signature, sha256)
              select $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17::bit(256), min(sha256)
-             from uploads where medium_id = $1 and not motion",
+             from uploads where medium_id = $1 and not motion
+             returning (select extract(epoch from clock_timestamp() - min(created_at))::float8 from uploads where medium_id = $1)",
         )
         .bind(medium.0)
         .bind(job.album_id.0)
@@ -58,8 +66,8 @@ impl Store {
         .bind(pipeline.version(Step::Prepare))
         .bind(pipeline.version(Step::Faces))
         .bind(pipeline.version(Step::Scene))
-        .bind(Json(&info))
-        .bind(Json(&analysis))
+        .bind(Json(info))
+        .bind(Json(analysis))
         .bind(analysis.quality.score)
         .bind(Json(&captured))
         .bind(burst_time.map(ToSqlx::to_sqlx))
@@ -69,8 +77,7 @@ impl Store {
         .bind(analysis.scene_labels())
         .bind(analysis.subject_labels())
         .bind(signature(likeness.as_slice()))
-.bind(CODE_REVISION)
-        .execute(&mut *locked.tx)
+.bind(CODE_REVISION).fetch_one(&mut *locked.tx)
         .await?;
         let change = if published_before { Change::Republished } else { Change::Published };
         locked.announce(change, &[medium.0]).await?;
@@ -87,7 +94,10 @@ impl Store {
             locked.discard(&[layout::video_frames(job)]).await?;
         }
         locked.commit().await?;
-        Ok(true)
+        Ok(Some(match published_before {
+            true => Published::Again,
+            false => Published::First(Duration::from_secs_f64(seconds_since_upload.max(0.0))),
+        }))
     }
 }
 

@@ -116,6 +116,10 @@ impl Stored {
         self.store.save_result(job, &self.pipeline, scene).await.unwrap();
         let mut analysis = combine(&info, faces, Bodies::default(), &views);
         analysis.quality.score = quality;
-        self.store.publish(job, Publication { pipeline: &self.pipeline, info, analysis }).await.unwrap()
+        self.store
+            .publish(job, Publication { pipeline: &self.pipeline, info: &info, analysis: &analysis })
+            .await
+            .unwrap()
+            .is_some()
     }
 }

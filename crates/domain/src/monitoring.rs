@@ -1,0 +1,20 @@
+//! What an operator watches, worked out from the tallies that every process keeps.
+
+mod cost;
+mod drift;
+mod measure;
+mod status;
+mod tally;
+#[cfg(test)]
+mod tests;
+
+pub use self::cost::{Cost, CostLine, Prices};
+pub use self::drift::{Drift, Shift};
+pub use self::measure::Measure;
+pub use self::status::{Backlog, Database, Health, History, Observed, Queue, QueueDepth, State, Status};
+pub use self::tally::{Percentiles, Tally};
+
+/// The days of tallies that drift and cost are worked out from.
+pub const DAYS_READ: i32 = 30;
+/// The length of the short rollups.
+pub const INTERVAL_SECONDS: i64 = 300;

@@ -1,0 +1,113 @@
+//! Metrics, rollups, readiness and the status. Other crates only record values, through `metrics`.
+
+mod gauges;
+mod health;
+mod listener;
+mod recorder;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use futures::future::join_all;
+use jiff::{SignedDuration, Timestamp};
+use mekiki_domain::monitoring::{
+    Health, History, INTERVAL_SECONDS, Measure, Observed, Prices, State, Status,
+};
+use mekiki_store::{Store, StoreError};
+use mekiki_workflows::Temporal;
+use mekiki_workflows::queues::{QUEUES, short_name};
+use tokio::sync::Mutex;
+
+use crate::health::PATIENCE;
+pub use crate::listener::{PROMETHEUS_TEXT, Readiness};
+use crate::recorder::RECORDER;
+
+/// The most that a killed process loses of its tallies.
+const FLUSH_INTERVAL: Duration = Duration::from_secs(10);
+pub const LONGEST_WINDOW: SignedDuration = SignedDuration::from_hours(24);
+
+pub struct Monitor {
+    store: Store,
+    temporal: Temporal,
+    /// Only the API has them, and only it reports on the whole system.
+    prices: Option<Prices>,
+    last_health: Mutex<Option<(Instant, Health)>>,
+}
+
+impl Monitor {
+    /// From now on, what this process records is kept.
+    pub fn new(store: Store, temporal: Temporal, prices: Option<Prices>) -> Arc<Self> {
+        std::sync::LazyLock::force(&RECORDER);
+        Arc::new(Self { store, temporal, prices, last_health: Mutex::default() })
+    }
+
+    /// Probes and flushes until it is dropped.
+    pub async fn watch(&self) -> ! {
+        loop {
+            tokio::time::sleep(FLUSH_INTERVAL).await;
+            self.health().await;
+            self.flush().await;
+            RECORDER.prometheus.run_upkeep();
+        }
+    }
+
+    /// Adds this process's tallies to the rollups. While Postgres is away they wait.
+    pub async fn flush(&self) {
+        let tallies = RECORDER.take();
+        if !tallies.is_empty()
+            && !matches!(
+                tokio::time::timeout(PATIENCE, self.store.add_to_rollups(&tallies)).await,
+                Ok(Ok(()))
+            )
+        {
+            RECORDER.put_back(tallies);
+        }
+    }
+
+    /// The window begins with the five minutes that its start falls in.
+    pub async fn status(&self, window: SignedDuration, prices: Prices) -> Result<Status, StoreError> {
+        self.flush().await;
+        let (now, health, store) = (Timestamp::now(), self.health().await, &self.store);
+        let since =
+            now - window - SignedDuration::from_secs((now - window).as_second() % INTERVAL_SECONDS + 1);
+        let depth = async |queue: &'static str| {
+            let asking = tokio::time::timeout(PATIENCE, self.temporal.depth(queue));
+            let depth =
+                if health.temporal == State::Up { asking.await.ok().and_then(Result::ok) } else { None };
+            (short_name(queue), depth)
+        };
+        let observed = Observed {
+            now,
+            window_seconds: now.duration_since(since).as_secs() as u64,
+            recent: store.recent_tallies(since).await?.into_iter().map(|(_, tally)| tally).collect(),
+            daily: store.daily_tallies().await?,
+            ever: store.tallies_of_all_time(&[Measure::StoredBytes, Measure::Latency]).await?,
+            backlog: store.backlog().await?,
+            queues: join_all(QUEUES.map(depth)).await,
+            health,
+            postgres: store.database().await?,
+        };
+        Ok(Status::of(observed, prices))
+    }
+
+    pub async fn history(&self) -> Result<History, StoreError> {
+        let now = Timestamp::now();
+        Ok(History::of(
+            self.store.recent_tallies(now - LONGEST_WINDOW).await?,
+            &self.store.daily_tallies().await?,
+            now,
+        ))
+    }
+
+    /// In Prometheus's text format.
+    pub async fn metrics(&self) -> String {
+        let (health, mut text) = (self.health().await, String::new());
+        if let Some(prices) = self.prices.filter(|_| health.postgres == State::Up) {
+            match self.status(SignedDuration::ZERO, prices).await {
+                Ok(status) => text = gauges::of_the_system(&status),
+                Err(error) => tracing::warn!("the system's gauges are missing from this scrape: {error}"),
+            }
+        }
+        text + &RECORDER.prometheus.render()
+    }
+}
