@@ -38,6 +38,7 @@ impl RenderActivities {
     /// The size of the file, unless the keepsake was changed or deleted meanwhile.
     pub(crate) async fn render_keepsake(&self, job: &RenderJob) -> Result<Option<u64>, Trouble> {
         let Some(keepsake) = self.store.keepsake_to_render(job).await? else { return Ok(None) };
+        tracing::info!("rendering");
         let music = match keepsake.music {
             true => Some(self.open_music(&keepsake).await?),
             false => None,

@@ -1,5 +1,7 @@
 //! Nobody in the wrong album. The routes come from the OpenAPI document, so none can be forgotten.
 
+use mekiki_domain::ids::KeepsakeId;
+use mekiki_domain::keepsake::{Keepsake, KeepsakeKind};
 use reqwest::Method;
 use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -14,7 +16,8 @@ struct Family {
 }
 
 impl Family {
-    async fn new(admin: &Caller) -> Self {
+    async fn new(deployment: &Deployment) -> Self {
+        let admin = &deployment.admin;
         let (album, (photo, video)) = (admin.new_album().await, live_photo("astronaut", "pair"));
         let upload = admin.send(&album, &[("external_id", "1")], &photo).await;
         admin.settled(&Caller::medium_of(&album, &upload)).await;
@@ -24,7 +27,21 @@ impl Family {
         admin.post(&format!("{album}/regroup?wait=60"), json!({})).await.expect(200);
         let person = admin.all(&format!("{album}/people")).await.remove(0);
         let (upload, text) = (upload.expect(202), |value: &Value| value.as_str().unwrap().to_owned());
+        // Put there directly, since no route makes one of so few photos.
+        let (album_id, period) = (text(&key["album_id"]).parse().unwrap(), "2024".parse().unwrap());
+        let keepsake = Keepsake::new(KeepsakeId::random(), album_id, KeepsakeKind::Movie, period);
+        let insert = sqlx::query(
+            "insert into keepsakes (id, album_id, kind, period, document) values ($1, $2, 'movie', '2024', $3)",
+        );
+        insert
+            .bind(keepsake.id.0)
+            .bind(album_id.0)
+            .bind(json!(keepsake))
+            .execute(&deployment.database)
+            .await
+            .unwrap();
         let ids = vec![
+            ("{keepsake}", keepsake.id.to_string()),
             ("{album}", text(&key["album_id"])),
             ("{key}", text(&key["id"])),
             ("{upload}", text(&upload["id"])),
@@ -56,7 +73,7 @@ impl Family {
 async fn keys_reach_their_own_album_and_nothing_else() {
     let deployment = Deployment::start(&[("MEKIKI_CONCURRENT_UPLOADS", "2")]).await;
     let admin = &deployment.admin;
-    let (ours, theirs) = (Family::new(admin).await, Family::new(admin).await);
+    let (ours, theirs) = (Family::new(&deployment).await, Family::new(&deployment).await);
     every_route_keeps_albums_apart(admin, &ours, &theirs).await;
     objects_are_registered_only_from_the_albums_own_folder(&deployment, &ours).await;
     limits_are_refused_with_their_status(admin, &ours, &theirs).await;
@@ -82,7 +99,7 @@ async fn every_route_keeps_albums_apart(admin: &Caller, ours: &Family, theirs: &
             let route = format!("{method} {template}");
             assert_eq!(
                 call(&stranger, template.clone()).await.0,
-                if template == "/health" { 200 } else { 401 },
+                if ["/health", "/ready"].contains(&template.as_str()) { 200 } else { 401 },
                 "{route}"
             );
             checked += 1;
@@ -124,6 +141,9 @@ async fn every_route_keeps_albums_apart(admin: &Caller, ours: &Family, theirs: &
     writer.patch(&ours.album, json!({"source_folder": "library"})).await.expect(403);
     writer.post(&format!("{}/files", ours.album), json!({"path": "/any.jpg"})).await.expect(403);
     writer.delete(&ours.album).await.expect(403);
+    for path in ["/v1/status", "/v1/status/history", "/metrics"] {
+        writer.get(path).await.expect(403);
+    }
     writer.get(&format!("{}/search?like={}", ours.album, theirs.fill("{medium}"))).await.expect(404);
     assert_eq!(
         writer.all(&format!("{}/search?people={}", ours.album, theirs.fill("{person}"))).await,

@@ -6,6 +6,8 @@ mod chaos;
 mod compose;
 mod embedded;
 mod harness;
+mod keepsakes;
+mod monitoring;
 mod objects;
 mod people;
 mod publishing;

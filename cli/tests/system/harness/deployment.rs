@@ -33,6 +33,9 @@ pub struct Deployment {
     pub objects: Objects,
     pub s3: Seaweed,
     pub temporal: TemporalServer,
+    /// Where each role serves its metrics and probes.
+    pub metrics: HashMap<Part, String>,
+    environment: Vec<(String, String)>,
     roles: HashMap<Part, Service>,
     pub postgres: Postgres,
     pub folder: TempDir,
@@ -66,25 +69,32 @@ impl Deployment {
             mekiki(&data).envs(environment.clone()).arg("migrate").output().await.unwrap().status.success()
         );
 
-        let role = |name, arguments: &'static [&str]| {
-            let (data, environment) = (data.clone(), environment.clone());
-            Service::new(name, folder.path(), Signal::KILL, move || {
+        let metrics = HashMap::from(
+            [Part::Api, Part::CpuWorker, Part::GpuWorker]
+                .map(|role| (role, format!("127.0.0.1:{}", free_port()))),
+        );
+        let role = |part, name, arguments: &'static [&str]| {
+            let (data, environment, metrics) =
+                (data.clone(), environment.clone(), String::clone(&metrics[&part]));
+            let service = Service::new(name, folder.path(), Signal::KILL, move || {
                 let mut command = mekiki(&data);
-                command.envs(environment.clone()).args(arguments);
+                command.envs(environment.clone()).env("MEKIKI_METRICS_LISTEN", &metrics).args(arguments);
                 Ok(command)
-            })
+            });
+            (part, service)
         };
         let roles = HashMap::from([
-            (Part::Api, role("api", &["api"])),
-            (Part::CpuWorker, role("cpu", &["worker", "--queue", "cpu"])),
-            (Part::GpuWorker, role("gpu", &["worker", "--queue", "gpu"])),
+            role(Part::Api, "api", &["api"]),
+            role(Part::CpuWorker, "cpu", &["worker", "--queue", "cpu"]),
+            role(Part::GpuWorker, "gpu", &["worker", "--queue", "gpu"]),
         ]);
         let (admin, database) = (
             Caller::new(&format!("http://{listen}"), ADMIN_KEY),
             mekiki_store::connect(&postgres.url(), 2).unwrap(),
         );
         let objects = s3.objects("mekiki", "mekiki").await;
-        let mut deployment = Self { admin, database, objects, s3, temporal, roles, postgres, folder };
+        let mut deployment =
+            Self { admin, database, objects, s3, temporal, metrics, environment, roles, postgres, folder };
         for part in [Part::GpuWorker, Part::CpuWorker, Part::Api] {
             deployment.revive(part).await;
         }
@@ -121,6 +131,13 @@ impl Deployment {
     pub fn command(&self) -> tokio::process::Command {
         let mut command = mekiki(&self.folder.path().join("client"));
         command.env("MEKIKI_SERVER", &self.admin.base).env("MEKIKI_KEY", ADMIN_KEY);
+        command
+    }
+
+    /// The command with the roles' settings.
+    pub fn role_command(&self) -> tokio::process::Command {
+        let mut command = mekiki(&self.folder.path().join("data"));
+        command.envs(self.environment.clone());
         command
     }
 

@@ -3,6 +3,11 @@
 use std::path::PathBuf;
 use std::process::Command;
 
+use rand::rngs::StdRng;
+use rand::{Rng, SeedableRng};
+
+const SAMPLES: [&str; 5] = ["astronaut", "cat", "coffee", "grace-hopper", "rocket"];
+
 pub fn sample_path(name: &str) -> PathBuf {
     [env!("CARGO_MANIFEST_DIR"), "../samples", &format!("{name}.jpg")].iter().collect()
 }
@@ -19,6 +24,33 @@ pub fn marked(jpeg: &[u8], mark: impl ToString) -> Vec<u8> {
 /// A sample through an FFmpeg filter.
 pub fn filtered(name: &str, filter: &str) -> Vec<u8> {
     ffmpeg(name, &["-vf", filter, "-frames:v", "1", "-q:v", "2"], "jpg")
+}
+
+/// Pictures that are all unalike, each with a grey of ten times its number in the middle. The first shows a face.
+pub fn numbered_pictures(count: usize) -> Vec<Vec<u8>> {
+    let parts = ["0:0", "iw-ow:ih-oh", "iw-ow:0", "0:ih-oh", "(iw-ow)/2:(ih-oh)/2"];
+    let looks = ["null", "negate", "hue=h=120,vflip", "edgedetect", "transpose,hue=s=0"];
+    let picture = |number: usize| {
+        let (part, look) = (parts[number / 5], looks[number / 5]);
+        let mark =
+            format!("drawbox=x=280:y=150:w=80:h=60:t=fill:c=0x{}", format!("{:02x}", number * 10).repeat(3));
+        filtered(
+            SAMPLES[number % 5],
+            &format!("crop=iw*0.7:ih*0.7:{part},{look},scale=640:360,setsar=1,{mark}"),
+        )
+    };
+    (0..count).map(picture).collect()
+}
+
+/// Parts of the samples, drawn by `seed`, through an FFmpeg filter.
+pub fn random_crops(count: usize, seed: u64, filter: &str) -> Vec<Vec<u8>> {
+    let mut random = StdRng::seed_from_u64(seed);
+    let mut crop = || {
+        let [size, x, y] = [0.5..1.0, 0.0..1.0, 0.0..1.0].map(|range| random.random_range::<f32, _>(range));
+        let crop = format!("crop=iw*{size}:ih*{size}:(iw-ow)*{x}:(ih-oh)*{y},{filter}");
+        marked(&filtered(SAMPLES[random.random_range(0..SAMPLES.len())], &crop), random.random::<u64>())
+    };
+    (0..count).map(|_| crop()).collect()
 }
 
 pub fn two_people() -> Vec<u8> {

@@ -14,6 +14,8 @@ use crate::ids::{BurstId, PersonId};
 use crate::media_info::Origin;
 use crate::search::Signature;
 
+type Change = fn(&mut Candidate);
+
 const HANA: PersonId = PersonId(Uuid::from_u128(1));
 const TARO: PersonId = PersonId(Uuid::from_u128(2));
 
@@ -71,7 +73,7 @@ fn ids(items: &[Item]) -> Vec<MediumId> {
 
 #[test]
 fn too_few_is_refused_with_the_number_that_counts() {
-    let left_out: [fn(&mut Candidate); 9] = [
+    let left_out: [Change; 9] = [
         |it| it.hidden = true,
         |it| it.origin = Origin::Screen,
         |it| it.origin = Origin::Mekiki,
@@ -96,7 +98,7 @@ fn too_few_is_refused_with_the_number_that_counts() {
 
 #[test]
 fn each_virtue_wins_its_day_and_is_named() {
-    let virtues: [(fn(&mut Candidate), Reason); 5] = [
+    let virtues: [(Change, Reason); 5] = [
         (|it| it.quality = 0.7, Reason::Quality),
         (|it| it.smiling = true, Reason::Smile),
         (|it| (it.favorite, it.quality) = (true, 0.01), Reason::Favorite),

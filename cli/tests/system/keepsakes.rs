@@ -1,0 +1,280 @@
+//! A family's movies and photobooks, from the API, the command and the schedule.
+
+use std::path::Path;
+
+use jiff::{Timestamp, ToSpan};
+use mekiki_domain::album::Movies;
+use mekiki_store::AlbumChanges;
+use reqwest::Method;
+use serde_json::{Value, json};
+use tokio::process::Command;
+
+use crate::harness::media::{clip, numbered_pictures, sample};
+use crate::harness::{Album, Answer, Caller, Deployment, Part, Stored, eventually, id_of};
+
+const TITLE_SECONDS: usize = 2;
+
+/// An album whose photos were taken last month, each a day after the one before.
+struct Month<'a> {
+    admin: &'a Caller,
+    album: Album<'a>,
+    period: String,
+    photos: Vec<String>,
+}
+
+impl<'a> Month<'a> {
+    async fn new(admin: &'a Caller) -> Self {
+        let period =
+            (Timestamp::now().in_tz("Asia/Tokyo").unwrap().date() - 1.month()).strftime("%Y-%m").to_string();
+        Self { admin, album: Album::new(admin).await, period, photos: Vec::new() }
+    }
+
+    async fn add_photos_up_to(&mut self, count: usize) {
+        let pictures = numbered_pictures(count).into_iter().enumerate().skip(self.photos.len());
+        let name =
+            |number: usize| format!("IMG_{}{:02}_120000.jpg", self.period.replace('-', ""), number + 1);
+        let add = async |(number, jpeg): (usize, Vec<u8>)| self.album.add_bytes(&name(number), &jpeg).await;
+        let added = futures::future::join_all(pictures.map(add)).await;
+        self.photos.extend(added);
+    }
+
+    async fn ask_for(&self, kind: &str) -> Answer {
+        self.admin.post(&self.keepsakes(), json!({"kind": kind, "period": self.period})).await
+    }
+
+    fn keepsakes(&self) -> String {
+        format!("{}/keepsakes", self.album.path)
+    }
+
+    fn path_of(&self, keepsake: &Value) -> String {
+        format!("{}/{}", self.keepsakes(), keepsake["id"].as_str().unwrap())
+    }
+
+    async fn rendered(&self, path: &str) -> Value {
+        let settled = async || {
+            Some(self.admin.get(&format!("{path}?wait=10")).await.expect(200))
+                .filter(|it| it["state"] != "pending")
+        };
+        eventually("the render", settled).await
+    }
+
+    /// Which of the photos are its items.
+    fn numbers_in(&self, keepsake: &Value) -> Vec<usize> {
+        let number = |item: &Value| self.photos.iter().position(|photo| item["medium_id"] == id_of(photo));
+        keepsake["items"].as_array().unwrap().iter().filter_map(number).collect()
+    }
+}
+
+async fn printed(command: &mut Command) -> Vec<u8> {
+    let output = command.output().await.unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    output.stdout
+}
+
+/// The number in the middle of each second after the title.
+async fn numbers_shown(movie: &Path) -> Vec<usize> {
+    let filter = "select='eq(mod(n,30),15)',crop=16:16,scale=1:1,format=gray";
+    let mut ffmpeg = Command::new("ffmpeg");
+    ffmpeg.args(["-v", "error", "-i"]).arg(movie).args([
+        "-vf",
+        filter,
+        "-fps_mode",
+        "passthrough",
+        "-f",
+        "rawvideo",
+        "-",
+    ]);
+    printed(&mut ffmpeg).await[TITLE_SECONDS..].iter().map(|&grey| (usize::from(grey) + 5) / 10).collect()
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_movie_is_made_unasked_edited_and_never_shows_what_was_deleted() {
+    let mut deployment = Deployment::start(&[]).await;
+    let admin = &deployment.admin.clone();
+    let mut month = Month::new(admin).await;
+    admin.patch(&month.album.path, json!({"movies": "monthly"})).await.expect(200);
+    month.add_photos_up_to(9).await;
+    let undated = month.album.add_bytes("cat.jpg", &sample("cat")).await;
+    let refusal = month.ask_for("movie").await.expect(422);
+    assert!(refusal["detail"].as_str().unwrap().contains(&format!("{} has 9 ", month.period)), "{refusal}");
+
+    month.add_photos_up_to(10).await;
+    let on_the_28th = format!("VID_{}28_120000.mov", month.period.replace('-', ""));
+    let video = month.album.add_bytes(&on_the_28th, &clip("rocket", 2, "location=+35.6812+139.7671/")).await;
+    month.album.regroup().await;
+    let long_ago = "with aged as (update media set queued_at = now() - interval '1 hour') update albums set keepsakes_due_at = now()";
+    sqlx::query(long_ago).execute(&deployment.database).await.unwrap();
+    let temporal = deployment.temporal.client();
+    let schedule = temporal.client().await.unwrap().get_schedule_handle("mekiki-keepsakes");
+    schedule.trigger(Default::default(), Default::default()).await.unwrap();
+    let made = eventually("the schedule", async || admin.all(&month.keepsakes()).await.pop()).await;
+    assert_eq!((&made["automatic"], &made["items"][10]["medium_id"]), (&json!(true), &json!(id_of(&video))));
+    let (movie, saved) = (month.path_of(&made), deployment.folder.path().join("movie.mp4"));
+    let file = format!("{movie}/file");
+
+    let log = deployment.folder.path().join("cpu.log");
+    let began = async || std::fs::read_to_string(&log).ok().filter(|log| log.contains("rendering"));
+    eventually("the render to begin", began).await;
+    deployment.kill(Part::CpuWorker).await;
+    admin.get(&file).await.expect(404);
+    deployment.revive(Part::CpuWorker).await;
+    assert_eq!(month.rendered(&movie).await["state"], "ready");
+    let bytes = admin.get(&file).await.bytes;
+    std::fs::write(&saved, &bytes).unwrap();
+    let shown = numbers_shown(&saved).await;
+    assert_eq!((shown.len(), &shown[..10]), (11, &Vec::from_iter(0..10)[..]));
+    assert!(!bytes.windows(7).any(|window| window == b"35.6812"));
+    let changes = admin.all(&format!("{}/changes", month.album.path)).await;
+    assert!(
+        changes
+            .iter()
+            .any(|change| change["type"] == "keepsake_ready" && change["keepsake_id"] == made["id"])
+    );
+
+    let music = admin.request(Method::PUT, &format!("{movie}/music")).body("not a sound");
+    Answer::of(music).await.expect(202);
+    let failed = month.rendered(&movie).await;
+    assert!(
+        failed["state"] == "failed" && failed["error"]["message"].as_str().unwrap().contains("music"),
+        "{failed}"
+    );
+    assert_eq!(admin.get(&file).await.bytes, bytes, "a failed render leaves the last file");
+    admin.delete(&format!("{movie}/music")).await.expect(202);
+
+    let own_movie = month.album.add_bytes(&on_the_28th.replace("120000.mov", "180000.mp4"), &bytes).await;
+    let items = month.ask_for("movie").await.expect(202)["items"].to_string();
+    assert!(!items.contains(id_of(&own_movie)) && !items.contains(id_of(&undated)));
+
+    admin.delete(&format!("{movie}/items/{}", id_of(&video))).await.expect(202);
+    admin.patch(&month.photos[5], json!({"hidden": true})).await.expect(200);
+    admin.get(&file).await.expect(404);
+    admin.delete(&month.photos[2]).await.expect(204);
+    let prefix = format!("{}/", movie.strip_prefix("/v1/").unwrap());
+    assert_eq!(deployment.keys_under(&prefix).await, [""; 0]);
+    month.rendered(&movie).await;
+    std::fs::write(&saved, admin.get(&file).await.bytes).unwrap();
+    assert_eq!(numbers_shown(&saved).await, [0, 1, 3, 4, 6, 7, 8, 9]);
+
+    admin.delete(&month.photos[0]).await.expect(204);
+    admin.get(&file).await.expect(404);
+    admin.delete(&movie).await.expect(204);
+    assert_eq!(deployment.keys_under(&prefix).await, [""; 0]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_command_writes_a_book_with_the_next_best_for_an_unreadable_photo() {
+    let deployment = Deployment::start(&[]).await;
+    let mut month = Month::new(&deployment.admin).await;
+    month.add_photos_up_to(24).await;
+    let book = month.ask_for("photobook").await.expect(202);
+    let (path, lost) = (month.path_of(&book), month.numbers_in(&book)[7]);
+    let key =
+        sqlx::query_scalar::<_, String>("select place ->> 'key' from uploads where medium_id = $1::uuid");
+    let key = key.bind(id_of(&month.photos[lost])).fetch_one(&deployment.database).await.unwrap();
+    deployment.objects.put(&key, "no longer a photo".into()).await.unwrap();
+
+    let face = json!({"faces": [{"medium_id": id_of(&month.photos[0]), "face": 0}]});
+    let child = month.admin.post(&format!("{}/people", month.album.path), face).await.expect(201);
+    let born = format!("{}-01", month.period).parse::<jiff::civil::Date>().unwrap() - 14.months();
+    month
+        .admin
+        .patch(&month.album.person(&child["id"]), json!({"name": "はな", "birth_date": born}))
+        .await
+        .expect(200);
+    month.admin.patch(&month.photos[0], json!({"favorite": true})).await.expect(200);
+    // The better favourite is the cover, which names nobody.
+    month.admin.patch(&month.photos[23], json!({"favorite": true})).await.expect(200);
+
+    let (album, pdf) = (id_of(&month.album.path), deployment.folder.path().join("book.pdf"));
+    let command = |extra: &[&str]| {
+        let mut command = deployment.command();
+        command.args(["photobook", "--album", album, "--period", &month.period, "-o"]).arg(&pdf).args(extra);
+        command
+    };
+    let listed = String::from_utf8(printed(&mut command(&["--title", "春 (100%) \\ 'x'"])).await).unwrap();
+    assert!(listed.lines().count() == 24 && listed.contains("favorite"), "{listed}");
+    let mut numbers = month.numbers_in(&month.rendered(&path).await);
+    numbers.sort_unstable();
+    assert_eq!(numbers, Vec::from_iter((0..24).filter(|&number| number != lost)));
+    let text = String::from_utf8(printed(Command::new("pdftotext").arg(&pdf).arg("-")).await).unwrap();
+    assert_eq!(text.matches('\x0c').count(), 23);
+    assert!(text.contains("春 (100%) \\ 'x'") && text.contains("はな · 1 year 2 months"), "{text}");
+
+    let before = std::fs::read(&pdf).unwrap();
+    let refused = command(&["--drop", id_of(&month.photos[23])]).output().await.unwrap();
+    let message = String::from_utf8_lossy(&refused.stderr);
+    assert!(
+        refused.status.code() == Some(1)
+            && message.contains("has 22 ")
+            && message.contains("1 more could not be read"),
+        "{message}"
+    );
+    assert_eq!(std::fs::read(&pdf).unwrap(), before);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_schedule_makes_each_just_ended_period_once_when_imports_have_settled() {
+    let stored = Stored::start().await;
+    let (store, album) = (&stored.store, stored.album().await);
+    let add = async |month: u8, days: std::ops::RangeInclusive<u8>| {
+        for day in days {
+            stored
+                .publish(
+                    &stored.admit(album, &format!("IMG_2024{month:02}{day:02}_120000.jpg")).await,
+                    0.0,
+                    0.5,
+                )
+                .await;
+        }
+    };
+    let settle = async || {
+        let unalike_and_long_ago =
+            "with unalike as (update publications set signature = ('x' || sha256)::bit(256))
+                                    update media set queued_at = now() - interval '1 hour'";
+        sqlx::query(unalike_and_long_ago).execute(&stored.database).await.unwrap();
+    };
+    let made_at = async |now: &str| {
+        let made =
+            store.make_due_keepsakes(&store.album(album).await.unwrap(), now.parse().unwrap()).await.unwrap();
+        Vec::from_iter(made.iter().map(|keepsake| format!("{} {}", keepsake.kind, keepsake.period)))
+    };
+    let is_due_soon = async || {
+        let due = sqlx::query_scalar::<_, bool>(
+            "select keepsakes_due_at <= now() + interval '10 minutes' from albums",
+        );
+        due.fetch_one(&stored.database).await.unwrap()
+    };
+    let (last_second_of_june, july) = ("2024-06-30T14:59:59Z", "2024-06-30T15:00:00Z");
+    add(6, 1..=9).await;
+    settle().await;
+    assert_eq!(made_at(july).await, [""; 0]);
+    assert_eq!(made_at("2999-01-01T00:00Z").await, [""; 0]);
+    assert!(!is_due_soon().await, "a quiet album rests until its month ends");
+
+    add(6, 10..=10).await;
+    assert!(is_due_soon().await);
+    assert_eq!(made_at(july).await, [""; 0], "an upload came a moment ago");
+    let unfinished = stored.admit(album, "undated.jpg").await;
+    settle().await;
+    assert_eq!(made_at(july).await, [""; 0], "a medium is unfinished");
+    stored.publish(&unfinished, 0.0, 0.5).await;
+    assert_eq!(made_at(last_second_of_june).await, [""; 0], "the quarter is not over in Tokyo");
+    assert_eq!(made_at("2024-10-01T00:00Z").await, [""; 0], "another quarter has ended since");
+    assert_eq!(made_at(july).await, ["movie 2024-Q2"]);
+
+    add(6, 11..=23).await;
+    settle().await;
+    let set = async |movies, photobooks| {
+        let changes =
+            AlbumChanges { movies: Some(movies), photobooks: Some(photobooks), ..Default::default() };
+        store.change_album(album, changes).await.unwrap();
+    };
+    set(Movies::Off, false).await;
+    assert_eq!(made_at(july).await, [""; 0]);
+    set(Movies::Monthly, true).await;
+    assert_eq!(made_at(july).await, ["movie 2024-06", "photobook 2024-06"]);
+    for keepsake in store.keepsakes(album, mekiki_store::Paging { after: 0, limit: 9 }).await.unwrap().items {
+        store.delete_keepsake(album, keepsake.id).await.unwrap();
+    }
+    assert_eq!(made_at(july).await, [""; 0], "what was deleted stays so");
+}
