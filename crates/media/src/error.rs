@@ -49,6 +49,12 @@ pub(crate) enum Rejection {
     Crashed,
     #[error("Opening the file took too long each time. It is probably damaged.")]
     TimedOut,
+    #[error(
+        "The music cannot be read. It is damaged, copy-protected, or not a sound file such as MP3, M4A or WAV."
+    )]
+    UnreadableMusic,
+    #[error("The music is silent.")]
+    SilentMusic,
 }
 
 impl From<Rejection> for Cause {
@@ -65,6 +71,7 @@ impl From<Rejection> for Cause {
             TooLong => "too_long",
             Crashed => "decoder_crashed",
             TimedOut => "decoder_timed_out",
+            UnreadableMusic | SilentMusic => "unreadable_music",
         };
         Cause::new(code, rejection)
     }

@@ -1,6 +1,9 @@
 //! FFmpeg's one-time set-up, and the values that `ffmpeg_next` trusts although a file chooses them.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, OsStr};
+use std::mem::MaybeUninit;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 use std::sync::Once;
 
 use ffmpeg_next::{DictionaryRef, ffi, frame};
@@ -19,6 +22,20 @@ pub fn init() {
         // Damaged files are everyday input, and their rejection says what matters.
         ffmpeg_next::log::set_level(ffmpeg_next::log::Level::Quiet);
     });
+}
+
+/// The folder whose `lib` FFmpeg was loaded from. A conda environment also has programs and fonts there.
+pub fn environment_prefix() -> Option<PathBuf> {
+    let mut found = MaybeUninit::<libc::Dl_info>::uninit();
+    // SAFETY: the version is a constant inside the library, and on success `found` names that library.
+    let library = unsafe {
+        if libc::dladdr(ffi::av_version_info().cast(), found.as_mut_ptr()) == 0 {
+            return None;
+        }
+        CStr::from_ptr(found.assume_init().dli_fname)
+    };
+    let folder = Path::new(OsStr::from_bytes(library.to_bytes())).parent()?.canonicalize().ok()?;
+    folder.parent().map(Path::to_owned)
 }
 
 pub fn code_points(frame: &frame::Video) -> CodePoints {

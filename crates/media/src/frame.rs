@@ -75,13 +75,14 @@ pub fn encode_thumbnail(picture: &Picture) -> Vec<u8> {
     encode(&resize(&picture.rgb, picture.size, Channels::Rgb, size), size, THUMBNAIL_QUALITY, Subsamp::Sub2x2)
 }
 
-fn encode(pixels: &[u8], size: Size, quality: i32, subsampling: Subsamp) -> Vec<u8> {
+pub fn encode(pixels: &[u8], size: Size, quality: i32, subsampling: Subsamp) -> Vec<u8> {
     let (width, height) = (size.width as usize, size.height as usize);
     let image = Image { pixels, width, pitch: width * 3, height, format: PixelFormat::RGB };
     turbojpeg::compress(image, quality, subsampling).expect("a frame is within JPEG's limits").to_vec()
 }
 
-fn reduced(size: Size, scale: f64) -> Size {
+/// Never enlarged.
+pub fn reduced(size: Size, scale: f64) -> Size {
     let side = |side: u32| ((f64::from(side) * scale.min(1.0)).round() as u32).max(1);
     Size { width: side(size.width), height: side(size.height) }
 }

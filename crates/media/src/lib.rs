@@ -1,18 +1,22 @@
 //! Bytes to metadata and upright frames.
 //!
 //! [`prepare`] reads one file in this process. [`DecoderPool`] does the same in child processes, so
-//! that a file which crashes or hangs a native decoder harms nothing else.
+//! that a file which crashes or hangs a native decoder harms nothing else. [`render`] makes movies and
+//! books in such processes.
 
 mod error;
 mod ffmpeg;
 mod format;
 mod frame;
+mod input;
 mod limits;
 mod metadata;
 mod photo;
 mod pixels;
 mod pool;
 mod portrait;
+pub mod render;
+mod sound;
 mod video;
 
 use std::fs::File;
@@ -25,6 +29,7 @@ use mekiki_domain::media_info::{MediaInfo, PrepareSettings};
 
 pub use error::PrepareError;
 use error::Rejection;
+pub use ffmpeg::environment_prefix;
 use format::Format;
 pub use frame::decode_frame;
 pub use pool::{DecoderLimits, DecoderPool, serve_decoder};
@@ -54,19 +59,32 @@ pub fn prepare(
     settings: &PrepareSettings,
     emit: &mut dyn FnMut(Output) -> ControlFlow<()>,
 ) -> Result<MediaInfo, PrepareError> {
-    let stat = file.metadata()?;
-    if !stat.is_file() {
-        return Err(Rejection::UnsupportedFormat.into());
+    let mut sink = Sink::new(emit);
+    match Content::of(file)? {
+        Content::Photo(bytes, format) => photo::prepare(&bytes, format, settings, &mut sink),
+        Content::Other { head } => video::prepare(file, &head, settings, &mut sink),
     }
-    limits::check_file_bytes(stat.len())?;
-    let head = read_at(file, 0, stat.len().min(format::HEAD_BYTES))?;
-    let mut sink = Sink { emit, last_output: Instant::now() };
-    match Format::of(&head) {
-        Some(format) => {
-            limits::check_photo_bytes(stat.len())?;
-            photo::prepare(&read_at(file, 0, stat.len())?, format, settings, &mut sink)
+}
+
+enum Content {
+    Photo(Vec<u8>, Format),
+    /// A video, if anything.
+    Other {
+        head: Vec<u8>,
+    },
+}
+
+impl Content {
+    fn of(file: &File) -> Result<Self, PrepareError> {
+        let stat = file.metadata()?;
+        if !stat.is_file() {
+            return Err(Rejection::UnsupportedFormat.into());
         }
-        None => video::prepare(file, &head, settings, &mut sink),
+        limits::check_file_bytes(stat.len())?;
+        let head = read_at(file, 0, stat.len().min(format::HEAD_BYTES))?;
+        let Some(format) = Format::of(&head) else { return Ok(Self::Other { head }) };
+        limits::check_photo_bytes(stat.len())?;
+        Ok(Self::Photo(read_at(file, 0, stat.len())?, format))
     }
 }
 
@@ -75,7 +93,11 @@ struct Sink<'a> {
     last_output: Instant,
 }
 
-impl Sink<'_> {
+impl<'a> Sink<'a> {
+    fn new(emit: &'a mut dyn FnMut(Output) -> ControlFlow<()>) -> Self {
+        Self { emit, last_output: Instant::now() }
+    }
+
     fn send(&mut self, output: Output) -> Result<(), PrepareError> {
         let flow = (self.emit)(output);
         self.last_output = Instant::now();

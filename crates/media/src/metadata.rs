@@ -5,6 +5,7 @@
 pub mod boxes;
 mod exif;
 mod iptc;
+mod origin;
 pub mod tiff;
 mod xmp;
 
@@ -16,6 +17,7 @@ use mekiki_domain::media_info::{Kind, Location, MediaInfo, Origin};
 use tzf_rs::EmbeddedFinder;
 
 use crate::pixels::Orientation;
+pub use origin::MOVIE_COMMENT;
 
 /// Far above any real camera name or identifier.
 const MAX_TEXT_CHARS: usize = 100;

@@ -15,12 +15,15 @@ use mekiki_domain::geometry::Size;
 use mekiki_domain::media_info::{MediaInfo, PrepareSettings};
 use mekiki_domain::picture::Picture;
 
-use crate::error::PrepareError;
+use crate::error::{PrepareError, Rejection};
 use crate::format::Format;
-use crate::frame::{encode_frame, encode_thumbnail};
+use crate::frame::{encode_frame, encode_thumbnail, photo_frame_size, reduced};
 use crate::metadata::Metadata;
 use crate::pixels::Orientation;
 use crate::{Output, Sink};
+
+/// From a photo's full size to the size that it is decoded at.
+type Sizing<'a> = &'a dyn Fn(Size) -> Size;
 
 /// What each format's decoder returns.
 struct Photo {
@@ -41,23 +44,33 @@ pub fn prepare(
     sink: &mut Sink,
 ) -> Result<MediaInfo, PrepareError> {
     let mut metadata = Metadata::default();
-    let max_pixels = settings.photo_pixels;
-    let photo = match format {
-        Format::Jpeg => jpeg::decode(bytes, max_pixels, &mut metadata),
-        Format::Heif(mime_type) => heif::decode(bytes, mime_type, max_pixels, &mut metadata),
-        Format::Raw(mime_type) => raw::decode(bytes, mime_type, max_pixels, &mut metadata),
-        Format::Tiff => match raw::mime_type_of_tiff(bytes) {
-            Some(mime_type) => raw::decode(bytes, mime_type, max_pixels, &mut metadata),
-            None => tiff::decode(bytes, max_pixels, &mut metadata),
-        },
-        Format::Png => raster::decode_png(bytes, max_pixels, &mut metadata),
-        Format::Gif => raster::decode_gif(bytes, max_pixels, &mut metadata),
-        Format::Webp => raster::decode_webp(bytes, max_pixels, &mut metadata),
-        Format::Bmp => raster::decode_bmp(bytes, max_pixels),
-    }?;
+    let photo = decode(bytes, format, &|size| photo_frame_size(size, settings.photo_pixels), &mut metadata)?;
     let picture = photo.orientation.apply(photo.picture);
     let original_jpeg = photo.original_jpeg.filter(|_| photo.orientation.is_upright());
     sink.send(Output::Frame { index: 0, jpeg: original_jpeg.unwrap_or_else(|| encode_frame(&picture)) })?;
     sink.send(Output::Thumbnail(encode_thumbnail(&picture)))?;
     Ok(metadata.into_info(photo.mime_type, photo.orientation.size(photo.size), None, vec![None]))
+}
+
+/// Upright, and reduced to `long_side` if it has more pixels than that.
+pub fn picture(bytes: &[u8], format: Format, long_side: u32) -> Result<Picture, Rejection> {
+    let sizing = |size: Size| reduced(size, f64::from(long_side) / f64::from(size.long_side()));
+    let photo = decode(bytes, format, &sizing, &mut Metadata::default())?;
+    Ok(photo.orientation.apply(photo.picture))
+}
+
+fn decode(bytes: &[u8], format: Format, sizing: Sizing, metadata: &mut Metadata) -> Result<Photo, Rejection> {
+    match format {
+        Format::Jpeg => jpeg::decode(bytes, sizing, metadata),
+        Format::Heif(mime_type) => heif::decode(bytes, mime_type, sizing, metadata),
+        Format::Raw(mime_type) => raw::decode(bytes, mime_type, sizing, metadata),
+        Format::Tiff => match raw::mime_type_of_tiff(bytes) {
+            Some(mime_type) => raw::decode(bytes, mime_type, sizing, metadata),
+            None => tiff::decode(bytes, sizing, metadata),
+        },
+        Format::Png => raster::decode_png(bytes, sizing, metadata),
+        Format::Gif => raster::decode_gif(bytes, sizing, metadata),
+        Format::Webp => raster::decode_webp(bytes, sizing, metadata),
+        Format::Bmp => raster::decode_bmp(bytes, sizing),
+    }
 }

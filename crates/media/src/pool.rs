@@ -14,10 +14,13 @@ use std::time::Duration;
 
 use mekiki_domain::media_info::{MediaInfo, PrepareSettings};
 
-use crate::Output;
 use crate::error::PrepareError;
+use crate::{Output, render};
 use child::{Child, Failure};
 pub use serve::serve_decoder;
+use wire::{Job, Request};
+
+type Emit<'a> = &'a mut dyn FnMut(Output) -> ControlFlow<()>;
 
 /// A file is rejected once it has brought down this many children that had decoded nothing before.
 const FRESH_FAILURES_TO_REJECT: u32 = 2;
@@ -71,6 +74,17 @@ impl DecoderPool {
         settings: &PrepareSettings,
         emit: &mut dyn FnMut(Output) -> ControlFlow<()>,
     ) -> Result<MediaInfo, PrepareError> {
+        let info = self.run(Job::Prepare(settings.clone()), &[file], emit)?;
+        Ok(info.ok_or_else(|| io::Error::other("the decoder process answered another request"))?)
+    }
+
+    /// A child that has rendered stays at the lowest priority, so a pool does one or the other.
+    pub(crate) fn render(&self, job: render::Job, files: &[&File], emit: Emit) -> Result<(), PrepareError> {
+        self.run(Job::Render(job), files, emit).map(drop)
+    }
+
+    fn run(&self, job: Job, files: &[&File], emit: Emit) -> Result<Option<MediaInfo>, PrepareError> {
+        let request = Request { job, files: files.len(), memory_bytes: self.limits.memory_bytes };
         let mut used = self.take_idle();
         let (mut fresh_failures, mut interruptions) = (0, 0);
         loop {
@@ -80,7 +94,7 @@ impl DecoderPool {
                 Some(child) => child,
                 None => Child::start(&self.program, &self.args)?,
             };
-            match child.prepare(file, settings, self.limits, emit) {
+            match child.run(&request, files, self.limits, emit) {
                 Ok(result) => {
                     if child.files_decoded() < FILES_PER_CHILD {
                         self.idle().push(child);

@@ -2,6 +2,8 @@
 
 mod container;
 mod decoder;
+mod display;
+mod excerpt;
 mod packets;
 mod plan;
 mod samples;
@@ -18,6 +20,7 @@ use crate::limits::check_duration;
 use crate::metadata::Metadata;
 use container::Container;
 use decoder::Decoder;
+pub use excerpt::Excerpt;
 use packets::Packets;
 use plan::Planner;
 use samples::Samples;
@@ -69,7 +72,7 @@ pub fn prepare(
 
 /// Reads every packet and decodes none.
 fn measure_duration(container: Container, sink: &mut Sink) -> Result<f64, PrepareError> {
-    let mut packets = Packets::new(container);
+    let mut packets = Packets::new(container, None);
     while packets.read(sink)?.is_some() {
         check_duration(packets.end())?;
     }
@@ -88,7 +91,7 @@ fn sample(
     let mut decoder = Decoder::open(&container, samples).ok_or(Rejection::UnsupportedCompression)?;
     let schedule = Schedule::new(container.picture_end().unwrap_or(duration), settings);
     let mut planner = Planner::new(schedule, keyframes, container.is_interlaced());
-    let mut packets = Packets::new(container);
+    let mut packets = Packets::new(container, None);
     let mut is_first = true;
     while let Some(due) = planner.next_due() {
         if keyframes == Keyframes::Trusted && packets.seek_towards(due) {

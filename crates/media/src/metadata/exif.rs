@@ -12,6 +12,7 @@ use crate::pixels::Orientation;
 const MAKE: u16 = 0x10f;
 const MODEL: u16 = 0x110;
 const ORIENTATION: u16 = 0x112;
+const SOFTWARE: u16 = 0x131;
 const DATE_MODIFIED: u16 = 0x132;
 const XMP: u16 = 0x2bc;
 const IPTC: u16 = 0x83bb;
@@ -23,6 +24,7 @@ const OFFSET_MODIFIED: u16 = 0x9010;
 const OFFSET_ORIGINAL: u16 = 0x9011;
 const OFFSET_DIGITIZED: u16 = 0x9012;
 const MAKER_NOTE: u16 = 0x927c;
+const USER_COMMENT: u16 = 0x9286;
 const COLOUR_SPACE: u16 = 0xa001;
 const INTEROPERABILITY_DIRECTORY: u16 = 0xa005;
 
@@ -53,6 +55,11 @@ impl Metadata {
         let digitized_offset = offset(OFFSET_DIGITIZED).or(offset(OFFSET_ORIGINAL));
         self.add_date(Source::ExifDigitized, date(DATE_DIGITIZED, digitized_offset));
         self.add_date(Source::ExifModified, date(DATE_MODIFIED, offset(OFFSET_MODIFIED)));
+
+        self.add_software(main.text(SOFTWARE).as_deref());
+        // Eight bytes name the encoding. Without its zeros, UTF-16 reads as ASCII too.
+        let comment = exif.bytes(USER_COMMENT).and_then(|comment| comment.get(8..));
+        self.add_comment(comment.map(|text| String::from_utf8_lossy(text).replace('\0', "")).as_deref());
 
         let index =
             exif.child(INTEROPERABILITY_DIRECTORY).and_then(|child| child.text(INTEROPERABILITY_INDEX));

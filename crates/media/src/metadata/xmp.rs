@@ -34,7 +34,11 @@ impl Metadata {
         // Descriptions deeper down are about other files, such as the pictures placed in a collage.
         let property = |name: (&str, &str)| {
             root.children().find_map(|description| {
-                let child = || description.children().find(|child| child.has_tag_name(name))?.text();
+                // Text with translations lies in a list, the default first.
+                let child = || {
+                    let child = description.children().find(|child| child.has_tag_name(name))?;
+                    child.descendants().find(|item| item.has_tag_name((RDF, "li"))).unwrap_or(child).text()
+                };
                 description.attribute(name).or_else(child)
             })
         };
@@ -45,6 +49,8 @@ impl Metadata {
         let position = degrees("GPSLatitude").zip(degrees("GPSLongitude"));
         self.add_location(position.and_then(|(lat, lon)| Location::new(lat, lon)));
         self.add_camera(property((TIFF, "Make")), property((TIFF, "Model")));
+        self.add_software(property((XMP, "CreatorTool")));
+        self.add_comment(property((EXIF, "UserComment")));
     }
 }
 

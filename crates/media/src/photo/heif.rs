@@ -13,9 +13,8 @@ use libheif_rs::{
 use mekiki_domain::geometry::Size;
 use mekiki_domain::picture::Picture;
 
-use super::{Photo, heif_tiles};
+use super::{Photo, Sizing, heif_tiles};
 use crate::error::Rejection;
-use crate::frame::photo_frame_size;
 use crate::limits::{MAX_PHOTO_PIXELS, check_photo_size};
 use crate::metadata::Metadata;
 use crate::pixels::{Channels, Colour, Orientation, Planes, area, into_picture, over_white};
@@ -25,7 +24,7 @@ static LIBRARY: LazyLock<LibHeif> = LazyLock::new(LibHeif::new);
 pub fn decode(
     bytes: &[u8],
     mime_type: &'static str,
-    max_pixels: u32,
+    sizing: Sizing,
     metadata: &mut Metadata,
 ) -> Result<Photo, Rejection> {
     LazyLock::force(&LIBRARY);
@@ -45,7 +44,7 @@ pub fn decode(
     exif.iter().for_each(|block| metadata.read_exif(&block.raw_data));
     others.iter().for_each(|block| metadata.read_xmp(&block.raw_data));
 
-    let frame = photo_frame_size(size, max_pixels);
+    let frame = sizing(size);
     if let Some((picture, orientation)) = decode_tiles(bytes, &handle, size, frame) {
         return Ok(Photo {
             mime_type,

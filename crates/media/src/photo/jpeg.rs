@@ -7,9 +7,9 @@ use mekiki_domain::picture::Picture;
 
 use super::jpeg_decoder::JpegDecoder;
 use super::jpeg_segments::{self, APP1, APP2, APP13};
-use super::{Photo, jpeg_progressive};
+use super::{Photo, Sizing, jpeg_progressive};
 use crate::error::Rejection;
-use crate::frame::{eighths_for, photo_frame_size};
+use crate::frame::eighths_for;
 use crate::limits::check_photo_size;
 use crate::metadata::Metadata;
 use crate::pixels::{Channels, Colour, cmyk_to_srgb, into_picture};
@@ -17,13 +17,13 @@ use crate::pixels::{Channels, Colour, cmyk_to_srgb, into_picture};
 /// An original larger than this is cheaper to encode again than to store and decode as a frame.
 const MAX_ORIGINAL_FRAME_BYTES: usize = 1 << 20;
 
-pub fn decode(jpeg: &[u8], max_pixels: u32, metadata: &mut Metadata) -> Result<Photo, Rejection> {
+pub fn decode(jpeg: &[u8], sizing: Sizing, metadata: &mut Metadata) -> Result<Photo, Rejection> {
     let decoder = JpegDecoder::new(jpeg)?;
     let size = decoder.size();
     check_photo_size(size)?;
     let icc = read_segments(jpeg, metadata);
 
-    let frame = photo_frame_size(size, max_pixels);
+    let frame = sizing(size);
     let (mut picture, is_exact) = read_pixels(&decoder, jpeg, frame, icc.as_deref())?;
     let colour = match icc {
         Some(icc) => Colour::from_icc(icc),

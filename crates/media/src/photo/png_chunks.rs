@@ -32,6 +32,7 @@ pub fn read(bytes: &[u8], metadata: &mut Metadata) -> Option<Colour> {
             "Raw profile type exif" | "Raw profile type APP1" => metadata.read_exif(&raw_profile(&text)),
             "Raw profile type xmp" => metadata.read_xmp(&raw_profile(&text)),
             "Creation Time" => metadata.add_date(Source::Container, creation_time(&text)),
+            "Software" => metadata.add_software(Some(&text)),
             _ => {}
         }
     }

@@ -7,34 +7,33 @@ use image::codecs::{gif::GifDecoder, png::PngDecoder, webp::WebPDecoder};
 use image::{ColorType, ImageDecoder, ImageError, Limits};
 use mekiki_domain::geometry::Size;
 
-use super::{Photo, png_chunks};
+use super::{Photo, Sizing, png_chunks};
 use crate::error::Rejection;
-use crate::frame::photo_frame_size;
 use crate::limits::{MAX_DECODED_BYTES, MAX_PHOTO_PIXELS, check_photo_size};
 use crate::metadata::Metadata;
 
 use crate::pixels::{Channels, Colour, Planes, into_picture, over_white};
 
-pub fn decode_png(bytes: &[u8], max_pixels: u32, metadata: &mut Metadata) -> Result<Photo, Rejection> {
+pub fn decode_png(bytes: &[u8], sizing: Sizing, metadata: &mut Metadata) -> Result<Photo, Rejection> {
     let decoder = PngDecoder::with_limits(Cursor::new(bytes), limits())?;
     let colour = png_chunks::read(bytes, metadata);
-    decode(decoder, "image/png", colour, max_pixels, metadata)
+    decode(decoder, "image/png", colour, sizing, metadata)
 }
 
-pub fn decode_gif(bytes: &[u8], max_pixels: u32, metadata: &mut Metadata) -> Result<Photo, Rejection> {
+pub fn decode_gif(bytes: &[u8], sizing: Sizing, metadata: &mut Metadata) -> Result<Photo, Rejection> {
     metadata.read_xmp(bytes);
-    decode(GifDecoder::new(Cursor::new(bytes))?, "image/gif", None, max_pixels, metadata)
+    decode(GifDecoder::new(Cursor::new(bytes))?, "image/gif", None, sizing, metadata)
 }
 
-pub fn decode_webp(bytes: &[u8], max_pixels: u32, metadata: &mut Metadata) -> Result<Photo, Rejection> {
+pub fn decode_webp(bytes: &[u8], sizing: Sizing, metadata: &mut Metadata) -> Result<Photo, Rejection> {
     let mut decoder = WebPDecoder::new(Cursor::new(bytes))?;
     metadata.read_exif(&decoder.exif_metadata().ok().flatten().unwrap_or_default());
     metadata.read_xmp(&decoder.xmp_metadata().ok().flatten().unwrap_or_default());
-    decode(decoder, "image/webp", None, max_pixels, metadata)
+    decode(decoder, "image/webp", None, sizing, metadata)
 }
 
-pub fn decode_bmp(bytes: &[u8], max_pixels: u32) -> Result<Photo, Rejection> {
-    decode_with_ffmpeg(bytes, codec::Id::BMP, "image/bmp", &Colour::Srgb, true, max_pixels)
+pub fn decode_bmp(bytes: &[u8], sizing: Sizing) -> Result<Photo, Rejection> {
+    decode_with_ffmpeg(bytes, codec::Id::BMP, "image/bmp", &Colour::Srgb, true, sizing)
         .ok_or(Rejection::DamagedPhoto)
 }
 
@@ -42,7 +41,7 @@ pub fn decode(
     mut decoder: impl ImageDecoder,
     mime_type: &'static str,
     colour: Option<Colour>,
-    max_pixels: u32,
+    sizing: Sizing,
     metadata: &Metadata,
 ) -> Result<Photo, Rejection> {
     let (width, height) = decoder.dimensions();
@@ -58,7 +57,7 @@ pub fn decode(
     decoder.read_image(&mut pixels)?;
 
     let channels = flatten(&mut pixels, layout);
-    let mut picture = into_picture(pixels, size, channels, photo_frame_size(size, max_pixels));
+    let mut picture = into_picture(pixels, size, channels, sizing(size));
     colour.convert(&mut picture);
     Ok(Photo {
         mime_type,
@@ -99,7 +98,7 @@ pub fn decode_with_ffmpeg(
     mime_type: &'static str,
     colour: &Colour,
     full_range: bool,
-    max_pixels: u32,
+    sizing: Sizing,
 ) -> Option<Photo> {
     crate::ffmpeg::init();
     let options = Dictionary::from_iter([("max_pixels", MAX_PHOTO_PIXELS.to_string().as_str())]);
@@ -110,7 +109,7 @@ pub fn decode_with_ffmpeg(
     let size = Size { width: decoded.width(), height: decoded.height() };
     let mut planes = Planes::of_frame(&decoded);
     planes.full_range = full_range;
-    let picture = planes.to_srgb(photo_frame_size(size, max_pixels), colour)?;
+    let picture = planes.to_srgb(sizing(size), colour)?;
     Some(Photo { mime_type, picture, size, orientation: Default::default(), original_jpeg: None })
 }
 

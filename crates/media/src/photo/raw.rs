@@ -7,7 +7,7 @@ use memchr::memmem;
 
 use super::jpeg_segments::colour_picture_size;
 use super::tiff::{self, COMPRESSION, HEIGHT, PHOTOMETRIC, STRIP_OFFSETS, TILE_OFFSETS, WIDTH};
-use super::{Photo, jpeg};
+use super::{Photo, Sizing, jpeg};
 use crate::error::Rejection;
 use crate::metadata::tiff::Directory;
 use crate::metadata::{Metadata, boxes};
@@ -50,17 +50,17 @@ pub fn mime_type_of_tiff(bytes: &[u8]) -> Option<&'static str> {
 pub fn decode(
     bytes: &[u8],
     mime_type: &'static str,
-    max_pixels: u32,
+    sizing: Sizing,
     metadata: &mut Metadata,
 ) -> Result<Photo, Rejection> {
     metadata.read_exif(bytes);
     read_cr3_tags(bytes, metadata);
     let directories = Directory::first(bytes).map(Directory::family).unwrap_or_default();
     let preview = match largest_jpeg(bytes, &directories) {
-        Some(start) => jpeg::decode(&bytes[start..], max_pixels, metadata)?,
+        Some(start) => jpeg::decode(&bytes[start..], sizing, metadata)?,
         // Android's DNGs have only a small uncompressed picture, as their first.
         None if directories.first().is_some_and(|&main| !holds_sensor_data(main)) => {
-            tiff::decode(bytes, max_pixels, metadata).map_err(|_| Rejection::NoPreview)?
+            tiff::decode(bytes, sizing, metadata).map_err(|_| Rejection::NoPreview)?
         }
         None => return Err(Rejection::NoPreview),
     };

@@ -7,9 +7,8 @@ use image::codecs::tiff::TiffDecoder;
 use mekiki_domain::geometry::Size;
 
 use super::jpeg_decoder::JpegDecoder;
-use super::{Photo, raster};
+use super::{Photo, Sizing, raster};
 use crate::error::Rejection;
-use crate::frame::photo_frame_size;
 use crate::limits::check_photo_size;
 use crate::metadata::Metadata;
 use crate::metadata::tiff::Directory;
@@ -32,7 +31,7 @@ const JPEG: u32 = 7;
 const YCBCR: u32 = 6;
 const MIME_TYPE: &str = "image/tiff";
 
-pub fn decode(bytes: &[u8], max_pixels: u32, metadata: &mut Metadata) -> Result<Photo, Rejection> {
+pub fn decode(bytes: &[u8], sizing: Sizing, metadata: &mut Metadata) -> Result<Photo, Rejection> {
     metadata.read_exif(bytes);
     // BigTIFF has other directories, which only the `image` crate reads.
     let main = Directory::first(bytes);
@@ -40,12 +39,10 @@ pub fn decode(bytes: &[u8], max_pixels: u32, metadata: &mut Metadata) -> Result<
     let colour = main.and_then(|main| main.bytes(ICC_PROFILE)).map(|icc| Colour::from_icc(icc.to_vec()));
     let photo = match (main, tag(COMPRESSION), tag(PHOTOMETRIC)) {
         (_, Some(OBSOLETE_JPEG), _) => Err(Rejection::UnsupportedCompression),
-        (Some(main), Some(JPEG), Some(YCBCR)) => {
-            join_jpegs(bytes, main, &colour.unwrap_or_default(), max_pixels)
-        }
+        (Some(main), Some(JPEG), Some(YCBCR)) => join_jpegs(bytes, main, &colour.unwrap_or_default(), sizing),
         (_, compression, _) => TiffDecoder::new(Cursor::new(bytes))
             .map_err(Rejection::from)
-            .and_then(|decoder| raster::decode(decoder, MIME_TYPE, colour.clone(), max_pixels, metadata))
+            .and_then(|decoder| raster::decode(decoder, MIME_TYPE, colour.clone(), sizing, metadata))
             .or_else(|rejection| {
                 // FFmpeg reads palettes, Group 3 fax and plain YCbCr, but leaves JPEG blank without a word.
                 let is_unread =
@@ -55,7 +52,7 @@ pub fn decode(bytes: &[u8], max_pixels: u32, metadata: &mut Metadata) -> Result<
                 }
                 let full_range = tag(REFERENCE_BLACK_AND_WHITE).is_none_or(|black| black == 0);
                 let colour = colour.unwrap_or_default();
-                raster::decode_with_ffmpeg(bytes, codec::Id::TIFF, MIME_TYPE, &colour, full_range, max_pixels)
+                raster::decode_with_ffmpeg(bytes, codec::Id::TIFF, MIME_TYPE, &colour, full_range, sizing)
                     .ok_or(rejection)
             }),
     };
@@ -63,7 +60,7 @@ pub fn decode(bytes: &[u8], max_pixels: u32, metadata: &mut Metadata) -> Result<
 }
 
 /// What scanners write: each strip or tile is a JPEG, and they share one set of tables.
-fn join_jpegs(bytes: &[u8], main: Directory, colour: &Colour, max_pixels: u32) -> Result<Photo, Rejection> {
+fn join_jpegs(bytes: &[u8], main: Directory, colour: &Colour, sizing: Sizing) -> Result<Photo, Rejection> {
     let side = |tag| main.integer(tag).unwrap_or(0);
     let size = Size { width: side(WIDTH), height: side(HEIGHT) };
     check_photo_size(size)?;
@@ -98,7 +95,7 @@ fn join_jpegs(bytes: &[u8], main: Directory, colour: &Colour, max_pixels: u32) -
             (left, top) = (0, top + part.size.height as usize);
         }
     }
-    let mut picture = into_picture(rgb, size, Channels::Rgb, photo_frame_size(size, max_pixels));
+    let mut picture = into_picture(rgb, size, Channels::Rgb, sizing(size));
     colour.convert(&mut picture);
     Ok(Photo { mime_type: MIME_TYPE, picture, size, orientation: Default::default(), original_jpeg: None })
 }

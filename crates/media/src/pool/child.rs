@@ -3,7 +3,6 @@
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
-use std::ops::ControlFlow;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -11,10 +10,10 @@ use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use mekiki_domain::media_info::{MediaInfo, PrepareSettings};
+use mekiki_domain::media_info::MediaInfo;
 
-use super::DecoderLimits;
-use super::wire::{self, Reply, Request};
+use super::wire::{self, Job, Reply, Request};
+use super::{DecoderLimits, Emit};
 use crate::error::{PrepareError, Rejection};
 use crate::{Output, PROGRESS_INTERVAL};
 
@@ -43,8 +42,6 @@ pub enum Failure {
     Stopped,
 }
 
-type Emit<'a> = &'a mut dyn FnMut(Output) -> ControlFlow<()>;
-
 impl Child {
     pub fn start(program: &Path, args: &[OsString]) -> io::Result<Self> {
         let (socket, childs_end) = UnixStream::pair()?;
@@ -72,31 +69,40 @@ impl Child {
     }
 
     /// The inner result is the child's answer, after which it can take another file.
-    pub fn prepare(
+    pub fn run(
         &mut self,
-        file: &File,
-        settings: &PrepareSettings,
+        request: &Request,
+        files: &[&File],
         limits: DecoderLimits,
         emit: Emit,
-    ) -> Result<Result<MediaInfo, PrepareError>, Failure> {
+    ) -> Result<Result<Option<MediaInfo>, PrepareError>, Failure> {
         if !self.is_ready {
             self.receive(START_TIME, emit)?;
             self.is_ready = true;
         }
-        let request = Request { settings: settings.clone(), memory_bytes: limits.memory_bytes };
-        wire::send_request(&self.socket, file, &request)
+        wire::send_request(&self.socket, request, files)
             .map_err(|error| Failure::Interrupted(format!("could not be given the file: {error}")))?;
         self.files_decoded += 1;
         let mut time_left = limits.total_time;
         loop {
-            let (reply, jpeg, waited) = self.receive(limits.silence.min(time_left), emit)?;
+            let patience = limits.silence.min(time_left);
+            let queued = matches!(request.job, Job::Render(_)).then(|| self.time_queued()).flatten();
+            let (reply, jpeg, waited) = match self.receive(patience, emit) {
+                // At the lowest priority, a busy machine is enough to keep a child silent.
+                Err(Failure::Suspect(Rejection::TimedOut))
+                    if queued.is_some_and(|before| self.time_queued() > Some(before + patience / 2)) =>
+                {
+                    return Err(Failure::Interrupted("had to wait for a processor".into()));
+                }
+                received => received?,
+            };
             time_left = time_left.saturating_sub(waited);
             let output = match reply {
                 Reply::Frame(index) => Output::Frame { index, jpeg },
                 Reply::Poster => Output::Poster(jpeg),
                 Reply::Thumbnail => Output::Thumbnail(jpeg),
                 Reply::Progress | Reply::Ready => Output::Progress,
-                Reply::Done(info) => return Ok(Ok(*info)),
+                Reply::Done(info) => return Ok(Ok(info.map(|info| *info))),
                 Reply::Rejected(cause) => return Ok(Err(PrepareError::Rejected(cause))),
                 Reply::ReadFailed { errno, message } => {
                     let error = errno.map_or_else(|| io::Error::other(message), io::Error::from_raw_os_error);
@@ -143,6 +149,12 @@ impl Child {
     fn is_held_up(&self) -> bool {
         let stat = std::fs::read_to_string(format!("/proc/{}/stat", self.process.id())).unwrap_or_default();
         stat.rsplit_once(") ").is_some_and(|(_, state)| state.starts_with(['D', 'T']))
+    }
+
+    /// How long Linux has kept it waiting for a processor.
+    fn time_queued(&self) -> Option<Duration> {
+        let times = std::fs::read_to_string(format!("/proc/{}/schedstat", self.process.id())).ok()?;
+        times.split(' ').nth(1)?.parse().ok().map(Duration::from_nanos)
     }
 
     fn kill(&mut self) -> io::Result<ExitStatus> {

@@ -1,15 +1,20 @@
 //! The child's side: decode one file after another, for as long as the pool is there.
 
+use std::fs::File;
 use std::io;
 use std::ops::ControlFlow;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::sync::mpsc;
 
+use mekiki_domain::media_info::MediaInfo;
 use rustix::process::{Resource, Rlimit, setrlimit};
 
-use super::wire::{self, Reply};
-use crate::{Output, PrepareError};
+use super::Emit;
+use super::wire::{self, Job, Reply, Request};
+use crate::{Output, PrepareError, Sink};
+
+const LOWEST_PRIORITY: i32 = 19;
 
 /// The main function of a [`super::DecoderPool`]'s child, whose standard input is the pool's socket.
 /// The process ends when the pool does.
@@ -29,17 +34,13 @@ pub fn serve_decoder() -> io::Result<()> {
     })?;
 
     wire::send(&socket, &Reply::Ready, &[])?;
-    for (file, request) in requests {
+    for (request, files) in requests {
         let mut emit = |output| match send_output(&socket, output) {
             Ok(()) => ControlFlow::Continue(()),
             Err(_) => ControlFlow::Break(()),
         };
-        let result = limit_memory(request.memory_bytes)
-            .map_err(PrepareError::Io)
-            .and_then(|()| crate::prepare(&file, &request.settings, &mut emit));
-        drop(file);
-        let reply = match result {
-            Ok(info) => Reply::Done(Box::new(info)),
+        let reply = match run(request, files, &mut emit) {
+            Ok(info) => Reply::Done(info.map(Box::new)),
             Err(PrepareError::Rejected(cause)) => Reply::Rejected(cause),
             Err(PrepareError::Io(error)) => {
                 Reply::ReadFailed { errno: error.raw_os_error(), message: error.to_string() }
@@ -51,6 +52,18 @@ pub fn serve_decoder() -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+fn run(request: Request, files: Vec<File>, emit: Emit) -> Result<Option<MediaInfo>, PrepareError> {
+    limit_memory(request.memory_bytes)?;
+    match request.job {
+        Job::Prepare(settings) => crate::prepare(&files[0], &settings, emit).map(Some),
+        Job::Render(job) => {
+            // On Linux this is for the calling thread, and for those that the codecs start from it.
+            rustix::process::setpriority_process(None, LOWEST_PRIORITY).map_err(io::Error::from)?;
+            job.run(&files[0], &files[1..], &mut Sink::new(emit)).map(|()| None)
+        }
+    }
 }
 
 fn send_output(socket: &UnixStream, output: Output) -> io::Result<()> {

@@ -1,6 +1,6 @@
 //! What the pool and a child say to each other over their socket.
 //!
-//! A message is two lengths, a JSON head and raw bytes. A request follows one byte that carries the file.
+//! A message is two lengths, a JSON head and raw bytes. After a request, one byte carries each of its files.
 
 use std::fs::File;
 use std::io::{self, IoSlice, IoSliceMut, Read, Write};
@@ -16,13 +16,22 @@ use rustix::net::{
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::render;
+
 /// Several times the largest frame. A child gone wrong cannot make its parent allocate more.
 const MAX_PART_BYTES: u32 = 128 << 20;
 
 #[derive(Serialize, Deserialize)]
 pub struct Request {
-    pub settings: PrepareSettings,
+    pub job: Job,
+    pub files: usize,
     pub memory_bytes: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Job {
+    Prepare(PrepareSettings),
+    Render(render::Job),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -33,7 +42,8 @@ pub enum Reply {
     Poster,
     Thumbnail,
     Progress,
-    Done(Box<MediaInfo>),
+    /// With what preparing found. Rendering leaves its result in a file.
+    Done(Option<Box<MediaInfo>>),
     Rejected(Cause),
     ReadFailed {
         errno: Option<i32>,
@@ -63,7 +73,19 @@ pub fn receive<T: DeserializeOwned>(socket: &mut impl Read) -> io::Result<(T, Ve
     Ok((head, read_part(lengths[1])?))
 }
 
-pub fn send_request(socket: &UnixStream, file: &File, request: &Request) -> io::Result<()> {
+pub fn send_request(socket: &UnixStream, request: &Request, files: &[&File]) -> io::Result<()> {
+    send(socket, request, &[])?;
+    files.iter().try_for_each(|file| send_file(socket, file))
+}
+
+/// Fails once the pool has closed its end.
+pub fn receive_request(mut socket: &UnixStream) -> io::Result<(Request, Vec<File>)> {
+    let (request, _): (Request, _) = receive(&mut socket)?;
+    let files = (0..request.files).map(|_| receive_file(socket)).collect::<io::Result<_>>()?;
+    Ok((request, files))
+}
+
+fn send_file(socket: &UnixStream, file: &File) -> io::Result<()> {
     let descriptors = [file.as_fd()];
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
     let mut control = SendAncillaryBuffer::new(&mut space);
@@ -71,11 +93,10 @@ pub fn send_request(socket: &UnixStream, file: &File, request: &Request) -> io::
     rustix::io::retry_on_intr(|| {
         rustix::net::sendmsg(socket, &[IoSlice::new(&[0])], &mut control, SendFlags::empty())
     })?;
-    send(socket, request, &[])
+    Ok(())
 }
 
-/// Fails once the pool has closed its end.
-pub fn receive_request(mut socket: &UnixStream) -> io::Result<(File, Request)> {
+fn receive_file(socket: &UnixStream) -> io::Result<File> {
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
     let mut control = RecvAncillaryBuffer::new(&mut space);
     rustix::io::retry_on_intr(|| {
@@ -85,6 +106,5 @@ pub fn receive_request(mut socket: &UnixStream) -> io::Result<(File, Request)> {
         RecvAncillaryMessage::ScmRights(mut descriptors) => descriptors.next(),
         _ => None,
     });
-    let file = File::from(descriptor.ok_or(io::ErrorKind::UnexpectedEof)?);
-    Ok((file, receive(&mut socket)?.0))
+    Ok(File::from(descriptor.ok_or(io::ErrorKind::UnexpectedEof)?))
 }

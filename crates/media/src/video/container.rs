@@ -1,17 +1,15 @@
-//! Opening a video so that FFmpeg sees the uploaded bytes and nothing else.
+//! A video's file: which track is the video, and what the container says of it.
 
 use std::cmp::Reverse;
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
-use std::os::unix::fs::FileExt;
-use std::sync::mpsc::{self, Receiver, Sender};
 
-use ffmpeg_next::format::context::{Input, StreamIo};
+use ffmpeg_next::format::context::Input;
 use ffmpeg_next::format::stream::{Disposition, Stream};
-use ffmpeg_next::{Dictionary, ffi, media};
+use ffmpeg_next::{ffi, media};
 use mekiki_domain::geometry::Size;
 
 use crate::error::{PrepareError, Rejection};
+use crate::input::{self, ReadErrors};
 use crate::limits::check_video_size;
 
 /// Real containers only: playlists and the like name other files.
@@ -26,36 +24,19 @@ pub struct Container {
     /// The index of the stream that is the video.
     pub track: usize,
     pub file_bytes: u64,
-    read_errors: Receiver<io::Error>,
+    pub read_errors: ReadErrors,
 }
 
 impl Container {
     pub fn open(file: &File, head: &[u8]) -> Result<Self, PrepareError> {
-        crate::ffmpeg::init();
-        let (errors, read_errors) = mpsc::channel();
-        let file_bytes = file.metadata()?.len();
-        let reader = Reader { file: file.try_clone()?, position: 0, length: file_bytes, errors };
-        let options =
-            [("format_whitelist", DEMUXERS), ("codec_whitelist", DECODERS), ("protocol_whitelist", "none")];
-        let input = StreamIo::from_read_seek(reader).and_then(|bytes| {
-            ffmpeg_next::format::input_from_stream(bytes, None, Some(Dictionary::from_iter(options)))
-        });
-        if let Ok(error) = read_errors.try_recv() {
-            return Err(error.into());
-        }
         let unreadable =
             if looks_like_video(head) { Rejection::DamagedVideo } else { Rejection::UnsupportedFormat };
-        let input = input.map_err(|_| unreadable)?;
+        let (input, read_errors) = input::open(file, DEMUXERS, DECODERS)?.ok_or(unreadable)?;
         let missing = if input.nb_streams() == 0 { unreadable } else { Rejection::NoPicture };
         let track = main_track(&input).ok_or(missing)?;
-        let container = Self { input, track, file_bytes, read_errors };
+        let container = Self { input, track, file_bytes: file.metadata()?.len(), read_errors };
         check_video_size(stored_size(&container.stream()))?;
         Ok(container)
-    }
-
-    /// FFmpeg takes a failed read for damage or for the end, which would blame the file for an outage.
-    pub fn check_reads(&self) -> io::Result<()> {
-        self.read_errors.try_recv().map_or(Ok(()), Err)
     }
 
     pub fn stream(&self) -> Stream<'_> {
@@ -149,37 +130,4 @@ fn looks_like_video(head: &[u8]) -> bool {
     matches!(head.get(4..8), Some(b"ftyp" | b"moov" | b"mdat" | b"wide"))
         || head.get(8..12) == Some(b"AVI ")
         || head.starts_with(&[0x1a, 0x45, 0xdf, 0xa3])
-}
-
-/// Reads at its own position, since the descriptor's is shared with whoever handed the file over.
-struct Reader {
-    file: File,
-    position: u64,
-    length: u64,
-    errors: Sender<io::Error>,
-}
-
-impl Read for Reader {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        // A damaged index can point so far out that the system call itself would fail.
-        let count = self.length.saturating_sub(self.position).min(buffer.len() as u64);
-        if let Err(error) = self.file.read_exact_at(&mut buffer[..count as usize], self.position) {
-            self.errors.send(error).ok();
-            return Err(io::ErrorKind::Other.into());
-        }
-        self.position += count;
-        Ok(count as usize)
-    }
-}
-
-impl Seek for Reader {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        let position = match to {
-            SeekFrom::Start(position) => Some(position),
-            SeekFrom::Current(distance) => self.position.checked_add_signed(distance),
-            SeekFrom::End(distance) => self.length.checked_add_signed(distance),
-        };
-        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
-        Ok(self.position)
-    }
 }

@@ -13,7 +13,7 @@ use crate::error::PrepareError;
 use crate::limits::MAX_VIDEO_PIXELS;
 
 /// The clock on which packets pass through the decoder.
-const TICKS_PER_SECOND: f64 = 1e6;
+pub const TICKS_PER_SECOND: f64 = 1e6;
 
 pub struct Decoder {
     codec: decoder::Opened,
@@ -26,13 +26,8 @@ pub struct Decoder {
 impl Decoder {
     /// `None` for a codec that is not allowed.
     pub fn open(container: &Container, samples: Samples) -> Option<Self> {
-        let parameters = container.stream().parameters();
-        let id = parameters.id();
-        let max_pixels = MAX_VIDEO_PIXELS.to_string();
         // Videos are decoded side by side, and one thread each costs the least CPU and memory.
-        let options = [("threads", "1"), ("codec_whitelist", DECODERS), ("max_pixels", &max_pixels)];
-        let context = codec::Context::from_parameters(parameters).ok()?;
-        let codec = context.decoder().open_as_with(id, Dictionary::from_iter(options)).ok()?;
+        let codec = open_codec(container, 1)?;
         Some(Self { codec, wanted: VecDeque::new(), on_screen: None, samples })
     }
 
@@ -85,4 +80,14 @@ impl Decoder {
         self.codec.flush();
         Ok(())
     }
+}
+
+/// `None` for a codec that is not allowed.
+pub fn open_codec(container: &Container, threads: u32) -> Option<decoder::Opened> {
+    let parameters = container.stream().parameters();
+    let id = parameters.id();
+    let (threads, max_pixels) = (threads.to_string(), MAX_VIDEO_PIXELS.to_string());
+    let options = [("codec_whitelist", DECODERS), ("threads", &threads), ("max_pixels", &max_pixels)];
+    let context = codec::Context::from_parameters(parameters).ok()?;
+    context.decoder().open_as_with(id, Dictionary::from_iter(options)).ok()
 }

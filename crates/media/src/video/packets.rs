@@ -6,6 +6,8 @@ use super::container::Container;
 use super::plan::Coded;
 use crate::Sink;
 use crate::error::PrepareError;
+use crate::input::MAX_ERRORS_IN_A_ROW;
+use crate::sound::SoundTrack;
 
 /// For frames that state no length.
 const USUAL_FRAME_SECONDS: f64 = 1.0 / 30.0;
@@ -15,8 +17,6 @@ const CONTINUOUS_STEP: std::ops::Range<f64> = -0.5..10.0;
 const REORDER_SECONDS: f64 = 1.0;
 /// A shorter stretch is read through, which is about as quick as seeking.
 const MIN_SEEK_SECONDS: f64 = 1.0;
-/// Demuxers find their way past a damaged stretch, but some never leave it.
-const MAX_ERRORS_IN_A_ROW: u32 = 100;
 
 pub struct Packets {
     container: Container,
@@ -28,17 +28,30 @@ pub struct Packets {
     end: f64,
     /// The last second that `seek_towards` dealt with.
     sought: f64,
+    /// Is given its packets as they pass, on the same clock.
+    pub sound: Option<SoundTrack>,
 }
 
 impl Packets {
-    pub fn new(mut container: Container) -> Self {
-        for index in (0..container.input.nb_streams() as usize).filter(|&index| index != container.track) {
+    pub fn new(mut container: Container, sound: Option<SoundTrack>) -> Self {
+        let wanted = [Some(container.track), sound.as_ref().map(|sound| sound.index)];
+        for index in
+            (0..container.input.nb_streams() as usize).filter(|&index| !wanted.contains(&Some(index)))
+        {
             let mut stream = container.input.stream_mut(index).expect("the index is below the count");
             // SAFETY: the stream belongs to the open context, and this field is the caller's to set.
             unsafe { (*stream.as_mut_ptr()).discard = ffi::AVDiscard::AVDISCARD_ALL };
         }
         let seconds_per_tick = container.stream().time_base().into();
-        Self { seconds_per_tick, origin: container.start(), last: None, end: 0.0, sought: 0.0, container }
+        Self {
+            seconds_per_tick,
+            origin: container.start(),
+            last: None,
+            end: 0.0,
+            sought: 0.0,
+            sound,
+            container,
+        }
     }
 
     /// The second at which the packets read so far end.
@@ -53,12 +66,12 @@ impl Packets {
             sink.show_progress()?;
             let mut packet = Packet::empty();
             let result = packet.read(&mut self.container.input);
-            self.container.check_reads()?;
+            self.container.read_errors.check()?;
             match result {
                 Ok(()) if packet.stream() == self.container.track && packet.size() > 0 => {
                     return Ok(Some(self.timed(packet)));
                 }
-                Ok(()) => {}
+                Ok(()) => self.sound.iter_mut().for_each(|sound| sound.push(&packet, self.origin)),
                 Err(Error::Eof) => break,
                 Err(_) => errors += 1,
             }

@@ -34,6 +34,7 @@ pub fn read(container: &Container, file: &File, metadata: &mut Metadata) -> io::
         first(&[c"com.apple.quicktime.model", c"com.android.model", c"model"]).as_deref(),
     );
     metadata.add_pair_id(first(&[c"com.apple.quicktime.content.identifier"]).as_deref());
+    metadata.add_comment(first(&[c"comment"]).as_deref());
     if container.is_quicktime_family() {
         read_boxes(file, 0..container.file_bytes, true, metadata)?;
     }
@@ -68,7 +69,7 @@ pub fn read_avchd_date(packet: &[u8], metadata: &mut Metadata) {
     }
 }
 
-/// What FFmpeg leaves out: XMP, the EXIF that Canon and others embed, and Sony's XML.
+/// What FFmpeg leaves out: XMP, the EXIF that Canon and others embed, Sony's XML and the recorder's name.
 fn read_boxes(
     file: &File,
     mut range: std::ops::Range<u64>,
@@ -89,6 +90,7 @@ fn read_boxes(
                     metadata.read_exif(&bytes[start..]);
                 }
                 metadata.read_xmp(&bytes);
+                metadata.read_recorder(&bytes);
                 metadata.add_date(Source::Container, sony_date(&bytes));
             }
             _ => {}

@@ -7,7 +7,7 @@ use crate::support::*;
 use crate::tiff::{self, Value::*};
 
 /// The card's colours in other spaces, by their published matrices and curves.
-const IN_DISPLAY_P3: [[u8; 3]; 4] = [[185, 71, 58], [98, 168, 90], [54, 69, 183], [218, 210, 109]];
+pub const IN_DISPLAY_P3: [[u8; 3]; 4] = [[185, 71, 58], [98, 168, 90], [54, 69, 183], [218, 210, 109]];
 const IN_ADOBE_RGB: [[u8; 3]; 4] = [[173, 62, 54], [110, 168, 87], [59, 72, 185], [216, 209, 99]];
 
 fn with_profile(mut encoder: impl ImageEncoder, image: &image::RgbImage, icc: &[u8]) {

@@ -1,11 +1,19 @@
 //! The crate as its callers see it, on files that the tests generate.
 
+mod book;
 mod colour;
 mod damage;
+mod framing;
 mod heif;
+mod layout;
 mod metadata;
+mod movie;
+mod movie_sound;
+mod origin;
 mod photos;
 mod pool;
+mod renderer;
+mod rendering;
 mod support;
 mod tiff;
 mod video_formats;

@@ -178,7 +178,7 @@ fn text_in_a_png() {
     }
 }
 
-fn png_ending_with(
+pub fn png_ending_with(
     append: impl FnOnce(&mut png::Writer<&mut Vec<u8>>) -> Result<(), png::EncodingError>,
 ) -> Vec<u8> {
     let mut bytes = Vec::new();

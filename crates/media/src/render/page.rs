@@ -1,0 +1,85 @@
+//! One photo to one page: its layout, and exactly the pixels that are printed.
+
+use std::fs::File;
+use std::io;
+
+use mekiki_domain::geometry::{Rect, Size};
+use mekiki_domain::picture::Picture;
+use turbojpeg::Subsamp;
+
+use super::Shot;
+use super::crop::{self, project, whole};
+use super::fonts::{Fonts, Weight};
+use super::layout::{CAPTION, Layout};
+use super::parts::{self, Parts};
+use super::text::{Block, Paragraph};
+use crate::error::Rejection;
+use crate::{Content, PrepareError, frame, photo};
+
+/// In millimetres: 9.5 and 8.5 points.
+const DATE_SIZE: f32 = 3.35;
+const PEOPLE_SIZE: f32 = 3.0;
+/// More people than this share their lines, to leave the photo its room.
+const MAX_PEOPLE_LINES: usize = 3;
+/// No artefact shows in print. Colour keeps its full resolution.
+const QUALITY: i32 = 93;
+
+pub struct Rendered {
+    pub shot: Shot,
+    pub layout: Layout,
+    pub jpeg: Vec<u8>,
+}
+
+impl Rendered {
+    pub fn write(&self, file: &File) -> io::Result<()> {
+        parts::write(file, [&serde_json::to_vec(&(&self.shot, self.layout))?[..], &self.jpeg])
+    }
+
+    pub fn read(file: &File) -> io::Result<Self> {
+        let mut parts = Parts::of(file);
+        let (shot, layout) = serde_json::from_slice(&parts.read()?)?;
+        Ok(Self { shot, layout, jpeg: parts.read()? })
+    }
+}
+
+pub fn render(source: &File, shot: &Shot, place: usize) -> Result<Rendered, PrepareError> {
+    let Content::Photo(bytes, format) = Content::of(source)? else {
+        return Err(Rejection::UnsupportedFormat.into());
+    };
+    let caption = caption(&mut Fonts::load()?, shot).size;
+    let lay_out =
+        |size: Size| Layout::new(size, &crop::rescaled(&shot.faces, shot.size, size), caption, place);
+    let decode = |size: Size, layout: Layout| {
+        let long_side = (size.long_side() as f32 * layout.scale()).ceil() as u32;
+        photo::picture(&bytes, format, long_side).map(|picture| (picture, long_side.min(size.long_side())))
+    };
+    let (mut size, mut layout) = (shot.size, lay_out(shot.size));
+    let (mut picture, expected) = decode(size, layout)?;
+    if picture.size.long_side() < expected {
+        // A RAW file's preview can have fewer pixels than the photo that it stands for.
+        (size, layout) = (picture.size, lay_out(picture.size));
+        picture = decode(size, layout)?.0;
+    }
+    let printed = cropped(&picture, project(layout.crop, whole(size), whole(picture.size)));
+    let jpeg = frame::encode(&printed.rgb, printed.size, QUALITY, Subsamp::None);
+    Ok(Rendered { shot: shot.clone(), layout, jpeg })
+}
+
+/// The date, and beneath it the people.
+pub fn caption(fonts: &mut Fonts, shot: &Shot) -> Block {
+    let people = shot.people.join(if shot.people.len() > MAX_PEOPLE_LINES { " / " } else { "\n" });
+    let paragraphs = [
+        Paragraph::new(&shot.date, DATE_SIZE, Weight::Bold),
+        Paragraph::new(&people, PEOPLE_SIZE, Weight::Regular),
+    ];
+    Block::set(fonts, &paragraphs, CAPTION)
+}
+
+/// Every pixel that `window` touches.
+fn cropped(picture: &Picture, window: Rect) -> Picture {
+    let [start, end] = window.within(picture.size).corners();
+    let ([left, top], [right, bottom]) = (start.map(|at| at as usize), end.map(|at| at.ceil() as usize));
+    let rows = picture.rgb.chunks_exact(picture.size.width as usize * 3).take(bottom).skip(top);
+    let rgb = rows.map(|row| &row[left * 3..right * 3]).collect::<Vec<_>>().concat();
+    Picture { size: Size { width: (right - left) as u32, height: (bottom - top) as u32 }, rgb }
+}

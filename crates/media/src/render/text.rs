@@ -1,0 +1,102 @@
+//! Text to glyphs in centred lines. No text ever passes through a filter graph or any other syntax.
+
+use cosmic_text::{Buffer, LayoutGlyph, Metrics, Shaping, Wrap};
+
+use super::fonts::{Fonts, Weight};
+
+/// Noto Sans CJK's own line height, in font sizes, which holds all of its glyphs.
+const LINE_HEIGHT: f32 = 1.45;
+/// Text shrinks by these steps until it fits, and after the last it is cut.
+const SCALES: [f32; 5] = [1.0, 0.88, 0.77, 0.67, 0.58];
+/// More than any box holds, so that no time is spent on the rest.
+const MAX_CHARS: usize = 1500;
+
+#[derive(Clone)]
+pub struct Paragraph {
+    text: String,
+    size: f32,
+    weight: Weight,
+}
+
+impl Paragraph {
+    pub fn new(text: &str, size: f32, weight: Weight) -> Self {
+        Self { text: text.chars().take(MAX_CHARS).collect(), size, weight }
+    }
+}
+
+/// In the unit of its paragraphs' sizes.
+#[derive(Default)]
+pub struct Block {
+    pub size: [f32; 2],
+    pub lines: Vec<Line>,
+}
+
+pub struct Line {
+    /// The index of its paragraph.
+    pub paragraph: usize,
+    /// What the glyphs' ranges refer to.
+    pub text: String,
+    /// From left to right, with `x` from the middle of the block and `y` from its top to the baseline.
+    pub glyphs: Vec<LayoutGlyph>,
+}
+
+impl Block {
+    /// Wraps, shrinks and at last cuts the paragraphs to stay within `bounds`.
+    pub fn set(fonts: &mut Fonts, paragraphs: &[Paragraph], bounds: [f32; 2]) -> Self {
+        let mut paragraphs = paragraphs.to_vec();
+        paragraphs.iter_mut().for_each(|paragraph| paragraph.text = fonts.printable(&paragraph.text));
+        let mut scales = SCALES.into_iter();
+        let mut scale = 1.0;
+        loop {
+            match scales.next() {
+                Some(smaller) => scale = smaller,
+                None if cut_longest(&mut paragraphs) => {}
+                None => return Self::default(),
+            }
+            let block = Self::wrapped(fonts, &paragraphs, scale, bounds[0]);
+            if block.size[0] <= bounds[0] && block.size[1] <= bounds[1] {
+                return block;
+            }
+        }
+    }
+
+    fn wrapped(fonts: &mut Fonts, paragraphs: &[Paragraph], scale: f32, width: f32) -> Self {
+        let mut block = Self::default();
+        for (index, paragraph) in
+            paragraphs.iter().enumerate().filter(|(_, paragraph)| !paragraph.text.is_empty())
+        {
+            let mut buffer = Buffer::new_empty(Metrics::relative(paragraph.size * scale, LINE_HEIGHT));
+            buffer.set_wrap(Wrap::WordOrGlyph);
+            buffer.set_size(Some(width), None);
+            buffer.set_text(&paragraph.text, &Fonts::attributes(paragraph.weight), Shaping::Advanced, None);
+            buffer.shape_until_scroll(&mut fonts.system, false);
+            let top = block.size[1];
+            for run in buffer.layout_runs() {
+                // Glyph 0 is the box, which a cluster gets if no one font has all of it.
+                let mut glyphs: Vec<_> =
+                    run.glyphs.iter().filter(|glyph| glyph.glyph_id != 0).cloned().collect();
+                glyphs.sort_by(|a, b| a.x.total_cmp(&b.x));
+                let left = glyphs.first().map_or(0.0, |glyph| glyph.x);
+                let right = glyphs.iter().map(|glyph| glyph.x + glyph.w).fold(left, f32::max);
+                for glyph in &mut glyphs {
+                    glyph.x -= (left + right) / 2.0;
+                    glyph.y += top + run.line_y;
+                }
+                block.size = [block.size[0].max(right - left), top + run.line_top + run.line_height];
+                block.lines.push(Line { paragraph: index, text: run.text.to_owned(), glyphs });
+            }
+        }
+        block
+    }
+}
+
+/// Replaces its last sixth with an ellipsis. Returns whether there was anything left to cut.
+fn cut_longest(paragraphs: &mut [Paragraph]) -> bool {
+    let texts = paragraphs.iter_mut().map(|paragraph| (paragraph.text.chars().count(), &mut paragraph.text));
+    let Some((length, text)) = texts.max_by_key(|(length, _)| *length).filter(|(length, _)| *length > 1)
+    else {
+        return false;
+    };
+    *text = text.chars().take((length - 1) * 5 / 6).chain(['…']).collect();
+    true
+}
