@@ -6,3 +6,8 @@ channels:
 dependencies:
   - onnxruntime-cpp>=1.24=*cuda*
   - cuda-version=12
+  # Its CUDA provider links against these, and its package does not ask for them.
+  - cuda-cudart
+  - cudnn=9
+  - libcublas
+  - libcufft
