@@ -10,6 +10,8 @@ x-database: &database
 
 x-services: &services
   <<: *database
+  # It asks for no key, so it is never published.
+  MEKIKI_METRICS_LISTEN: 0.0.0.0:7681
   MEKIKI_TEMPORAL_ADDRESS: temporal:7233
   MEKIKI_S3_ENDPOINT: http://s3:8333
   MEKIKI_S3_BUCKET: mekiki
@@ -65,6 +67,11 @@ services:
       MEKIKI_TEMPORAL_UI: http://127.0.0.1:${TEMPORAL_UI_PORT:-8233}
       MEKIKI_S3_SOURCES:
       MEKIKI_CONCURRENT_UPLOADS:
+      MEKIKI_PRICE_CPU_WORKER_HOUR:
+      MEKIKI_PRICE_GPU_WORKER_HOUR:
+      MEKIKI_PRICE_OBJECTS_GB_MONTH:
+      MEKIKI_PRICE_POSTGRES_GB_MONTH:
+      MEKIKI_PRICE_MILLION_ACTIONS:
     ports: ["127.0.0.1:${API_PORT:-7680}:7680"]
     healthcheck:
       <<: *checks
@@ -86,14 +93,16 @@ services:
       <<: *services
       MEKIKI_HEALTH_FILE: /tmp/healthy
       MEKIKI_SLOTS:
+      MEKIKI_RENDER_SLOTS:
+      MEKIKI_AUTOMATIC_KEEPSAKES:
       MEKIKI_WEBHOOK_URL:
       MEKIKI_WEBHOOK_SECRET:
     healthcheck: *worker-health
 
-  gpu-worker:
+  gpu-worker: &gpu-worker
     <<: *role
     command: [worker, --queue=gpu]
-    environment:
+    environment: &gpu-settings
       <<: *services
       MEKIKI_HEALTH_FILE: /tmp/healthy
       MEKIKI_MODELS_DIR: /models
@@ -105,6 +114,22 @@ services:
       <<: *worker-health
       # The first start downloads the models.
       start_period: 15m
+
+  cuda-worker:
+    <<: *gpu-worker
+    profiles: [cuda]
+    build: { context: ., target: cuda }
+    environment:
+      <<: *gpu-settings
+      # Enough at once to fill batches.
+      MEKIKI_SLOTS: ${CUDA_SLOTS:-32}
+    networks:
+      # Prometheus finds both kinds under one name, which resolves with or without this profile.
+      default: { aliases: [gpu-worker] }
+    deploy:
+      resources:
+        reservations:
+          devices: [{ driver: nvidia, count: 1, capabilities: [gpu] }]
 
   migrate:
     <<: *mekiki
@@ -230,8 +255,51 @@ services:
       <<: *checks
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8333/healthz"]
 
+  prometheus:
+    <<: *confined
+    profiles: [monitoring]
+    image: prom/prometheus:v3.5.0
+    restart: unless-stopped
+    command:
+      - --config.file=/etc/prometheus/prometheus.yml
+      - --storage.tsdb.path=/prometheus
+      - --storage.tsdb.retention.time=35d
+    volumes:
+      - prometheus:/prometheus
+      - ./deploy/monitoring:/etc/prometheus:ro
+    networks: [default, monitoring]
+    ports: ["127.0.0.1:${PROMETHEUS_PORT:-9090}:9090"]
+    healthcheck:
+      <<: *checks
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9090/-/ready"]
+
+  grafana:
+    <<: *confined
+    profiles: [monitoring]
+    image: grafana/grafana:12.3.1
+    restart: unless-stopped
+    environment:
+      GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?run deploy/compose/make-env}
+    volumes:
+      - grafana:/var/lib/grafana
+      - ./deploy/monitoring/grafana/grafana.ini:/etc/grafana/grafana.ini:ro
+      - ./deploy/monitoring/grafana/data-source.yml:/etc/grafana/provisioning/datasources/mekiki.yml:ro
+      - ./deploy/monitoring/grafana/provider.yml:/etc/grafana/provisioning/dashboards/mekiki.yml:ro
+      - ./deploy/monitoring/grafana/dashboard.json:/etc/grafana/dashboards/mekiki.json:ro
+    # Apart from the rest: a data source could otherwise be pointed at Temporal, which asks for no key.
+    networks: [monitoring]
+    ports: ["127.0.0.1:${GRAFANA_PORT:-3000}:3000"]
+    healthcheck:
+      <<: *checks
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
+
+networks:
+  monitoring:
+
 volumes:
   postgres:
+  prometheus:
+  grafana:
   objects:
   model-cache:
   # Empty: it stands in for MEKIKI_MODELS_DIR.
