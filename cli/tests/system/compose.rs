@@ -1,39 +1,47 @@
 //! The Compose file, as far as it can be checked without a container engine.
 
-use std::collections::BTreeSet;
-use std::process::{Command, Output};
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::Command;
 
-use clap::CommandFactory;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-const SECRETS: [&str; 5] = [
+use crate::calls;
+use crate::checkout::{self, items, output_of, texts};
+
+const SECRETS: [&str; 6] = [
     "MEKIKI_ADMIN_KEY",
     "MEKIKI_DATABASE_PASSWORD",
     "TEMPORAL_DATABASE_PASSWORD",
     "POSTGRES_PASSWORD",
     "S3_SECRET_KEY",
+    "GRAFANA_PASSWORD",
 ];
 
-fn config<'a>(secrets: impl Iterator<Item = &'a str>) -> Output {
+fn config(env_file: &Path, profiles: &str) -> Command {
     let mut command = Command::new("docker-compose");
-    command.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/..")).args([
-        "--env-file",
-        "/dev/null",
-        "config",
-        "--format",
-        "json",
-    ]);
+    command.current_dir(checkout::path("")).arg("--env-file").arg(env_file);
+    command.args(["config", "--format", "json"]);
+    command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("COMPOSE_PROFILES", profiles);
     command
-        .env_clear()
-        .env("PATH", std::env::var_os("PATH").unwrap())
-        .envs(secrets.map(|name| (name, "secret")));
-    command.output().expect("docker-compose is on PATH")
+}
+
+fn services(profiles: &str) -> Map<String, Value> {
+    let printed =
+        output_of(config("/dev/null".as_ref(), profiles).envs(SECRETS.map(|name| (name, "secret"))));
+    serde_json::from_str::<Value>(&printed).unwrap()["services"].as_object().unwrap().clone()
+}
+
+fn is_mekiki(service: &Value) -> bool {
+    service["build"].is_object()
 }
 
 #[test]
 fn no_secret_has_a_default() {
     for missing in SECRETS {
-        let output = config(SECRETS.into_iter().filter(|&name| name != missing));
+        let others = SECRETS.into_iter().filter(|&name| name != missing).map(|name| (name, "secret"));
+        let output = config("/dev/null".as_ref(), "*").envs(others).output().unwrap();
         assert!(
             !output.status.success() && String::from_utf8_lossy(&output.stderr).contains(missing),
             "{missing}"
@@ -42,42 +50,90 @@ fn no_secret_has_a_default() {
 }
 
 #[test]
-fn ports_are_on_loopback_images_are_pinned_and_settings_exist() {
-    let output = config(SECRETS.into_iter());
-    let compose: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
-    let cli = mekiki::Cli::command();
-    let mut roles = Vec::new();
-    for (name, service) in compose["services"].as_object().unwrap() {
-        for port in service["ports"].as_array().into_iter().flatten() {
+fn make_env_adds_the_missing_secrets_and_keeps_the_rest() {
+    let copy = tempfile::tempdir().unwrap();
+    let (script, env_file) = (copy.path().join("deploy/compose/make-env"), copy.path().join(".env"));
+    fs::create_dir_all(script.parent().unwrap()).unwrap();
+    fs::copy(checkout::path("deploy/compose/make-env"), &script).unwrap();
+    fs::write(&env_file, "POSTGRES_PASSWORD=kept").unwrap();
+
+    output_of(Command::new("sh").arg(&script));
+    let written = fs::read_to_string(&env_file).unwrap();
+    assert_eq!(fs::metadata(&env_file).unwrap().permissions().mode() & 0o777, 0o600);
+    assert!(output_of(&mut config(&env_file, "*")).contains(r#""POSTGRES_PASSWORD": "kept""#));
+
+    output_of(Command::new("sh").arg(&script));
+    assert_eq!(fs::read_to_string(&env_file).unwrap(), written);
+}
+
+#[test]
+fn each_profile_adds_its_own_services() {
+    let usual = services("");
+    for (profile, expected) in [("cuda", &["cuda-worker"][..]), ("monitoring", &["grafana", "prometheus"])] {
+        let mut added: Vec<_> = services(profile).into_iter().map(|(name, _)| name).collect();
+        added.retain(|name| !usual.contains_key(name));
+        added.sort();
+        assert_eq!(added, expected);
+    }
+}
+
+#[test]
+fn ports_are_on_loopback_images_are_pinned_and_files_exist() {
+    for (name, service) in services("*") {
+        for port in items(&service["ports"]) {
             assert_eq!(port["host_ip"], "127.0.0.1", "{name}");
+            assert_ne!(port["target"], 7681, "{name} publishes its metrics");
         }
-        if service["restart"].as_str().is_some_and(|policy| policy.contains("unless-stopped")) {
+        if service["restart"] == "unless-stopped" {
             assert!(service["healthcheck"]["test"].is_array(), "{name} has no health check");
         }
-        let image = service["image"].as_str().unwrap_or("mekiki");
-        if !image.starts_with("mekiki") {
-            assert!(
-                image.rsplit_once(':').is_some_and(|(_, tag)| tag.contains('.')),
-                "{image} is not pinned"
-            );
-            continue;
+        if let Some(image) = service["image"].as_str() {
+            let tag = image.rsplit_once(':').map(|(_, tag)| tag);
+            assert!(tag.is_some_and(|tag| tag.contains('.')), "{image} is not pinned");
         }
-        let role = cli.find_subcommand(service["command"][0].as_str().unwrap()).expect("the command exists");
-        roles.push(role.get_name());
-        let commands = cli.get_subcommands().chain([&cli]);
-        let known: BTreeSet<_> = commands
-            .flat_map(|command| command.get_arguments())
-            .filter_map(|argument| argument.get_env()?.to_str())
-            .collect();
-        for variable in
-            service["environment"].as_object().unwrap().keys().filter(|name| name.starts_with("MEKIKI_"))
-        {
+        if let Some(target) = service["build"]["target"].as_str() {
+            assert!(checkout::read("Dockerfile").contains(&format!(" AS {target}\n")), "{target}");
+        }
+        for mount in items(&service["volumes"]).filter(|mount| mount["type"] == "bind") {
+            assert!(Path::new(mount["source"].as_str().unwrap()).exists(), "{mount}");
+        }
+    }
+}
+
+#[test]
+fn commands_and_settings_exist() {
+    let mut roles = Vec::new();
+    for service in services("*").values().filter(|service| is_mekiki(service)) {
+        let arguments = texts(&service["command"]);
+        let settings: Vec<_> =
+            service["environment"].as_object().unwrap().keys().map(String::as_str).collect();
+        calls::assert_starts_with(&arguments, &settings);
+        roles.push(arguments.join(" "));
+    }
+    roles.sort();
+    assert_eq!(roles, ["api", "migrate", "worker --queue=cpu", "worker --queue=gpu", "worker --queue=gpu"]);
+    for setting in calls::names_in(&checkout::read("Dockerfile"), "MEKIKI_") {
+        assert!(calls::any_command_reads(setting), "the Dockerfile sets {setting}");
+    }
+}
+
+#[test]
+fn workers_can_be_scaled_and_prometheus_finds_every_role() {
+    let prometheus = checkout::read_yaml("deploy/monitoring/prometheus.yml");
+    let lookup = &prometheus["scrape_configs"][0]["dns_sd_configs"][0];
+    let looked_up = texts(&lookup["names"]);
+    for (name, service) in
+        services("*").iter().filter(|(name, service)| is_mekiki(service) && *name != "migrate")
+    {
+        let mut names = texts(&service["networks"]["default"]["aliases"]);
+        names.push(name);
+        assert!(names.iter().any(|name| looked_up.contains(name)), "{name} is not scraped");
+        assert_eq!(service["environment"]["MEKIKI_METRICS_LISTEN"], format!("0.0.0.0:{}", lookup["port"]));
+        if service["command"][0] == "worker" {
             assert!(
-                known.contains(variable.as_str()) || variable == "MEKIKI_LOG",
-                "{name} sets {variable}, which mekiki does not read"
+                service["ports"].is_null() && service["container_name"].is_null(),
+                "{name} is one of a kind"
             );
         }
     }
-    roles.sort_unstable();
-    assert_eq!(roles, ["api", "migrate", "worker", "worker"]);
 }

@@ -1,11 +1,15 @@
 //! Tests against real Temporal, Postgres, S3 and models. One binary, so that they link once.
 
 mod access;
+mod alerts;
 mod api;
+mod calls;
 mod chaos;
+mod checkout;
 mod compose;
 mod embedded;
 mod harness;
+mod kubernetes;
 mod objects;
 mod people;
 mod publishing;
