@@ -1,13 +1,17 @@
 //! Tests against real Temporal, Postgres, S3 and models. One binary, so that they link once.
 
 mod access;
+mod alerts;
 mod api;
+mod calls;
 mod chaos;
+mod checkout;
 mod compose;
 mod embedded;
 mod harness;
 mod keepsakes;
 mod monitoring;
+mod kubernetes;
 mod objects;
 mod people;
 mod publishing;
