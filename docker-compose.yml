@@ -278,8 +278,10 @@ services:
     profiles: [monitoring]
     image: grafana/grafana:12.3.1
     restart: unless-stopped
+    # Checked here, since Compose would ask for a required variable even without the profile.
+    entrypoint: [sh, -c, ': "$${GF_SECURITY_ADMIN_PASSWORD:?run deploy/compose/make-env}" && exec /run.sh']
     environment:
-      GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?run deploy/compose/make-env}
+      GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:-}
     volumes:
       - grafana:/var/lib/grafana
       - ./deploy/monitoring/grafana/grafana.ini:/etc/grafana/grafana.ini:ro

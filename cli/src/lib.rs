@@ -1,5 +1,8 @@
 //! The `mekiki` command: its subcommands, their settings, and the embedded stack.
 
+// The commands' futures nest deeply.
+#![recursion_limit = "256"]
+
 mod client;
 mod commands;
 mod import;

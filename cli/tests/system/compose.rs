@@ -10,13 +10,12 @@ use serde_json::{Map, Value};
 use crate::calls;
 use crate::checkout::{self, items, output_of, texts};
 
-const SECRETS: [&str; 6] = [
+const SECRETS: [&str; 5] = [
     "MEKIKI_ADMIN_KEY",
     "MEKIKI_DATABASE_PASSWORD",
     "TEMPORAL_DATABASE_PASSWORD",
     "POSTGRES_PASSWORD",
     "S3_SECRET_KEY",
-    "GRAFANA_PASSWORD",
 ];
 
 fn config(env_file: &Path, profiles: &str) -> Command {
@@ -47,6 +46,19 @@ fn no_secret_has_a_default() {
             "{missing}"
         );
     }
+}
+
+#[test]
+fn grafana_does_not_start_without_a_password() {
+    let grafana = &services("monitoring")["grafana"];
+    let script = grafana["entrypoint"][2].as_str().unwrap().replace("$$", "$");
+    let password = grafana["environment"]["GF_SECURITY_ADMIN_PASSWORD"].as_str().unwrap();
+    let output = Command::new("sh")
+        .args(["-c", &script])
+        .env("GF_SECURITY_ADMIN_PASSWORD", password)
+        .output()
+        .unwrap();
+    assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains("make-env"));
 }
 
 #[test]

@@ -1,15 +1,13 @@
 //! Migrations.
 
 use sqlx::PgPool;
-use sqlx::migrate::Migrator;
 
 use crate::Result;
 
-static MIGRATOR: Migrator = sqlx::migrate!();
-
 /// Applies what is missing, under an advisory lock, so that several callers may race.
 pub async fn migrate(pool: &PgPool) -> Result<()> {
-    Ok(MIGRATOR.run(pool).await.map_err(sqlx::Error::from)?)
+    // A release that is rolled back finds migrations that it does not know.
+    Ok(sqlx::migrate!().set_ignore_missing(true).run(pool).await.map_err(sqlx::Error::from)?)
 }
 
 /// A newer schema counts as current: old processes serve on while a release is rolled out.
@@ -21,5 +19,5 @@ pub async fn schema_is_current(pool: &PgPool) -> Result<bool> {
     }
     let applied: Option<i64> =
         sqlx::query_scalar("select max(version) from _sqlx_migrations where success").fetch_one(pool).await?;
-    Ok(applied >= MIGRATOR.iter().map(|migration| migration.version).max())
+    Ok(applied >= sqlx::migrate!().iter().map(|migration| migration.version).max())
 }
