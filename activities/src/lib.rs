@@ -16,6 +16,7 @@ mod trouble;
 
 use std::sync::Arc;
 
+use futures::FutureExt;
 use mekiki_domain::ids::{AlbumId, TaskId};
 use mekiki_domain::job::Job;
 use mekiki_domain::keepsake::RenderJob;
@@ -86,7 +87,7 @@ impl GpuActivities {
 impl CpuActivities {
     #[activity(definition = steps::Prepare)]
     pub async fn prepare(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<Prepared, ActivityError> {
-        self.runner.run_timed(&ctx, &job, "prepare", self.read_and_decode(&job)).await
+        self.runner.run_timed(&ctx, &job, "prepare", self.read_and_decode(&job).boxed()).await
     }
 
     #[activity(definition = steps::BestShot)]
@@ -95,7 +96,9 @@ impl CpuActivities {
         ctx: ActivityContext,
         job: Job,
     ) -> Result<Outcome, ActivityError> {
-        self.runner.run_timed(&ctx, &job, "best_shot", publish::combine_and_publish(&self.runner, &job)).await
+        self.runner
+            .run_timed(&ctx, &job, "best_shot", publish::combine_and_publish(&self.runner, &job).boxed())
+            .await
     }
 
     #[activity(definition = grouping::Regroup)]
@@ -104,8 +107,13 @@ impl CpuActivities {
         ctx: ActivityContext,
         album: AlbumId,
     ) -> Result<bool, ActivityError> {
-        let regroup = people::regroup_album(&self.runner.store, album);
-        runner::run_chore(&ctx, "regroup", Account::shared("regroup").timed(self.runner.slots, regroup)).await
+        let regroup = people::regroup_album(&self.runner.store, album).boxed();
+        runner::run_chore(
+            &ctx,
+            "regroup",
+            Account::shared("regroup").timed(self.runner.slots, regroup).boxed(),
+        )
+        .await
     }
 
     #[activity(definition = feeding::FeedTask)]
@@ -115,18 +123,20 @@ impl CpuActivities {
         task: TaskId,
     ) -> Result<Option<u64>, ActivityError> {
         let pause =
-            runner::run_chore(&ctx, UPKEEP, tasks::feed(&self.runner.store, &self.temporal, task)).await?;
+            runner::run_chore(&ctx, UPKEEP, tasks::feed(&self.runner.store, &self.temporal, task).boxed())
+                .await?;
         Ok(pause.map(|pause| pause.as_millis() as u64))
     }
 
     #[activity(definition = upkeep::StartDueMedia)]
     pub async fn start_due_media(self: Arc<Self>, ctx: ActivityContext) -> Result<u64, ActivityError> {
-        runner::run_chore(&ctx, UPKEEP, chores::start_due_media(&self.runner.store, &self.temporal)).await
+        runner::run_chore(&ctx, UPKEEP, chores::start_due_media(&self.runner.store, &self.temporal).boxed())
+            .await
     }
 
     #[activity(definition = upkeep::Tidy)]
     pub async fn tidy(self: Arc<Self>, ctx: ActivityContext) -> Result<(), ActivityError> {
-        runner::run_chore(&ctx, UPKEEP, chores::tidy(&self.runner.store)).await
+        runner::run_chore(&ctx, UPKEEP, chores::tidy(&self.runner.store).boxed()).await
     }
 }
 
@@ -138,7 +148,7 @@ impl GpuActivities {
         ctx: ActivityContext,
         pipeline: Pipeline,
     ) -> Result<Option<String>, ActivityError> {
-        runner::run_chore(&ctx, UPKEEP, self.find_fault(pipeline)).await
+        runner::run_chore(&ctx, UPKEEP, self.find_fault(pipeline).boxed()).await
     }
 
     #[activity(definition = steps::FacesAndScene)]
@@ -147,12 +157,12 @@ impl GpuActivities {
         ctx: ActivityContext,
         job: Job,
     ) -> Result<(), ActivityError> {
-        self.runner.run(&ctx, &job, "faces", self.run_steps(&job, &[Step::Faces, Step::Scene])).await
+        self.runner.run(&ctx, &job, "faces", self.run_steps(&job, &[Step::Faces, Step::Scene]).boxed()).await
     }
 
     #[activity(definition = steps::Pose)]
     pub async fn pose(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<(), ActivityError> {
-        self.runner.run(&ctx, &job, "pose", self.run_steps(&job, &[Step::Pose])).await
+        self.runner.run(&ctx, &job, "pose", self.run_steps(&job, &[Step::Pose]).boxed()).await
     }
 }
 
@@ -173,7 +183,7 @@ impl RenderActivities {
         };
         let span = tracing::error_span!("render", keepsake = %job.keepsake_id);
         let account = Account::shared("render");
-        let render = account.timed(self.worker_slots, self.render_keepsake(&job));
+        let render = account.timed(self.worker_slots, self.render_keepsake(&job).boxed()).boxed();
         let size = runner::run_recorded(&ctx, account, span, render, record).await?;
         account.add(Measure::StoredBytes, size.unwrap_or(0));
         Ok(size.is_some())
@@ -181,6 +191,7 @@ impl RenderActivities {
 
     #[activity(definition = upkeep::StartDueKeepsakes)]
     pub async fn start_due_keepsakes(self: Arc<Self>, ctx: ActivityContext) -> Result<u64, ActivityError> {
-        runner::run_chore(&ctx, UPKEEP, chores::start_due_keepsakes(&self.store, &self.temporal)).await
+        runner::run_chore(&ctx, UPKEEP, chores::start_due_keepsakes(&self.store, &self.temporal).boxed())
+            .await
     }
 }

@@ -11,6 +11,7 @@ use mekiki_workflows::queues::short_name;
 use metrics::{counter, histogram};
 use temporalio_sdk::activities::ActivityInfo;
 
+use crate::runner::Work;
 use crate::trouble::Trouble;
 
 static SPENT: Mutex<BTreeMap<&str, Duration>> = Mutex::new(BTreeMap::new());
@@ -33,11 +34,7 @@ impl<'a> Account<'a> {
     }
 
     /// A step takes one of its worker's `slots`, and so that share of the worker.
-    pub async fn timed<T>(
-        self,
-        slots: usize,
-        step: impl Future<Output = Result<T, Trouble>>,
-    ) -> Result<T, Trouble> {
+    pub async fn timed<T>(self, slots: usize, step: Work<'_, T>) -> Result<T, Trouble> {
         let (began, outcome) = (Instant::now(), step.await);
         let took = began.elapsed();
         histogram!(Measure::StepTime.name(), &self.labels()).record(took);

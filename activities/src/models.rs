@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use futures::FutureExt;
 use mekiki_domain::findings::{Bodies, Face};
 use mekiki_domain::job::Job;
 use mekiki_domain::media_info::{Cause, MediaInfo};
@@ -26,7 +27,7 @@ impl GpuActivities {
         self.fetch_models(&pipeline).await?;
         for step in steps.iter().filter(|step| !finished_steps.contains(step)) {
             let run = Account::of(job, step.name())
-                .timed(self.runner.slots, self.run_step(job, &pipeline, &info, *step));
+                .timed(self.runner.slots, self.run_step(job, &pipeline, &info, *step).boxed());
             if !run.await? {
                 return Ok(store.clear_unwanted_pictures(job).await?);
             }

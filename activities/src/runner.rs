@@ -5,6 +5,7 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use futures::FutureExt;
+use futures::future::BoxFuture;
 use mekiki_domain::job::Job;
 use mekiki_domain::media_info::Cause;
 use mekiki_domain::monitoring::Measure;
@@ -18,6 +19,9 @@ use tracing::{Instrument, Span};
 
 use crate::meter::{self, Account};
 use crate::trouble::Trouble;
+
+/// Boxed, since it is large, and each wrapper around it would double it on the stack.
+pub(crate) type Work<'a, T> = BoxFuture<'a, Result<T, Trouble>>;
 
 pub(crate) struct Runner {
     pub store: Store,
@@ -42,14 +46,14 @@ impl Runner {
     }
 
     /// For an activity that is one step.
-    pub async fn run_timed<T>(
+    pub async fn run_timed<T: Send>(
         &self,
         ctx: &ActivityContext,
         job: &Job,
         step: &'static str,
-        work: impl Future<Output = Result<T, Trouble>>,
+        work: Work<'_, T>,
     ) -> Result<T, ActivityError> {
-        self.run(ctx, job, step, Account::of(job, step).timed(self.slots, work)).await
+        self.run(ctx, job, step, Account::of(job, step).timed(self.slots, work).boxed()).await
     }
 
     pub async fn run<T>(
@@ -57,7 +61,7 @@ impl Runner {
         ctx: &ActivityContext,
         job: &Job,
         step: &'static str,
-        work: impl Future<Output = Result<T, Trouble>>,
+        work: Work<'_, T>,
     ) -> Result<T, ActivityError> {
         let span = tracing::error_span!("step", medium = %job.medium_id, name = %ctx.info().activity_type);
         run_recorded(ctx, Account::of(job, step), span, work, |trouble| self.record(job, trouble)).await
@@ -89,7 +93,7 @@ pub(crate) async fn run_recorded<T, F: Future<Output = Result<(), StoreError>>>(
     ctx: &ActivityContext,
     account: Account<'_>,
     span: Span,
-    work: impl Future<Output = Result<T, Trouble>>,
+    work: Work<'_, T>,
     record: impl FnOnce(Trouble) -> F,
 ) -> Result<T, ActivityError> {
     let recorded = async {
@@ -113,7 +117,7 @@ pub(crate) async fn run_recorded<T, F: Future<Output = Result<(), StoreError>>>(
 pub(crate) async fn run_chore<T>(
     ctx: &ActivityContext,
     step: &'static str,
-    chore: impl Future<Output = Result<T, Trouble>>,
+    chore: Work<'_, T>,
 ) -> Result<T, ActivityError> {
     with_heartbeats(ctx, Account::shared(step), async { chore.await.map_err(report) }).await
 }
