@@ -73,7 +73,7 @@ async fn printed(command: &mut Command) -> Vec<u8> {
 
 /// The number in the middle of each second after the title.
 async fn numbers_shown(movie: &Path) -> Vec<usize> {
-    let filter = "select='eq(mod(n,30),15)',crop=16:16,scale=1:1,format=gray";
+    let filter = "select='eq(mod(n,30),15)',crop=16:16,scale=1:1,format=rgb24";
     let mut ffmpeg = Command::new("ffmpeg");
     ffmpeg.args(["-v", "error", "-i"]).arg(movie).args([
         "-vf",
@@ -84,7 +84,12 @@ async fn numbers_shown(movie: &Path) -> Vec<usize> {
         "rawvideo",
         "-",
     ]);
-    printed(&mut ffmpeg).await[TITLE_SECONDS..].iter().map(|&grey| (usize::from(grey) + 5) / 10).collect()
+    printed(&mut ffmpeg)
+        .await
+        .chunks(3)
+        .skip(TITLE_SECONDS)
+        .map(|rgb| (usize::from(rgb[1]) + 5) / 10)
+        .collect()
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -181,8 +186,7 @@ async fn the_command_writes_a_book_with_the_next_best_for_an_unreadable_photo() 
         .patch(&month.album.person(&child["id"]), json!({"name": "はな", "birth_date": born}))
         .await
         .expect(200);
-    month.admin.patch(&month.photos[0], json!({"favorite": true})).await.expect(200);
-    // The better favourite is the cover, which names nobody.
+    // So that the child is on a page: the cover names nobody.
     month.admin.patch(&month.photos[23], json!({"favorite": true})).await.expect(200);
 
     let (album, pdf) = (id_of(&month.album.path), deployment.folder.path().join("book.pdf"));

@@ -125,6 +125,7 @@ async fn the_figures_are_those_of_the_work_done(deployment: &Deployment, uploade
 async fn readiness_and_the_doctor_name_what_is_down() {
     let mut deployment = Deployment::start(&[]).await;
     let album = deployment.admin.new_album().await;
+    deployment.admin.settled(&deployment.admin.upload(&album, "first.jpg", &sample("rocket")).await).await;
     deployment.kill(Part::GpuWorker).await;
     deployment.admin.upload(&album, "waits.jpg", &sample("cat")).await;
     let is_waiting =
