@@ -4,7 +4,10 @@ use mekiki_domain::geometry::Rect;
 
 use crate::pixels::Point;
 
-pub(crate) const STRIDES: [usize; 3] = [8, 16, 32];
+pub(crate) const STRIDES: [usize; 3] = [8, 16, LARGEST_STRIDE];
+
+/// An input's sides are multiples of this.
+pub(crate) const LARGEST_STRIDE: usize = 32;
 
 /// Beyond any box that fits an input, and far short of overflow.
 const LARGEST_LOG_SIZE: f32 = 8.0;

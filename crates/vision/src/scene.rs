@@ -1,25 +1,31 @@
 //! The scene step: what the frame as a whole shows, what it is like, and how well it was taken.
 
+use std::ops::RangeInclusive;
+
 use mekiki_domain::findings::{Embedding, View, round_score};
 use mekiki_domain::geometry::Size;
 use mekiki_domain::picture::{Frame, Picture};
 
-use crate::pixels::{Encoding, Grey, fit_area, luma, resized};
+use crate::pixels::{Encoding, Grey, fit_area, half_size, luma, resized};
 use crate::runtime::{Model, Role};
 use crate::{VisionError, report};
 
 /// The logits of ImageNet's classes, and the pooled features.
 pub(crate) const CLASSIFIER: Role =
-    Role { outputs: &[0, 1], trial_input: [3, 32, 32], trial_outputs: &[1000, 2], largest_cpu_batch: 1 };
+    Role { outputs: &[0, 1], trial_input: [3, 32, 32], trial_outputs: &[1000, 2], smaller_input: None };
 
 /// ImageNet's mean and deviation of each channel.
-const ENCODING: Encoding = Encoding {
+pub(crate) const ENCODING: Encoding = Encoding {
     planes: [standardised(0, 0.485, 0.229), standardised(1, 0.456, 0.224), standardised(2, 0.406, 0.225)],
     padding: 0.0,
 };
 
 /// Sharpness is judged at about the size at which a photo is looked at. Finer detail is mostly grain.
 const JUDGED_AREA: f32 = 1024.0 * 768.0;
+
+/// Halving is much the cheapest reduction, so it serves where it gives nearly that area, as for a
+/// phone's photos. The scale is then off by a twentieth at most.
+const NEARLY: RangeInclusive<f32> = 0.9..=1.1;
 
 /// The rest of the classes hardly add to a scene's evidence.
 const CLASSES_KEPT: usize = 12;
@@ -33,7 +39,7 @@ const LAYOUT_SHARE: f32 = 1.0 / 3.0;
 const BURNT_OUT: u8 = 250;
 
 pub(crate) fn analyze(classifier: &Model, frame: &Frame) -> Result<(View, Embedding), VisionError> {
-    let judged = resized(&frame.picture, fit_area(frame.picture.size, JUDGED_AREA));
+    let judged = resized(&frame.picture, judged_size(frame.picture.size));
     let small = resized(&judged, input_size(judged.size));
     let outputs = classifier.run_one(ENCODING.input(&small))?;
     let (highlights, clipped) = light(&judged);
@@ -49,6 +55,11 @@ pub(crate) fn analyze(classifier: &Model, frame: &Frame) -> Result<(View, Embedd
 
 const fn standardised(channel: usize, mean: f32, deviation: f32) -> (usize, f32, f32) {
     (channel, 1.0 / (255.0 * deviation), -mean / deviation)
+}
+
+fn judged_size(frame: Size) -> Size {
+    let half = half_size(frame).filter(|half| NEARLY.contains(&(half.area() / JUDGED_AREA)));
+    half.unwrap_or_else(|| fit_area(frame, JUDGED_AREA))
 }
 
 /// The whole frame is shown, not a centre crop, in one of three shapes so that inputs can be batched.

@@ -2,7 +2,10 @@
 
 mod builder;
 mod flatbuffer;
+mod focus;
 mod onnx;
+mod quantize;
+pub(crate) mod ranges;
 mod resnet;
 mod rewrite;
 #[cfg(test)]
@@ -16,27 +19,46 @@ use prost::Message;
 
 use self::builder::GraphBuilder;
 use self::onnx::Node;
+use self::ranges::Range;
 
-/// Part of a cached graph's name. Raise it when a conversion changes.
-const REVISION: u32 = 1;
+/// Part of a cached graph's name. Raise it when a conversion or a range changes.
+const REVISION: u32 = 2;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// The name under which the result of [`to_onnx`] is cached.
-pub(crate) fn cached_name(model: &ModelFile, outputs: &[usize]) -> String {
-    let outputs: Vec<_> = outputs.iter().map(usize::to_string).collect();
-    format!("{}.r{REVISION}.{}.onnx", model.sha256, outputs.join("-"))
+/// What to make of a file.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Recipe<'a> {
+    /// The outputs at these positions are kept, and only what they need.
+    pub outputs: &'a [usize],
+    /// Frees the input's height and width.
+    pub any_size: bool,
+    /// The values to compute in 8 bits.
+    pub ranges: &'a [Range],
 }
 
-/// Keeps the `outputs` at these positions, and only what they need.
-pub(crate) fn to_onnx(file: &str, bytes: &[u8], outputs: &[usize]) -> Result<Vec<u8>> {
+/// The name under which the result of [`to_onnx`] is cached.
+pub(crate) fn cached_name(model: &ModelFile, recipe: Recipe) -> String {
+    let outputs: Vec<_> = recipe.outputs.iter().map(usize::to_string).collect();
+    let size = if recipe.any_size { ".any-size" } else { "" };
+    let numbers = if recipe.ranges.is_empty() { "" } else { ".int8" };
+    format!("{}.r{REVISION}.{}{size}{numbers}.onnx", model.sha256, outputs.join("-"))
+}
+
+pub(crate) fn to_onnx(file: &str, bytes: &[u8], recipe: Recipe) -> Result<Vec<u8>> {
     let mut model = match Path::new(file).extension().and_then(|extension| extension.to_str()) {
         Some("onnx") => onnx::Model::decode(bytes)?,
         Some("tflite") => tflite::translate(bytes)?,
         Some("safetensors") => resnet::assemble(bytes)?,
         _ => return Err("only .onnx, .tflite and .safetensors files are read".into()),
     };
-    rewrite::for_inference(&mut model.graph, outputs)?;
+    rewrite::for_inference(&mut model.graph, recipe.outputs)?;
+    if recipe.any_size {
+        rewrite::free_size(&mut model.graph);
+    }
+    if !recipe.ranges.is_empty() {
+        quantize::to_integers(&mut model, recipe.ranges)?;
+    }
     Ok(model.encode_to_vec())
 }
 

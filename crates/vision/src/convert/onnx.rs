@@ -6,7 +6,9 @@ use prost::Message;
 use super::Result;
 
 pub const FLOAT: i32 = 1;
+pub const UINT8: i32 = 2;
 pub const INT8: i32 = 3;
+pub const INT32: i32 = 6;
 pub const INT64: i32 = 7;
 
 const STRING_ATTRIBUTE: i32 = 3;
@@ -141,6 +143,11 @@ impl Graph {
         let found = self.constants.iter().find(|constant| constant.name == name);
         found.ok_or_else(|| format!("{name} is not a constant").into())
     }
+
+    /// The node that computes `value`, if it is of this kind.
+    pub fn maker(&self, value: &str, operator: &str) -> Option<&Node> {
+        self.nodes.iter().find(|node| node.operator == operator && node.outputs == [value])
+    }
 }
 
 impl Node {
@@ -180,8 +187,11 @@ impl Node {
 
 impl Tensor {
     pub fn of_floats(name: &str, dims: &[i64], values: &[f32]) -> Self {
-        let raw = values.iter().flat_map(|value| value.to_le_bytes()).collect();
-        Self { name: name.to_owned(), dims: dims.to_vec(), element: FLOAT, raw, ..Self::default() }
+        Self::of_raw(name, dims, FLOAT, values.iter().flat_map(|value| value.to_le_bytes()).collect())
+    }
+
+    pub fn of_raw(name: &str, dims: &[i64], element: i32, raw: Vec<u8>) -> Self {
+        Self { name: name.to_owned(), dims: dims.to_vec(), element, raw, ..Self::default() }
     }
 
     pub fn of_ints(name: &str, values: &[i64]) -> Self {

@@ -18,6 +18,7 @@ pub fn for_inference(graph: &mut Graph, outputs: &[usize]) -> Result<()> {
             _ => graph.nodes.push(node),
         }
     }
+    super::focus::fold(graph);
     free_batch(graph)?;
     keep_only(graph, outputs)
 }
@@ -79,6 +80,14 @@ fn reshape_any_batch(graph: &mut Graph, mut node: Node) {
     graph.nodes.push(node);
 }
 
+/// Whether the graph can then really run at another size shows only in a trial.
+pub fn free_size(graph: &mut Graph) {
+    let shapes = graph.inputs.iter_mut().filter_map(|input| input.kind.tensor.shape.as_mut());
+    for (side, name) in zip(shapes.flat_map(|shape| &mut shape.dims).skip(2), ["height", "width"]) {
+        *side = Dimension { length: None, name: Some(name.into()) };
+    }
+}
+
 fn free_batch(graph: &mut Graph) -> Result<()> {
     let input = graph.inputs.first_mut().ok_or("it has no input")?;
     let batch = input.kind.tensor.shape.as_mut().and_then(|shape| shape.dims.first_mut());
@@ -87,7 +96,7 @@ fn free_batch(graph: &mut Graph) -> Result<()> {
     Ok(())
 }
 
-fn keep_only(graph: &mut Graph, outputs: &[usize]) -> Result<()> {
+pub fn keep_only(graph: &mut Graph, outputs: &[usize]) -> Result<()> {
     let kept: Option<_> = outputs.iter().map(|&index| graph.outputs.get(index).cloned()).collect();
     graph.outputs = kept.ok_or("it has too few outputs")?;
     let mut needed: HashSet<_> = graph.outputs.iter().map(|output| output.name.clone()).collect();

@@ -6,7 +6,7 @@ use mekiki_domain::geometry::{Rect, Size};
 use mekiki_domain::picture::Picture;
 
 use crate::VisionError;
-use crate::detection::{STRIDES, cells, distinct};
+use crate::detection::{LARGEST_STRIDE, STRIDES, cells, distinct};
 use crate::pixels::{Encoding, Mapping, Point, direction, distance, mean};
 use crate::runtime::{Model, Outputs, Role};
 
@@ -15,7 +15,7 @@ pub(crate) const DETECTOR: Role = Role {
     outputs: &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11],
     trial_input: [3, 32, 32],
     trial_outputs: &[16, 4, 1, 16, 4, 1, 64, 16, 4, 160, 40, 10],
-    largest_cpu_batch: 1,
+    smaller_input: None,
 };
 
 /// Boxes that overlap more than this show one face.
@@ -79,7 +79,8 @@ impl Detection {
 }
 
 fn padded(picture: &Picture) -> Size {
-    let [width, height] = [picture.size.width, picture.size.height].map(|side| side.next_multiple_of(32));
+    let [width, height] =
+        [picture.size.width, picture.size.height].map(|side| side.next_multiple_of(LARGEST_STRIDE as u32));
     Size { width, height }
 }
 

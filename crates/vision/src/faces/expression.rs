@@ -18,7 +18,7 @@ pub(crate) const MESH: Role = Role {
     outputs: &[0, 1],
     trial_input: [3, PIXELS, PIXELS],
     trial_outputs: &[3 * 468, 1],
-    largest_cpu_batch: 1,
+    smaller_input: None,
 };
 
 /// A crop this tight read expressions as well as a second pass over a looser one.

@@ -21,7 +21,7 @@ const WORTH_A_LOOK: f32 = 0.35;
 const SURE: f32 = 0.91;
 
 /// Turning gives a stray pattern more chances, so a turned face must score this much, and beat
-/// its upright score by the margin.
+/// its upright scores by the margin. Against the whole frame's score, it is enough to be sure.
 const SURE_WHEN_TURNED: f32 = 0.8;
 const TURNED_MARGIN: f32 = 0.02;
 
@@ -75,7 +75,9 @@ impl Search<'_> {
         let upright = self.look(candidate.rect, &[0.0])?;
         let upright_score = upright.map_or(0.0, |face| face.score);
         if upright_score < SURE {
-            let to_beat = SURE_WHEN_TURNED.max(candidate.score.max(upright_score) + TURNED_MARGIN);
+            let to_beat = SURE_WHEN_TURNED
+                .max(upright_score + TURNED_MARGIN)
+                .max(SURE.min(candidate.score + TURNED_MARGIN));
             let quarters = self.look(candidate.rect, &[FRAC_PI_2, PI, -FRAC_PI_2])?;
             let turned = better(quarters, self.look_aslant(better(upright, quarters))?);
             if let Some(face) = turned.filter(|face| face.score >= to_beat) {

@@ -16,6 +16,9 @@ const MIN_SUBJECT_SCORE: f32 = 0.35;
 const MAX_FACES: usize = 64;
 const MAX_POSES: usize = 12;
 
+pub(crate) const SFACE_DIGEST: &str = "fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee";
+pub(crate) const RESNET_DIGEST: &str = "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612";
+
 pub(super) struct Source<'a> {
     pub file: &'a str,
     pub address: &'a str,
@@ -76,7 +79,7 @@ const YUNET_S: Source = Source {
 const SFACE: Source = Source {
     file: "face_recognition_sface_2021dec_int8bq.onnx",
     address: "https://media.githubusercontent.com/media/opencv/opencv_zoo/966be4cb6eefc2a4f586ed0581bf4bbaa2533070/models/face_recognition_sface/face_recognition_sface_2021dec_int8bq.onnx",
-    digests: &["fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee"],
+    digests: &[SFACE_DIGEST],
 };
 
 const FACE_MESH: Source = Source {
@@ -104,5 +107,5 @@ const BLAZEPOSE: Source = Source {
 const RESNET: Source = Source {
     file: "resnet18.safetensors",
     address: "https://huggingface.co/timm/resnet18.a1_in1k/resolve/491b427b45c94c7fb0e78b5474cc919aff584bbf/model.safetensors",
-    digests: &["80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612"],
+    digests: &[RESNET_DIGEST],
 };

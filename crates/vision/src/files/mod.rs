@@ -15,6 +15,7 @@ use sha2::{Digest, Sha256};
 
 use self::catalog::Source;
 pub use self::catalog::built_in_pipelines;
+pub(crate) use self::catalog::{RESNET_DIGEST, SFACE_DIGEST};
 use crate::VisionError;
 
 #[derive(Clone, Debug)]

@@ -1,15 +1,18 @@
 //! Pictures to model inputs, and the models' coordinates back to the picture.
 
+mod halve;
 mod mapping;
 mod patch;
 mod reduce;
 mod sharpness;
+mod simd;
 #[cfg(test)]
 mod tests;
 
 use mekiki_domain::geometry::Size;
 use mekiki_domain::picture::Picture;
 
+pub(crate) use self::halve::half_size;
 pub(crate) use self::mapping::{Mapping, Point, Square, direction, distance, mean};
 pub(crate) use self::patch::{Beyond, Pyramid};
 pub(crate) use self::reduce::{fit_area, quarter_turn, resized, scaled};
@@ -43,11 +46,29 @@ impl Encoding {
         let mut values = Vec::with_capacity(3 * width * height);
         for (plane, (channel, gain, offset)) in self.planes.into_iter().enumerate() {
             for row in picture.rgb.as_chunks::<3>().0.chunks(picture.size.width as usize) {
-                values.extend(row.iter().map(|pixel| f32::from(pixel[channel]) * gain + offset));
+                match channel {
+                    0 => add_channel::<0>(&mut values, row, gain, offset),
+                    1 => add_channel::<1>(&mut values, row, gain, offset),
+                    _ => add_channel::<2>(&mut values, row, gain, offset),
+                }
                 values.resize(values.len() + width - row.len(), self.padding);
             }
             values.resize((plane + 1) * width * height, self.padding);
         }
         Input { shape: [3, height, width], values }
     }
+}
+
+/// With a constant channel, the compiler picks its bytes out with vector shuffles.
+fn add_channel<const CHANNEL: usize>(values: &mut Vec<f32>, row: &[[u8; 3]], gain: f32, offset: f32) {
+    let start = values.len();
+    values.resize(start + row.len(), 0.0);
+    simd::widest(
+        #[inline(always)]
+        || {
+            for (value, pixel) in values[start..].iter_mut().zip(row) {
+                *value = f32::from(pixel[CHANNEL]) * gain + offset;
+            }
+        },
+    );
 }

@@ -6,15 +6,20 @@ use mekiki_domain::geometry::{Rect, Size};
 use mekiki_domain::picture::Picture;
 
 use super::reduce::{resized, resized_part, scaled};
-use super::{Mapping, Square};
+use super::{Mapping, Square, half_size};
 
 /// Sampling four neighbours starts to skip pixels, and so to alias, past about this stride.
 const LONGEST_STEP: f32 = 1.5;
+
+/// Reducing in two steps is cheaper, and hardly softer if the second step is at least this large.
+const LEAST_SECOND_STEP: f32 = 1.5;
 
 /// A frame, with the smaller copy that its detector reads.
 pub(crate) struct Pyramid<'a> {
     pub full: &'a Picture,
     pub small: Cow<'a, Picture>,
+    /// The step between them, for a large frame.
+    half: Option<Cow<'a, Picture>>,
 }
 
 /// What a patch shows past the frame's edge.
@@ -26,7 +31,14 @@ pub(crate) enum Beyond {
 
 impl<'a> Pyramid<'a> {
     pub fn new(full: &'a Picture, small: Size) -> Self {
-        Self { full, small: resized(full, small) }
+        let half =
+            half_size(full.size).filter(|half| half.width as f32 >= LEAST_SECOND_STEP * small.width as f32);
+        let half = half.map(|size| resized(full, size));
+        let small = match &half {
+            Some(half) => Cow::Owned(resized(half, small).into_owned()),
+            None => resized(full, small),
+        };
+        Self { full, small, half }
     }
 
     pub fn small_to_full(&self) -> Mapping {
@@ -35,8 +47,14 @@ impl<'a> Pyramid<'a> {
 
     /// `square` is in pixels of the full frame, and the patch has `pixels` a side.
     pub fn patch(&self, square: Square, pixels: usize, beyond: Beyond) -> Picture {
-        let small_is_enough = square.side / pixels as f32 >= self.small_to_full().across[0];
-        let source = if small_is_enough { &self.small } else { self.full };
+        let is_enough = |level: &&Picture| {
+            square.side / pixels as f32 >= Mapping::stretching(level.size, self.full.size).across[0]
+        };
+        let source = [Some(&*self.small), self.half.as_deref()]
+            .into_iter()
+            .flatten()
+            .find(is_enough)
+            .unwrap_or(self.full);
         let mapping = square.mapping(pixels).then(Mapping::stretching(self.full.size, source.size));
         let step = mapping.across[0].hypot(mapping.across[1]);
         let part = covered(mapping, pixels).within(source.size);
@@ -66,16 +84,6 @@ fn sample(source: &Picture, mapping: Mapping, pixels: usize, beyond: Beyond) -> 
     const ONE: i64 = 1 << 16;
     let fixed = |value: f32| (value.clamp(-1e9, 1e9) * ONE as f32) as i64;
     let (width, height) = (i64::from(source.size.width), i64::from(source.size.height));
-    let colours = source.rgb.as_chunks::<3>().0;
-    // With 16 bits for each channel, one multiplication weighs all three.
-    let spread = |x: i64, y: i64| {
-        let [red, green, blue] = colours[(y * width + x) as usize].map(u64::from);
-        red | green << 16 | blue << 32
-    };
-    let blend = |a: u64, b: u64, position: i64| {
-        let weight = (position >> 8 & 0xff) as u64;
-        (a * (256 - weight) + b * weight + 0x80_0080_0080) >> 8 & 0xff_00ff_00ff
-    };
     let mut rgb = vec![0; 3 * pixels * pixels];
     let [step_x, step_y] = mapping.across.map(fixed);
     for (row, line) in rgb.as_chunks_mut::<3>().0.chunks_mut(pixels).enumerate() {
@@ -87,12 +95,30 @@ fn sample(source: &Picture, mapping: Mapping, pixels: usize, beyond: Beyond) -> 
             }
             let x = (x - ONE / 2).clamp(0, (width - 1) * ONE);
             let y = (y - ONE / 2).clamp(0, (height - 1) * ONE);
-            let (left, top) = (x >> 16, y >> 16);
-            let (right, bottom) = ((left + 1).min(width - 1), (top + 1).min(height - 1));
-            let upper = blend(spread(left, top), spread(right, top), x);
-            let colour = blend(upper, blend(spread(left, bottom), spread(right, bottom), x), y);
-            *pixel = [colour as u8, (colour >> 16) as u8, (colour >> 32) as u8];
+            // On the last row or column, what lies past it is read with no weight.
+            let first = 3 * ((y >> 16) * width + (x >> 16)) as usize;
+            let [upper, lower] = [first, first + 3 * width as usize].map(|at| word(&source.rgb, at));
+            let pair = blend(upper, lower, y) | blend(upper >> 8, lower >> 8, y) << 8;
+            let [left, right] = [pair, pair >> 24].map(|colour| colour & 0xff_00ff | (colour & 0xff00) << 24);
+            let colour = blend(left, right, x);
+            *pixel = [colour as u8, (colour >> 32) as u8, (colour >> 16) as u8];
         }
     }
     Picture { size: Size { width: pixels as u32, height: pixels as u32 }, rgb }
+}
+
+/// Eight bytes, which hold two neighbouring pixels. Those past the end are zero.
+fn word(bytes: &[u8], first: usize) -> u64 {
+    let rest = bytes.get(first..).unwrap_or_default();
+    match rest.first_chunk() {
+        Some(&chunk) => u64::from_le_bytes(chunk),
+        None => rest.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+    }
+}
+
+/// Mixes every other byte of two words. With 16 bits for each, one multiplication weighs four.
+fn blend(a: u64, b: u64, position: i64) -> u64 {
+    const BYTES: u64 = 0x00ff_00ff_00ff_00ff;
+    let weight = (position >> 8 & 0xff) as u64;
+    ((a & BYTES) * (256 - weight) + (b & BYTES) * weight + 0x0080_0080_0080_0080) >> 8 & BYTES
 }

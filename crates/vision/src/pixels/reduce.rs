@@ -10,6 +10,7 @@ use mekiki_domain::geometry::{Rect, Size};
 use mekiki_domain::picture::Picture;
 
 use super::Mapping;
+use super::halve::{half_size, halved};
 
 /// Bounds the input for a mere strip, whose short side is padded to whole cells.
 const LONGEST_SIDE: f32 = 4096.0;
@@ -32,13 +33,13 @@ pub(crate) fn fit_area(size: Size, area: f32) -> Size {
 }
 
 pub(crate) fn resized(picture: &Picture, size: Size) -> Cow<'_, Picture> {
-    match size == picture.size {
-        true => Cow::Borrowed(picture),
-        false => Cow::Owned(resized_part(
-            picture,
-            Rect([0, 0, picture.size.width, picture.size.height].map(|n| n as f32)),
-            size,
-        )),
+    if size == picture.size {
+        Cow::Borrowed(picture)
+    } else if Some(size) == half_size(picture.size) {
+        Cow::Owned(halved(picture))
+    } else {
+        let whole = Rect([0, 0, picture.size.width, picture.size.height].map(|n| n as f32));
+        Cow::Owned(resized_part(picture, whole, size))
     }
 }
 

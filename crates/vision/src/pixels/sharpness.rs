@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use mekiki_domain::picture::Picture;
 
+use super::simd::widest;
+
 /// The ratio of fine to coarse detail that scores one half: an edge spread over about four pixels.
 const HALF_SHARP_RATIO: f32 = 0.25;
 
@@ -21,7 +23,15 @@ pub(crate) fn luma([red, green, blue]: [u8; 3]) -> u8 {
 
 impl Grey {
     pub fn of(picture: &Picture) -> Self {
-        let values = picture.rgb.as_chunks().0.iter().map(|&pixel| luma(pixel)).collect();
+        let mut values = vec![0; picture.rgb.len() / 3];
+        widest(
+            #[inline(always)]
+            || {
+                for (value, &pixel) in values.iter_mut().zip(picture.rgb.as_chunks().0) {
+                    *value = luma(pixel);
+                }
+            },
+        );
         Self { width: picture.size.width as usize, values }
     }
 
@@ -38,12 +48,18 @@ impl Grey {
             return 0.0;
         }
         let steps = [1, self.width, self.width - 1, self.width + 1];
-        let ratio =
-            steps.map(|step| self.detail_ratio(&columns, &rows, step)).into_iter().fold(f32::MAX, f32::min);
+        let ratios = steps.map(|step| {
+            widest(
+                #[inline(always)]
+                || self.detail_ratio(&columns, &rows, step),
+            )
+        });
+        let ratio = ratios.into_iter().fold(f32::MAX, f32::min);
         ratio / (ratio + HALF_SHARP_RATIO)
     }
 
     /// Curvature across two pixels against slope across four. Blur removes the first much sooner.
+    #[inline(always)]
     fn detail_ratio(&self, columns: &Range<usize>, rows: &Range<usize>, step: usize) -> f32 {
         let (mut fine, mut coarse, mut count) = (0, 0, 0);
         for row in rows.clone().step_by(2) {

@@ -33,6 +33,20 @@ proptest! {
     }
 
     #[test]
+    fn halving_agrees_with_the_general_resize([width, height] in [1..40u32, 1..40u32], seed in 1..999u32) {
+        let picture = painted(2 * width, 2 * height, |x, y| [1, 2, 3].map(|colour| ((x + 80 * y) * seed * colour % 251) as u8));
+        let (size, whole) = (Size { width, height }, Rect([0, 0, 2 * width, 2 * height].map(|n| n as f32)));
+        let (halved, general) = (halve::halved(&picture), reduce::resized_part(&picture, whole, size));
+        prop_assert_eq!((halved.size, halved.rgb.len()), (size, general.rgb.len()));
+        for (index, (a, b)) in (0..).zip(halved.rgb.iter().zip(general.rgb)) {
+            // At the edge, one repeats the outer pixel where the other leaves its weight out.
+            let is_inner = (1..width - 1).contains(&(index / 3 % width)) && (1..height - 1).contains(&(index / 3 / width));
+            let tolerance = if is_inner { 1 } else { 40 };
+            prop_assert!(a.abs_diff(b) <= tolerance);
+        }
+    }
+
+    #[test]
     fn any_square_of_any_picture_gives_a_patch(
         [width, height] in [1..40u32, 1..40u32], centre in [-1e4..1e4f32, -50.0..50f32], side in 0.0..3e4f32, angle in -7.0..7f32,
     ) {

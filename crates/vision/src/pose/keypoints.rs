@@ -1,8 +1,8 @@
-//! Runs BlazePose on each person. The numbers here were set on COCO photos.
+//! Runs BlazePose on each person. The numbers here were set on COCO photos, whole and cut short.
 
 use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
-use mekiki_domain::geometry::Rect;
+use mekiki_domain::geometry::{Rect, Size};
 
 use crate::VisionError;
 use crate::pixels::{Beyond, Encoding, Point, Pyramid, Square, direction, distance};
@@ -18,7 +18,7 @@ pub(crate) const LANDMARKS: Role = Role {
     outputs: &[0, 1, 3],
     trial_input: [3, PIXELS, PIXELS],
     trial_outputs: &[5 * JOINTS, 1, JOINTS * HEATMAP_CELLS * HEATMAP_CELLS],
-    largest_cpu_batch: 1,
+    smaller_input: None,
 };
 
 /// BlazePose's index for each of COCO's keypoints.
@@ -28,12 +28,21 @@ const COCO_JOINTS: [usize; 17] = [0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24,
 const CROP_CENTRE: usize = 33;
 const CROP_TOP: usize = 34;
 
-const BOX_MARGIN: f32 = 1.6;
+/// The model wants the hips in the middle and the whole body's extent in view. These say how far
+/// the hips lie below a box's middle, and the crop's side, both in heights of the box: for a whole
+/// person, and for one who is cut off at the waist.
+const HIP_DROPS: [f32; 2] = [0.07, 0.45];
+const BOX_MARGINS: [f32; 2] = [1.55, 2.3];
+
+/// Height over width of those two boxes, where they end within this share of the picture's bottom.
+const BOX_SHAPES: [f32; 2] = [2.4, 1.1];
+const BOTTOM_EDGE: f32 = 0.03;
+
 const ADVICE_MARGIN: f32 = 1.25;
 
 /// A second pass gains nothing where the first saw nobody, or had nearly the advised crop.
 const LEAST_PRESENCE: f32 = 0.05;
-const LEAST_MISFIT: f32 = 0.1;
+const LEAST_MISFIT: f32 = 0.13;
 
 /// How many cells around a joint the heatmap may move it: MediaPipe's own window.
 const HEATMAP_REACH: usize = 3;
@@ -57,7 +66,8 @@ pub(super) fn locate(
         let results = model.run(patches.map(|patch| Encoding::RGB_UNIT.input(&patch)))?;
         Ok(results.iter().zip(crops).map(|(outputs, crop)| read(outputs, crop)).collect())
     };
-    let mut readings = read_all(people.iter().map(|&rect| Square::around(rect, BOX_MARGIN, 0.0)).collect())?;
+    let mut readings =
+        read_all(people.iter().map(|&person| first_crop(person, pyramid.full.size)).collect())?;
     let second_readings = read_all(readings.iter().filter_map(|reading| reading.better_crop).collect())?;
     for (first, second) in
         readings.iter_mut().filter(|reading| reading.better_crop.is_some()).zip(second_readings)
@@ -65,6 +75,18 @@ pub(super) fn locate(
         *first = second;
     }
     Ok(readings.into_iter().map(|reading| reading.skeleton).collect())
+}
+
+/// The better this guess, the fewer people need a second pass.
+fn first_crop(person: Rect, frame: Size) -> Square {
+    let ([_, top, width, height], [x, y]) = (person.0, person.centre());
+    let cut_off = match top + height >= (1.0 - BOTTOM_EDGE) * frame.height as f32 {
+        true => ((height / width - BOX_SHAPES[0]) / (BOX_SHAPES[1] - BOX_SHAPES[0])).clamp(0.0, 1.0),
+        false => 0.0,
+    };
+    let [drop, side] =
+        [HIP_DROPS, BOX_MARGINS].map(|[whole, half]| height * (whole + cut_off * (half - whole)));
+    Square { centre: [x, y + drop], side: side.max(BOX_MARGINS[0] * width), angle: 0.0 }
 }
 
 fn read(outputs: &Outputs, crop: Square) -> Reading {

@@ -3,7 +3,7 @@
 use mekiki_domain::geometry::{Rect, Size};
 
 use crate::VisionError;
-use crate::detection::{STRIDES, cells, distinct};
+use crate::detection::{LARGEST_STRIDE, STRIDES, cells, distinct};
 use crate::pixels::{Encoding, Pyramid, scaled};
 use crate::runtime::{Model, Role};
 
@@ -16,7 +16,7 @@ pub(crate) const DETECTOR: Role = Role {
     outputs: &[0],
     trial_input: [3, PIXELS, PIXELS],
     trial_outputs: &[3549 * ROW],
-    largest_cpu_batch: 1,
+    smaller_input: Some([3, 64, 96]),
 };
 
 /// The grey and the overlap that the model's makers use.
@@ -56,9 +56,11 @@ pub(super) fn input_size(frame: Size) -> Size {
 
 /// Best first.
 pub(super) fn detect(model: &Model, pyramid: &Pyramid, min_score: f32) -> Result<Vec<Sighting>, VisionError> {
-    let square = Size { width: PIXELS as u32, height: PIXELS as u32 };
-    let outputs = model.run_one(ENCODING.padded_input(&pyramid.small, square))?;
-    let cells = STRIDES.into_iter().flat_map(|stride| cells(PIXELS, PIXELS, stride));
+    let multiple = if model.takes_any_size { LARGEST_STRIDE } else { PIXELS };
+    let Size { width, height } = pyramid.small.size;
+    let [width, height] = [width, height].map(|side| side.next_multiple_of(multiple as u32));
+    let outputs = model.run_one(ENCODING.padded_input(&pyramid.small, Size { width, height }))?;
+    let cells = STRIDES.into_iter().flat_map(|stride| cells(width as usize, height as usize, stride));
     let candidates = cells.zip(outputs[0].as_chunks::<ROW>().0).filter_map(|(cell, row)| {
         let [x, y, width, height, object, labels @ ..] = row;
         if *object < min_score {

@@ -8,6 +8,7 @@ use mekiki_domain::pipeline::ModelFile;
 use super::batcher::Batcher;
 use super::session::Session;
 use super::{Device, Input, Outputs, Runtime};
+use crate::convert::Recipe;
 use crate::{ModelFolders, VisionError, convert, files};
 
 /// Not tuned on a GPU. Sixteen inputs of the face detector, the largest, hold 60 MB.
@@ -22,13 +23,23 @@ pub(crate) struct Role {
     pub trial_input: [usize; 3],
     /// The fewest values that each output must then hold.
     pub trial_outputs: &'static [usize],
-    /// On the CPU, batches pay only where reading the weights outweighs the arithmetic.
-    pub largest_cpu_batch: usize,
+    /// A lesser shape that would spare padding. A model that refuses it can still serve.
+    pub smaller_input: Option<[usize; 3]>,
 }
 
 pub(crate) struct Model {
     session: Session,
     batcher: Batcher,
+    /// Whether its outputs shrink in step with its input, as at the role's `smaller_input`.
+    pub takes_any_size: bool,
+}
+
+impl Role {
+    /// CUDA has no fast kernels for the runtime's 8-bit operators, so it runs floats.
+    pub fn recipe(&self, model: &ModelFile, device: Device) -> Recipe<'static> {
+        let ranges = if device == Device::Cuda { &[] } else { convert::ranges::of(&model.sha256) };
+        Recipe { outputs: self.outputs, any_size: self.smaller_input.is_some(), ranges }
+    }
 }
 
 impl Model {
@@ -38,13 +49,20 @@ impl Model {
         model: &ModelFile,
         role: &Role,
     ) -> Result<Self, VisionError> {
-        let session = open_converted(runtime, folders, model, role)?;
-        check_fit(&session, role).map_err(|reason| VisionError::unusable(&model.file, reason))?;
+        let session = open_converted(runtime, folders, model, role.recipe(model, runtime.device))?;
+        let lengths =
+            check_fit(&session, role).map_err(|reason| VisionError::unusable(&model.file, reason))?;
+        let takes_any_size = role.smaller_input.is_some_and(|shape| {
+            let [small, large] = [shape, role.trial_input].map(|shape| shape.iter().product::<usize>());
+            let in_step = |(fewer, length): (&usize, &usize)| fewer * large == length * small;
+            output_lengths(&session, shape).is_ok_and(|fewer| fewer.iter().zip(&lengths).all(in_step))
+        });
         let batcher = match runtime.device {
             Device::Cuda => Batcher::new(1, LARGEST_CUDA_BATCH),
-            _ => Batcher::new(available_parallelism().map_or(1, NonZero::get), role.largest_cpu_batch),
+            // Every model was slower in batches, which outgrow a core's cache.
+            _ => Batcher::new(available_parallelism().map_or(1, NonZero::get), 1),
         };
-        Ok(Self { session, batcher })
+        Ok(Self { session, batcher, takes_any_size })
     }
 
     /// Each input's outputs, in order. All their values are finite.
@@ -73,10 +91,10 @@ fn open_converted(
     runtime: &Runtime,
     folders: &ModelFolders,
     model: &ModelFile,
-    role: &Role,
+    recipe: Recipe,
 ) -> Result<Session, VisionError> {
     files::check_name(model)?;
-    let name = convert::cached_name(model, role.outputs);
+    let name = convert::cached_name(model, recipe);
     if let Ok(session) = runtime.open(&folders.cache.join(&name)) {
         return Ok(session);
     }
@@ -86,7 +104,7 @@ fn open_converted(
         return Ok(session);
     }
     tracing::info!(file = model.file, "converting a model");
-    let graph = convert::to_onnx(&model.file, &folders.read(model)?, role.outputs)
+    let graph = convert::to_onnx(&model.file, &folders.read(model)?, recipe)
         .map_err(|reason| VisionError::unusable(&model.file, reason))?;
     entry.replace(&graph).map_err(VisionError::disk(&entry.path))?;
     drop(graph);
@@ -94,12 +112,16 @@ fn open_converted(
 }
 
 /// A model in the wrong role must fail here, as an outage, and not be blamed on every frame.
-fn check_fit(session: &Session, role: &Role) -> Result<(), String> {
-    let blank = Input { shape: role.trial_input, values: vec![0.0; role.trial_input.iter().product()] };
-    let outputs = session.run(&[&blank]).map_err(|error| format!("a trial run failed: {error}"))?;
-    let lengths: Vec<_> = outputs[0].iter().map(Vec::len).collect();
+fn check_fit(session: &Session, role: &Role) -> Result<Vec<usize>, String> {
+    let lengths =
+        output_lengths(session, role.trial_input).map_err(|error| format!("a trial run failed: {error}"))?;
     match lengths.iter().zip(role.trial_outputs).all(|(length, least)| length >= least) {
-        true => Ok(()),
+        true => Ok(lengths),
         false => Err(format!("its outputs hold {lengths:?} values, not {:?}", role.trial_outputs)),
     }
+}
+
+fn output_lengths(session: &Session, shape: [usize; 3]) -> Result<Vec<usize>, VisionError> {
+    let blank = Input { shape, values: vec![0.0; shape.iter().product()] };
+    Ok(session.run(&[&blank])?[0].iter().map(Vec::len).collect())
 }

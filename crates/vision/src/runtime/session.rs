@@ -86,7 +86,11 @@ impl Runtime {
                 let cuda = CUDA::default().with_conv_algorithm_search(ConvAlgorithmSearch::Heuristic);
                 builder.with_execution_providers([cuda.with_tf32(false).build().error_on_failure()])?
             }
-            _ => builder.with_auto_device(AutoDevicePolicy::PreferCPU)?.with_env_allocators()?,
+            // Fused, each of YOLOX's activations would leave the blocked layout and come back.
+            _ => builder
+                .with_auto_device(AutoDevicePolicy::PreferCPU)?
+                .with_env_allocators()?
+                .with_disabled_optimizers("QuickGeluFusion")?,
         })
     }
 }

@@ -77,7 +77,7 @@ fn a_graph_is_converted_once_and_again_if_its_cached_copy_is_damaged() {
         let folders = ModelFolders { given: Some(root.path().into()), cache: cache.clone() };
         Engine::new(folders, Device::Cpu).unwrap().model(mesh, &crate::faces::MESH).unwrap();
     };
-    let graph = cache.join(crate::convert::cached_name(mesh, crate::faces::MESH.outputs));
+    let graph = cache.join(crate::convert::cached_name(mesh, crate::faces::MESH.recipe(mesh, Device::Cpu)));
     load();
     let converted = fs::read(&graph).unwrap();
     fs::write(&graph, &converted[..converted.len() / 2]).unwrap();

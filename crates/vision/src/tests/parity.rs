@@ -1,9 +1,14 @@
-//! The converted graphs against the makers' own runtimes, and batches against single inputs.
+//! The converted graphs against the makers' own runtimes, integers against floats, and batches against
+//! single inputs.
 
+use mekiki_domain::findings::similarity;
 use mekiki_domain::pipeline::ModelFile;
 
 use super::*;
-use crate::runtime::{Input, Role};
+use crate::convert::to_onnx;
+use crate::pixels::{Encoding, resized};
+use crate::report::unit_vector;
+use crate::runtime::{Input, Outputs, Role, Runtime};
 
 /// A pattern that any language can repeat exactly, from 0 to `top`.
 fn pattern(shape: [usize; 3], top: f32, seed: usize) -> Input {
@@ -24,6 +29,13 @@ fn models() -> [(&'static ModelFile, &'static Role, f32); 6] {
     ]
 }
 
+/// Runs the graph that CUDA would get, on the CPU.
+fn in_floats(file: &ModelFile, role: &Role) -> impl Fn(&Input) -> Outputs {
+    let graph = to_onnx(&file.file, &folders().read(file).unwrap(), role.recipe(file, Device::Cuda)).unwrap();
+    let session = Runtime::start(Device::Cpu).unwrap().open_bytes(&graph).unwrap();
+    move |input| session.run(&[input]).unwrap().remove(0)
+}
+
 #[test]
 fn rewritten_and_translated_models_match_their_originals() {
     // The first values that each unchanged file gives: in LiteRT 2.4 for the two TFLite models,
@@ -35,10 +47,41 @@ fn rewritten_and_translated_models_match_their_originals() {
         [-13.106, -10.265, -12.181, -11.135],
     ];
     for ((file, role, top), reference) in models().into_iter().zip(references) {
-        let outputs = ENGINE.model(file, role).unwrap().run_one(pattern(role.trial_input, top, 0)).unwrap();
+        let outputs = in_floats(file, role)(&pattern(role.trial_input, top, 0));
         let error = crate::pixels::distance(*outputs[0].first_chunk().unwrap(), reference);
         assert!(error < 0.005, "{}: {:?}", file.file, &outputs[0][..4]);
     }
+}
+
+#[test]
+fn embeddings_in_integers_are_close_to_those_in_floats() {
+    let [embedder, _, _, classifier, ..] = models();
+    for ((file, role, _), encoding, side, least) in
+        [(embedder, Encoding::RGB_BYTES, 112, 0.999), (classifier, crate::scene::ENCODING, 192, 0.98)]
+    {
+        let (integers, floats) = (ENGINE.model(file, role).unwrap(), in_floats(file, role));
+        for name in ["astronaut", "grace-hopper", "cat", "coffee", "rocket"] {
+            let input = encoding.input(&resized(&sample(name), Size { width: side, height: side }));
+            let [exact, found] = [floats(&input), integers.run_one(input).unwrap()]
+                .map(|mut outputs| unit_vector(outputs.pop().unwrap()));
+            let cosine = similarity(&exact, &found);
+            assert!(cosine > least && exact != found, "{} on {name}: {cosine}", file.file);
+        }
+    }
+}
+
+#[test]
+fn a_classifier_with_another_digest_runs_in_floats() {
+    let (default, role) = (&standard().scene.classifier, &crate::scene::CLASSIFIER);
+    let mut bytes = folders().read(default).unwrap();
+    // The lowest bit of the last weight.
+    *bytes.iter_mut().nth_back(3).unwrap() ^= 1;
+    let own = ModelFile { sha256: mekiki_domain::ids::sha256_hex(&bytes), ..default.clone() };
+    ENGINE.install(&own, &bytes).unwrap();
+    let input = pattern(role.trial_input, 1.0, 0);
+    let (exact, found) =
+        (in_floats(default, role)(&input), ENGINE.model(&own, role).unwrap().run_one(input).unwrap());
+    assert!(exact[0].iter().zip(&found[0]).all(|(a, b)| (a - b).abs() < 1e-3));
 }
 
 #[test]
