@@ -1,4 +1,4 @@
-//! Decoded pictures to stored frames, and the choice of the poster among them.
+//! Decoded pictures to stored frames: which are worth keeping, and which is the poster.
 
 use ffmpeg_next::codec::packet::side_data::Type::DisplayMatrix;
 use ffmpeg_next::{Rational, ffi, frame};
@@ -6,6 +6,7 @@ use mekiki_domain::geometry::Size;
 use mekiki_domain::picture::Picture;
 
 use super::container::Container;
+use super::schedule::{MIN_SAMPLES, SLACK_SECONDS};
 use crate::error::{PrepareError, Rejection};
 use crate::frame::{encode_frame, encode_thumbnail, within};
 use crate::pixels::{Colour, Orientation, Planes, area};
@@ -20,6 +21,13 @@ const PIXEL_SHAPES: std::ops::RangeInclusive<f64> = 0.25..=4.0;
 const POSTER_ADVANTAGE: f64 = 1.5;
 /// A prime, so that the pixels which measure contrast do not fall into columns.
 const CONTRAST_STRIDE: usize = 101;
+/// Samples are compared in squares of this side. Anyone large enough for the models to find covers a whole
+/// one, while grain averages out.
+const CELL_PIXELS: usize = 8;
+/// In levels of any one colour. On clips from a fixed camera, an empty room's cells moved by less.
+const LEAST_CHANGE: u16 = 10;
+/// A still stretch keeps a sample this often, so that it has a say in the video's scenes and highlights.
+const LONGEST_STILL_SECONDS: f64 = 10.0;
 
 pub struct Samples {
     orientation: Orientation,
@@ -29,9 +37,16 @@ pub struct Samples {
     /// The first picture's, before turning.
     stored_size: Option<Size>,
     seconds: Vec<f64>,
+    /// Of the last sample that was kept.
+    cells: Cells,
+    unchanged: usize,
     missing: usize,
     poster: Option<Poster>,
 }
+
+/// The sum of each colour in each cell.
+#[derive(Default)]
+struct Cells(Vec<u16>);
 
 struct Poster {
     contrast: f64,
@@ -53,6 +68,8 @@ impl Samples {
             max_pixels,
             stored_size: None,
             seconds: Vec::new(),
+            cells: Cells::default(),
+            unchanged: 0,
             missing: 0,
             poster: None,
         }
@@ -69,6 +86,12 @@ impl Samples {
             self.missing += 1;
             return Ok(());
         };
+        let cells = Cells::of(&picture);
+        if !self.must_keep(second) && cells.are_like(&self.cells) {
+            self.unchanged += 1;
+            return Ok(());
+        }
+        self.cells = cells;
         let jpeg = encode_frame(&picture);
         let contrast = contrast(&picture);
         if self.poster.as_ref().is_none_or(|poster| contrast > poster.contrast * POSTER_ADVANTAGE) {
@@ -80,7 +103,7 @@ impl Samples {
     }
 
     pub fn are_mostly_missing(&self) -> bool {
-        self.missing >= self.seconds.len()
+        self.missing >= self.seconds.len() + self.unchanged
     }
 
     /// Returns the video's upright size and each frame's second.
@@ -89,6 +112,11 @@ impl Samples {
         sink.send(Output::Poster(poster.jpeg))?;
         sink.send(Output::Thumbnail(encode_thumbnail(&poster.picture)))?;
         Ok((self.orientation.size(size), self.seconds))
+    }
+
+    fn must_keep(&self, second: f64) -> bool {
+        self.seconds.len() < MIN_SAMPLES.into()
+            || self.seconds.last().is_some_and(|last| second - last + SLACK_SECONDS >= LONGEST_STILL_SECONDS)
     }
 
     fn upright_picture(&mut self, decoded: &frame::Video) -> Option<Picture> {
@@ -105,6 +133,29 @@ impl Samples {
         }
         let picture = planes.to_srgb(within(displayed, self.max_pixels.into()), &colour)?;
         Some(self.orientation.apply(picture))
+    }
+}
+
+impl Cells {
+    /// The cells at the right and bottom edge may be smaller, and then need a greater change.
+    fn of(picture: &Picture) -> Self {
+        let (length, mut sums) = (3 * picture.size.width as usize, Vec::new());
+        for band in picture.rgb.chunks(CELL_PIXELS * length) {
+            let mut columns = vec![0; length];
+            for row in band.chunks(length) {
+                columns.iter_mut().zip(row).for_each(|(sum, &value)| *sum += u16::from(value));
+            }
+            for cell in columns.chunks(3 * CELL_PIXELS) {
+                sums.extend([0, 1, 2].map(|colour| cell[colour..].iter().step_by(3).sum::<u16>()));
+            }
+        }
+        Self(sums)
+    }
+
+    /// One changed cell is enough to differ: an average over the picture would hide a small person.
+    fn are_like(&self, other: &Self) -> bool {
+        let least = LEAST_CHANGE * (CELL_PIXELS * CELL_PIXELS) as u16;
+        self.0.len() == other.0.len() && self.0.iter().zip(&other.0).all(|(a, &b)| a.abs_diff(b) < least)
     }
 }
 

@@ -5,7 +5,7 @@ use mekiki_domain::media_info::PrepareSettings;
 /// Covers rounded timestamps, and the 2.002 s that 60 NTSC frames last.
 pub const SLACK_SECONDS: f64 = 0.003;
 /// Even a short clip is sampled this often, so that its best second can be chosen…
-const MIN_SAMPLES: f64 = 3.0;
+pub const MIN_SAMPLES: u8 = 3;
 /// …but no closer than this.
 const MIN_GAP_SECONDS: f64 = 0.5;
 /// The picture may start a little after the sound.
@@ -27,7 +27,7 @@ pub struct Schedule {
 
 impl Schedule {
     pub fn new(duration: f64, settings: &PrepareSettings) -> Self {
-        let max_gap = (duration / MIN_SAMPLES).max(MIN_GAP_SECONDS).min(settings.sample_seconds);
+        let max_gap = (duration / f64::from(MIN_SAMPLES)).max(MIN_GAP_SECONDS).min(settings.sample_seconds);
         Self { duration, max_gap, max_samples: settings.max_frames.max(1), taken: 0, last: 0.0 }
     }
 

@@ -1,5 +1,6 @@
 //! Each frame of these videos shows its own number, so a sample can be checked against its second.
 
+use image::{Rgb, RgbImage};
 use mekiki_domain::geometry::Size;
 use mekiki_domain::media_info::PrepareSettings;
 use mekiki_media::decode_frame;
@@ -31,6 +32,19 @@ fn samples(video: &Prepared) -> Vec<(f64, f64)> {
     video.info.frames.iter().map(|at| at.unwrap()).zip(filmed).collect()
 }
 
+/// A grainy film of a fixed, patterned room at one frame a second, after `paint` has added to each.
+fn fixed_camera(seconds: u32, paint: impl Fn(u32, &mut RgbImage)) -> Vec<f64> {
+    let frame = |second| {
+        let mut room = RgbImage::from_fn(1280, 720, |x, y| Rgb([(90 + (x / 50 + y / 70) % 3 * 30) as u8; 3]));
+        paint(second, &mut room);
+        room.into_raw()
+    };
+    let input = "-f rawvideo -pix_fmt rgb24 -s 1280x720 -framerate 1 -i in";
+    let options = "-vf format=yuv420p,noise=c0s=8:c0f=t -c:v libx264 -preset ultrafast -g 2 -crf 26 a.mp4";
+    let frames = (0..seconds).map(frame).collect::<Vec<_>>().concat();
+    prepare(&ffmpeg(&frames, &format!("{input} {options}"))).info.frames.into_iter().flatten().collect()
+}
+
 fn longest_gap(video: &Prepared) -> f64 {
     let seconds: Vec<_> =
         [Some(0.0)].iter().chain(&video.info.frames).chain([&video.info.duration]).flatten().collect();
@@ -60,10 +74,34 @@ fn samples_are_at_most_two_seconds_apart_whatever_the_keyframes() {
 }
 
 #[test]
-fn a_held_frame_is_sampled_for_as_long_as_it_is_on_screen() {
+fn a_held_frame_is_sampled_at_a_second_when_it_is_on_screen_and_not_repeated() {
     let video = prepare(&counting(14, r"-vf select=not(between(t\,3.25\,9.05)) -fps_mode vfr -g 999 a.mp4"));
-    let expected = [(0.0, 0.0), (2.0, 2.0), (4.0, 3.2), (6.0, 3.2), (8.0, 3.2), (10.0, 10.0), (12.0, 12.0)];
+    let expected = [(0.0, 0.0), (2.0, 2.0), (4.0, 3.2), (10.0, 10.0), (12.0, 12.0)];
     assert_eq!(samples(&video), expected);
+}
+
+#[test]
+fn a_still_stretch_keeps_one_sample_in_ten_seconds() {
+    assert_eq!(fixed_camera(19, |_, _| ()), [0.0, 2.0, 4.0, 14.0]);
+}
+
+#[test]
+fn a_small_faint_figure_is_seen_to_come_and_to_go() {
+    // It covers a five-thousandth of the picture, and lies across the cells' borders.
+    let seconds = fixed_camera(15, |second, room| {
+        for pixel in (0..9 * 21).filter(|_| (7..9).contains(&second)) {
+            room.get_pixel_mut(1204 + pixel % 9, 403 + pixel / 9).0.iter_mut().for_each(|value| *value -= 30);
+        }
+    });
+    assert_eq!(seconds, [0.0, 2.0, 4.0, 8.0, 10.0]);
+}
+
+#[test]
+fn a_change_too_slow_to_show_between_neighbours_adds_up() {
+    let seconds = fixed_camera(13, |second, room| {
+        (0..400).for_each(|pixel| room.put_pixel(pixel % 20, pixel / 20, Rgb([90 + 2 * second as u8; 3])));
+    });
+    assert!(matches!(seconds[..], [0.0, 2.0, 4.0, 8.0..=10.0, ..]), "{seconds:?}");
 }
 
 #[test]
