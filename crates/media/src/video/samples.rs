@@ -24,7 +24,7 @@ const CONTRAST_STRIDE: usize = 101;
 /// Samples are compared in squares of this side. Anyone large enough for the models to find covers a whole
 /// one, while grain averages out.
 const CELL_PIXELS: usize = 8;
-/// In levels of any one colour. On clips from a fixed camera, an empty room's cells moved by less.
+/// In levels of any one colour. Grain and compression moved the cells of generated still clips by less.
 const LEAST_CHANGE: u16 = 10;
 /// A still stretch keeps a sample this often, so that it has a say in the video's scenes and highlights.
 const LONGEST_STILL_SECONDS: f64 = 10.0;

@@ -59,7 +59,7 @@ impl Model {
         });
         let batcher = match runtime.device {
             Device::Cuda => Batcher::new(1, LARGEST_CUDA_BATCH),
-            // Every model was slower in batches, which outgrow a core's cache.
+            // Batches outgrow a core's cache: even SFace, with the most weights to share, was slower in them.
             _ => Batcher::new(available_parallelism().map_or(1, NonZero::get), 1),
         };
         Ok(Self { session, batcher, takes_any_size })
