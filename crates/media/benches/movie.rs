@@ -22,10 +22,11 @@ const PHOTOS: [(&str, [u32; 2]); 5] = [
     ("grace-hopper", [3024, 4032]),
     ("rocket", [4032, 3024]),
 ];
-const H264: &str = "-pix_fmt yuv420p -c:v libx264 -preset superfast -g 30 -b:v 16M";
+const H264: &str =
+    "-color_range tv -colorspace bt709 -pix_fmt yuv420p -c:v libx264 -preset superfast -g 30 -b:v 16M";
 /// As an iPhone records by default.
-const HLG: &str = "-pix_fmt yuv420p10le -c:v libx265 -preset ultrafast -g 30 -b:v 9M -x265-params \
-    log-level=none:colorprim=bt2020:transfer=arib-std-b67:colormatrix=bt2020nc";
+const HLG: &str = "-color_range tv -colorspace bt2020nc -pix_fmt yuv420p10le -c:v libx265 -preset ultrafast \
+    -g 30 -b:v 9M -x265-params log-level=none:colorprim=bt2020:transfer=arib-std-b67";
 const VIDEOS: [(&str, [u32; 2], &str); 3] =
     [("cat", [1920, 1080], H264), ("coffee", [1920, 1080], HLG), ("astronaut", [1080, 1920], H264)];
 
@@ -58,7 +59,9 @@ fn make_media(folder: &Path) -> Outcome {
         let pan = format!("scale={width}+300:{height}+40,loop=-1:1,crop={width}:{height}:4*n:20+18*sin(n/3)");
         ffmpeg(
             name,
-            format!("-f lavfi -i anoisesrc=c=pink -vf {pan},noise=c0s=6:c0f=t -t 2 {codec} {name}.mov"),
+            format!(
+                "-f lavfi -i anoisesrc=c=pink -vf {pan},noise=c0s=6:c0f=t,setsar=1 -t 2 {codec} {name}.mov"
+            ),
         )?;
     }
     ffmpeg("cat", "-f lavfi -i anoisesrc=c=pink:r=44100:d=30 -map 1 -ac 2 music.mp3".into())

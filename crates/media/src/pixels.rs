@@ -4,6 +4,7 @@ mod colour;
 mod hdr;
 mod orientation;
 mod planes;
+mod transpose;
 
 use fast_image_resize::images::{Image, ImageRef};
 use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer};
@@ -13,6 +14,7 @@ use mekiki_domain::picture::Picture;
 pub use colour::{Colour, cmyk_to_srgb};
 pub use orientation::Orientation;
 pub use planes::Planes;
+pub use transpose::transposed;
 
 /// One byte each.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -20,6 +20,7 @@ use crate::limits::check_duration;
 use crate::metadata::Metadata;
 use container::Container;
 use decoder::Decoder;
+pub use display::Display;
 pub use excerpt::Excerpt;
 use packets::Packets;
 use plan::Planner;

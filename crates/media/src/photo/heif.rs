@@ -25,12 +25,13 @@ pub fn decode(
     bytes: &[u8],
     mime_type: &'static str,
     sizing: Sizing,
+    threads: u32,
     metadata: &mut Metadata,
 ) -> Result<Photo, Rejection> {
     LazyLock::force(&LIBRARY);
     let mut context = HeifContext::read_from_bytes(bytes)?;
-    // Photos are decoded side by side, each in its own process.
-    context.set_max_decoding_threads(0);
+    // With 0, it decodes on this thread.
+    context.set_max_decoding_threads(if threads > 1 { threads } else { 0 });
     let handle = context.primary_image_handle()?;
     let size = Size { width: handle.width(), height: handle.height() };
     check_photo_size(size)?;
@@ -45,7 +46,7 @@ pub fn decode(
     others.iter().for_each(|block| metadata.read_xmp(&block.raw_data));
 
     let frame = sizing(size);
-    if let Some((picture, orientation)) = decode_tiles(bytes, &handle, size, frame) {
+    if let Some((picture, orientation)) = decode_tiles(bytes, &handle, size, frame, threads) {
         return Ok(Photo {
             mime_type,
             picture,
@@ -67,11 +68,12 @@ fn decode_tiles(
     handle: &ImageHandle,
     size: Size,
     frame: Size,
+    threads: u32,
 ) -> Option<(Picture, Orientation)> {
     if handle.has_alpha_channel() {
         return None;
     }
-    let assembled = heif_tiles::assemble(bytes, handle.item_id(), size)?;
+    let assembled = heif_tiles::assemble(bytes, handle.item_id(), size, threads)?;
     let mut planes = Planes::of_frame(&assembled.frame);
     let named = handle.color_profile_nclx().map(|nclx| describe(&mut planes, &nclx));
     let colour =

@@ -44,15 +44,27 @@ impl Orientation {
         if self.transpose {
             return self.transposed(&picture);
         }
-        let pixels = picture.rgb.as_chunks_mut::<3>().0;
+        self.flip(picture.rgb.as_chunks_mut::<3>().0, picture.size.width as usize);
+        picture
+    }
+
+    /// For one byte a pixel. `width` is the stored one.
+    pub fn apply_to_plane(self, mut plane: Vec<u8>, mut width: usize) -> Vec<u8> {
+        if self.transpose {
+            (plane, width) = (super::transposed(&plane, width), plane.len() / width);
+        }
+        self.flip(&mut plane, width);
+        plane
+    }
+
+    fn flip<T>(self, pixels: &mut [T], width: usize) {
         if self.flip_y {
             // A half turn, which flips both ways.
             pixels.reverse();
         }
         if self.flip_x != self.flip_y {
-            pixels.chunks_exact_mut(picture.size.width as usize).for_each(<[_]>::reverse);
+            pixels.chunks_exact_mut(width).for_each(<[_]>::reverse);
         }
-        picture
     }
 
     fn transposed(self, stored: &Picture) -> Picture {

@@ -85,7 +85,8 @@ impl<'a> Planes<'a> {
         Some(picture)
     }
 
-    fn scale(&self, size: Size, format: Pixel) -> Option<frame::Video> {
+    /// YCbCr keeps its matrix and its range.
+    pub fn scale(&self, size: Size, format: Pixel) -> Option<frame::Video> {
         crate::ffmpeg::init();
         let flags = match area(size) {
             ..=FINE_PIXELS => Flags::BICUBIC | Flags::FULL_CHR_H_INT | Flags::ACCURATE_RND,
@@ -110,7 +111,7 @@ impl<'a> Planes<'a> {
                 matrix,
                 self.full_range.into(),
                 matrix,
-                1,
+                self.full_range.into(),
                 0,
                 UNCHANGED,
                 UNCHANGED,

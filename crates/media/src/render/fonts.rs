@@ -53,6 +53,8 @@ impl Fonts {
             .iter()
             .filter_map(|&face| self.system.get_font(face, cosmic_text::Weight::NORMAL))
             .collect();
+        // These only serve emoji, and would spoil the text that is copied from a book.
+        let text = text.replace(['\u{200d}', '\u{fe0e}', '\u{fe0f}'], "");
         let is_drawn =
             |c: char| !c.is_control() && fonts.iter().any(|font| font.as_swash().charmap().map(c) != 0);
         // These select the form of a kanji, which matters in names.

@@ -5,6 +5,7 @@ use std::io;
 use ffmpeg_next::format::Pixel;
 use ffmpeg_next::{Dictionary, Packet, codec, encoder};
 use mekiki_domain::geometry::Size;
+use mekiki_domain::media_info::Kind;
 
 use super::FRAME_RATE;
 use super::yuv::Yuv;
@@ -12,16 +13,16 @@ use super::yuv::Yuv;
 /// How many frames decoding runs ahead of showing, with x264's pyramid of B-frames.
 pub const REORDERED_FRAMES: i64 = 2;
 
-const OPTIONS: [(&str, &str); 13] = [
+/// A moving photo needs few bits however fine its quantiser, and doing without rate control saves a third
+/// of the time. A grainy video needs a limit to stay within level 4.0, which every phone and browser plays.
+const PHOTO_RATE: &[(&str, &str)] = &[("qp", "24")];
+const VIDEO_RATE: &[(&str, &str)] = &[("crf", "22"), ("maxrate", "10M"), ("bufsize", "8M")];
+const OPTIONS: &[(&str, &str)] = &[
     // The next slower preset takes half as long again, and the next faster triples the size.
     ("preset", "superfast"),
-    ("crf", "22"),
-    // Grainy video stays within level 4.0, which every phone and browser plays.
-    ("maxrate", "10M"),
-    ("bufsize", "8M"),
     ("level", "4.0"),
     // `stitchable` gives every clip the same headers. The rest leaves out analysis that one shot does not repay.
-    ("x264-params", "stitchable=1:scenecut=0:b-adapt=0:weightp=0"),
+    ("x264-params", "stitchable=1:scenecut=0:b-adapt=0:weightp=0:weightb=0:partitions=none"),
     // What x264 picks for two cores. More would cost memory on a large machine.
     ("threads", "3"),
     ("flags", "+global_header"),
@@ -42,7 +43,7 @@ pub struct Encoder {
 }
 
 impl Encoder {
-    pub fn open(frame: Size) -> io::Result<Self> {
+    pub fn open(frame: Size, kind: Kind) -> io::Result<Self> {
         crate::ffmpeg::init();
         let x264 =
             encoder::find_by_name("libx264").ok_or_else(|| io::Error::other("FFmpeg has no libx264"))?;
@@ -53,7 +54,9 @@ impl Encoder {
         setup.set_aspect_ratio((1, 1));
         setup.set_time_base((1, FRAME_RATE as i32));
         setup.set_frame_rate(Some((FRAME_RATE as i32, 1)));
-        Ok(Self { codec: setup.open_with(Dictionary::from_iter(OPTIONS))?, frames: 0, coded: Vec::new() })
+        let rate = if kind == Kind::Photo { PHOTO_RATE } else { VIDEO_RATE };
+        let codec = setup.open_with(Dictionary::from_iter([OPTIONS, rate].concat()))?;
+        Ok(Self { codec, frames: 0, coded: Vec::new() })
     }
 
     pub fn context(&self) -> &codec::Context {

@@ -49,7 +49,7 @@ impl Label {
     pub fn draw(&self, canvas: &mut Yuv, corner: [f32; 2]) {
         let [left, top] = corner.map(|at| at as usize / 2 * 2);
         for (index, plane) in canvas.planes.iter_mut().enumerate() {
-            let step = STEPS[index] as usize;
+            let step = STEPS[index];
             let rows = plane.chunks_exact_mut(canvas.size.width as usize / step).skip(top / step);
             for (row, pixels) in rows.zip(self.pixels.chunks(self.size.width.max(1) as usize).step_by(step)) {
                 for (value, &[plate, ink]) in row[left / step..].iter_mut().zip(pixels.iter().step_by(step)) {

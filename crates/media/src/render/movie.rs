@@ -3,6 +3,7 @@
 use std::fs::File;
 
 use mekiki_domain::geometry::Size;
+use mekiki_domain::media_info::Kind;
 
 use super::clip::Rendered;
 use super::h264::Encoder;
@@ -30,7 +31,7 @@ pub fn render(
     let sound = levels::mix(&sounds, &music.unwrap_or_default());
 
     let card = title_card::draw(title, clips, frame)?;
-    let mut encoder = Encoder::open(frame)?;
+    let mut encoder = Encoder::open(frame, Kind::Photo)?;
     let mut mp4 = Mp4::start(output, encoder.context(), sounds.len())?;
     for _ in 0..TITLE_SECONDS * FRAME_RATE as usize {
         sink.show_progress()?;

@@ -19,8 +19,10 @@ use crate::{Content, PrepareError, frame, photo};
 /// In millimetres: 9.5 and 8.5 points.
 const DATE_SIZE: f32 = 3.35;
 const PEOPLE_SIZE: f32 = 3.0;
-/// More people than this share their lines, to leave the photo its room.
-const MAX_PEOPLE_LINES: usize = 3;
+/// People share lines rather than take more than this, which leaves the photo its room, up to as many
+/// as one line holds.
+const PEOPLE_LINES: usize = 3;
+const MAX_PEOPLE_IN_A_LINE: usize = 4;
 /// No artefact shows in print. Colour keeps its full resolution.
 const QUALITY: i32 = 93;
 
@@ -67,7 +69,8 @@ pub fn render(source: &File, shot: &Shot, place: usize) -> Result<Rendered, Prep
 
 /// The date, and beneath it the people.
 pub fn caption(fonts: &mut Fonts, shot: &Shot) -> Block {
-    let people = shot.people.join(if shot.people.len() > MAX_PEOPLE_LINES { " / " } else { "\n" });
+    let in_a_line = shot.people.len().div_ceil(PEOPLE_LINES).clamp(1, MAX_PEOPLE_IN_A_LINE);
+    let people = shot.people.chunks(in_a_line).map(|line| line.join(" / ")).collect::<Vec<_>>().join("\n");
     let paragraphs = [
         Paragraph::new(&shot.date, DATE_SIZE, Weight::Bold),
         Paragraph::new(&people, PEOPLE_SIZE, Weight::Regular),

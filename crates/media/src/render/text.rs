@@ -41,23 +41,30 @@ pub struct Line {
 }
 
 impl Block {
-    /// Wraps, shrinks and at last cuts the paragraphs to stay within `bounds`.
+    /// Shrinks, wraps and at last cuts the paragraphs to stay within `bounds`. The first is the heading.
     pub fn set(fonts: &mut Fonts, paragraphs: &[Paragraph], bounds: [f32; 2]) -> Self {
         let mut paragraphs = paragraphs.to_vec();
         paragraphs.iter_mut().for_each(|paragraph| paragraph.text = fonts.printable(&paragraph.text));
-        let mut scales = SCALES.into_iter();
-        let mut scale = 1.0;
-        loop {
-            match scales.next() {
-                Some(smaller) => scale = smaller,
-                None if cut_longest(&mut paragraphs) => {}
-                None => return Self::default(),
-            }
-            let block = Self::wrapped(fonts, &paragraphs, scale, bounds[0]);
-            if block.size[0] <= bounds[0] && block.size[1] <= bounds[1] {
+        let [.., smallest] = SCALES;
+        let mut at = |scale: f32, paragraphs: &[Paragraph]| {
+            Some(Self::wrapped(fonts, paragraphs, scale, bounds[0]))
+                .filter(|block| block.size[0] <= bounds[0] && block.size[1] <= bounds[1])
+        };
+        // Japanese wraps in the middle of a word, so a heading would rather be smaller.
+        let heading_lines = paragraphs.first().map_or(0, |heading| heading.text.lines().count());
+        let is_unwrapped =
+            |block: &Self| block.lines.iter().filter(|line| line.paragraph == 0).count() == heading_lines;
+        let mut largest = None;
+        for block in SCALES.into_iter().filter_map(|scale| at(scale, &paragraphs)) {
+            if is_unwrapped(&block) {
                 return block;
             }
+            largest.get_or_insert(block);
         }
+        while largest.is_none() && cut_longest(&mut paragraphs) {
+            largest = at(smallest, &paragraphs);
+        }
+        largest.unwrap_or_default()
     }
 
     fn wrapped(fonts: &mut Fonts, paragraphs: &[Paragraph], scale: f32, width: f32) -> Self {

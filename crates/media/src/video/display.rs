@@ -3,10 +3,9 @@
 use ffmpeg_next::codec::packet::side_data::Type::DisplayMatrix;
 use ffmpeg_next::{Rational, ffi, frame};
 use mekiki_domain::geometry::Size;
-use mekiki_domain::picture::Picture;
 
 use super::container::Container;
-use crate::pixels::{Colour, Orientation, Planes, area};
+use crate::pixels::{Orientation, Planes, area};
 
 /// Untagged video is taken for BT.709 from this many pixels, and for BT.601 below, as players do.
 const HD_PIXELS: u64 = 1280 * 720;
@@ -15,7 +14,7 @@ const PIXEL_SHAPES: std::ops::RangeInclusive<f64> = 0.25..=4.0;
 
 #[derive(Clone, Copy)]
 pub struct Display {
-    orientation: Orientation,
+    pub orientation: Orientation,
     /// A pixel's width over its height, where the container overrides the codec.
     pixel_shape: Rational,
 }
@@ -39,15 +38,13 @@ impl Display {
         self.orientation.size(Size { width, height: decoded.height() })
     }
 
-    /// Upright sRGB of this size. `None` for a pixel format that cannot be converted.
-    pub fn picture(self, decoded: &frame::Video, size: Size) -> Option<Picture> {
+    pub fn planes(decoded: &frame::Video) -> Planes<'_> {
         let mut planes = Planes::of_frame(decoded);
         let is_untagged = planes.matrix == ffi::AVColorSpace::AVCOL_SPC_UNSPECIFIED as i32;
         let is_hd = area(Size { width: decoded.width(), height: decoded.height() }) >= HD_PIXELS;
         if is_untagged && is_hd && !planes.full_range {
             planes.matrix = ffi::AVColorSpace::AVCOL_SPC_BT709 as i32;
         }
-        let picture = planes.to_srgb(self.orientation.size(size), &Colour::of_frame(decoded))?;
-        Some(self.orientation.apply(picture))
+        planes
     }
 }

@@ -11,9 +11,9 @@ use super::display::Display;
 use super::packets::Packets;
 use super::plan::Coded;
 use super::schedule::SLACK_SECONDS;
-use crate::Sink;
 use crate::error::{PrepareError, Rejection};
 use crate::sound::{Passage, SoundTrack};
+use crate::{RENDERING_THREADS, Sink};
 
 /// Cameras store sound up to this far before or after its picture.
 const INTERLEAVING_SECONDS: f64 = 1.5;
@@ -24,8 +24,6 @@ const MAX_SNAP_SECONDS: f64 = 0.05;
 /// How far into its time each frame is looked up. At 30 and 60 frames a second this is well clear of any
 /// change of picture, so uneven timestamps neither drop nor repeat one.
 const PHASE: f64 = 0.25;
-/// Up to a keyframe interval is decoded before anything else can start.
-const THREADS: u32 = 2;
 
 pub struct Excerpt {
     pub start: f64,
@@ -64,7 +62,7 @@ impl Excerpt {
     ) -> Result<Option<Vec<Passage>>, PrepareError> {
         let end = self.start + f64::from(self.frames) / f64::from(self.frames_per_second);
         let mut player = Player {
-            codec: open_codec(&container, THREADS).ok_or(Rejection::UnsupportedCompression)?,
+            codec: open_codec(&container, RENDERING_THREADS).ok_or(Rejection::UnsupportedCompression)?,
             display: Display::of(&container),
             excerpt: Self { ..*self },
             on_screen: None,

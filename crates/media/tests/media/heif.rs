@@ -83,7 +83,7 @@ fn the_containers_orientation_applies_and_exifs_does_not_again() {
 
 /// A tiled 160 × 136 picture, of which the grid shows 150 × 131, with these boxes as its properties.
 /// libheif's encoder writes no such file.
-fn tiled(image: &RgbImage, transforms: &[Vec<u8>]) -> Vec<u8> {
+pub fn tiled(image: &RgbImage, transforms: &[Vec<u8>]) -> Vec<u8> {
     let tiles = [(0, 0), (80, 0), (0, 68), (80, 68)].map(|(x, y)| {
         let tile =
             encoded(image::imageops::crop_imm(image, x, y, 80, 68).to_image(), image::ImageFormat::Png);

@@ -5,7 +5,7 @@ use mekiki_domain::media_info::Origin;
 use mekiki_domain::picture::Picture;
 use mekiki_media::render::Shot;
 
-use crate::heif::Heic;
+use crate::heif::{Heic, tiled};
 use crate::rendering::*;
 use crate::support::*;
 
@@ -37,6 +37,9 @@ fn every_kind_of_source_is_upright_in_its_colours_and_in_its_place() {
         (heic.of(&stored_card(6)), CARD),
         (clip(combed, as_fields), [CARD[0]; 4]),
         (wide_gamut, CARD),
+        (clip(card(), "-colorspace bt709 -vf setsar=1 -crf 8 a.mp4"), CARD),
+        (tiled(&quarters(size(160, 136), CARD), &[]), CARD),
+        (clip(card(), "-s 127x95 -c:v mjpeg -pix_fmt yuvj422p -q:v 2 a.avi"), CARD),
         (ffmpeg(&clip(stored_card(7), "-crf 8 a.mp4"), &mirrored), CARD),
     ];
     let clips = sources.each_ref().map(|(source, _)| clip_of(source, &shot(CARD_SIZE), LANDSCAPE));
@@ -53,7 +56,7 @@ fn every_kind_of_source_is_upright_in_its_colours_and_in_its_place() {
         color_primaries,sample_rate,channels,avg_frame_rate,start_time,duration";
     assert_eq!(
         printed("ffprobe", &movie, &format!("-v warning -of csv=p=0 -show_entries {entries} in")),
-        "h264,1920,1080,yuv420p,tv,bt709,bt709,bt709,30/1,0.000000,8.000000\naac,48000,2,0/0,0.000000,8.000000\n"
+        "h264,1920,1080,yuv420p,tv,bt709,bt709,bt709,30/1,0.000000,11.000000\naac,48000,2,0/0,0.000000,11.000000\n"
     );
     assert!(position(&movie, b"moov").unwrap() < position(&movie, b"mdat").unwrap());
     let info = prepare(&movie).info;
