@@ -20,11 +20,12 @@ dependencies:
   - pkg-config
   - clang
   - libclang
+  # Its llvm-config leads FFmpeg's bindings to this libclang under a bare `cargo install`.
+  - llvmdev
   # Tests and checks
   - seaweedfs=4.18
   - shellcheck
   - docker-compose
   - kustomize
-  - prometheus
   - poppler
   - cargo-deny

@@ -3,6 +3,7 @@
 use std::num::NonZero;
 use std::thread::available_parallelism;
 
+use mekiki_domain::monitoring::Measure;
 use mekiki_domain::pipeline::ModelFile;
 
 use super::batcher::Batcher;
@@ -30,6 +31,7 @@ pub(crate) struct Role {
 pub(crate) struct Model {
     session: Session,
     batcher: Batcher,
+    file: String,
     /// Whether its outputs shrink in step with its input, as at the role's `smaller_input`.
     pub takes_any_size: bool,
 }
@@ -62,12 +64,17 @@ impl Model {
             // Batches outgrow a core's cache: even SFace, with the most weights to share, was slower in them.
             _ => Batcher::new(available_parallelism().map_or(1, NonZero::get), 1),
         };
-        Ok(Self { session, batcher, takes_any_size })
+
+        Ok(Self { session, batcher, file: model.file.clone(), takes_any_size })
     }
 
     /// Each input's outputs, in order. All their values are finite.
     pub fn run(&self, inputs: impl IntoIterator<Item = Input>) -> Result<Vec<Outputs>, VisionError> {
-        let results = self.batcher.run(inputs.into_iter().collect(), |batch| self.session.run(batch))?;
+        let results = self.batcher.run(inputs.into_iter().collect(), |batch| {
+            metrics::histogram!(Measure::BatchSize.name(), "model" => self.file.clone())
+                .record(batch.len() as f64);
+            self.session.run(batch)
+        })?;
         // Without an early exit, the loop over the values is vectorised.
         let finite = |values: &Vec<f32>| values.iter().fold(true, |finite, value| finite & value.is_finite());
         if !results.iter().flatten().all(finite) {
