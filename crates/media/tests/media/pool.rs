@@ -204,10 +204,11 @@ fn a_child_ends_with_its_parent_even_when_stuck() {
     let (descriptors, mut space) = ([file.as_fd()], [std::mem::MaybeUninit::uninit(); 64]);
     let mut control = SendAncillaryBuffer::new(&mut space);
     control.push(SendAncillaryMessage::ScmRights(&descriptors));
-    sendmsg(&socket, &[IoSlice::new(&[0])], &mut control, SendFlags::empty()).unwrap();
     let settings = mekiki_domain::media_info::PrepareSettings::default();
-    let request = serde_json::json!({"settings": settings, "memory_bytes": 4_000_000_000_u64}).to_string();
+    let request = serde_json::json!({"job": {"Prepare": settings}, "files": 1, "memory_bytes": 4_u64 << 30});
+    let request = request.to_string();
     socket.write_all(&[&(request.len() as u64).to_le_bytes()[..], request.as_bytes()].concat()).unwrap();
+    sendmsg(&socket, &[IoSlice::new(&[0])], &mut control, SendFlags::empty()).unwrap();
     socket.read_exact(&mut [0; 100]).unwrap();
 
     // Closing only this direction leaves the decoding thread blocked, as a hang would.
