@@ -13,6 +13,8 @@ interface Album {
   name: string;
   timezone: string;
   recognition: boolean;
+  movies: string;
+  photobooks: boolean;
 }
 
 interface Page<T> {
@@ -110,6 +112,107 @@ interface Facets {
   subjects: Facet[];
 }
 
+type Reason =
+  | "user"
+  | "fair_share"
+  | "spread"
+  | "favorite"
+  | "named_person"
+  | "smile"
+  | "quality"
+  | "best_of_burst"
+  | "video";
+
+/** A one-second movie or a photobook. */
+interface Keepsake {
+  id: string;
+  kind: "movie" | "photobook";
+  period: string;
+  title: string | null;
+  shape: "landscape" | "portrait";
+  music: boolean;
+  state: "pending" | "ready" | "failed";
+  error: { code: string; message: string } | null;
+  revision: number;
+  items: { medium_id: string; reasons: Reason[] }[];
+  file: { revision: number; size: number } | null;
+}
+
+interface Percentiles {
+  count: number;
+  p50: number | null;
+  p95: number | null;
+  p99: number | null;
+}
+
+type Health = Record<string, "up" | "down">;
+
+interface Shift {
+  measure: string;
+  distance: number;
+  threshold: number;
+  alert: string | null;
+  buckets: { label: string; share: number; reference_share: number }[];
+}
+
+interface Drift {
+  pipeline: string;
+  day: string;
+  photos: number;
+  reference_photos: number;
+  shifts: Shift[];
+}
+
+interface CostLine {
+  pipeline: string;
+  step: string;
+  per_million: number;
+  workers: number;
+  storage: number;
+  temporal: number;
+  per_month: number;
+}
+
+interface Cost {
+  prices: Record<string, number>;
+  media: number;
+  per_million: number | null;
+  per_month: number;
+  lines: CostLine[];
+}
+
+interface SystemStatus {
+  latency: Percentiles;
+  latency_by_priority: Record<string, Percentiles>;
+  error_rate: number;
+  media: Record<string, number>;
+  oldest_unfinished_seconds: number | null;
+  backlog: { unfinished: Record<string, { count: number }>; parked: number };
+  queues: { name: string; now: { backlog: number; oldest_seconds: number; workers: number } | null; wait: Percentiles }[];
+  steps: { name: string; per_second: number; errors: number; time: Percentiles }[];
+  batch_sizes: Record<string, number>;
+  dependencies: { name: string; state: "up" | "down"; errors: number; time: Percentiles }[];
+  postgres: { connections: number; max_connections: number; size_bytes: number; table_bytes: number };
+  drift: Drift[];
+  cost: Cost;
+}
+
+/** Five minutes. */
+interface HistoryPoint {
+  at: string;
+  media_per_second: number;
+  error_rate: number;
+  latency: Percentiles;
+  wait_p95: Record<string, number>;
+  step_p95: Record<string, number>;
+  call_p95: Record<string, number>;
+}
+
+interface StatusHistory {
+  points: HistoryPoint[];
+  drift: Drift[];
+}
+
 type Query = Record<string, string>;
 
 interface Route {
@@ -119,12 +222,17 @@ interface Route {
   query: Query;
 }
 
-/** One stay at one address. */
-interface Visit {
+interface Whereabouts {
   session: Session;
+  /** The status may be shown before there is any. */
+  album: Album | undefined;
+  route: Route;
+}
+
+/** One stay at one address within an album. */
+interface Visit extends Whereabouts {
   album: Album;
   api: import("./assets/album-api.js").AlbumApi;
-  route: Route;
   /** Aborted when the user goes elsewhere. */
   signal: AbortSignal;
 }
@@ -144,4 +252,31 @@ interface Showing {
   people: Map<string, Person>;
   /** Draws the page anew from a changed record. */
   update: (medium: Medium) => Promise<void>;
+}
+
+/** What the parts of the status page are drawn from. */
+interface StatusReport {
+  status: SystemStatus;
+  history: StatusHistory;
+  /** The time span that the user chose. */
+  minutes: number;
+}
+
+/** Gives the unit that suits an amount, with its size in the unit that the API uses. */
+type Quantity = (amount: number) => { name: string; size: number };
+
+interface Series {
+  name: string;
+  /** One for each of the plot's places, and null where there is no data. */
+  values: (number | null)[];
+  /** Drawn in grey, as what the others are held against. */
+  reference?: boolean;
+}
+
+interface Plot {
+  title: string;
+  quantity: Quantity;
+  /** The names of the times, buckets or rows. */
+  places: string[];
+  series: Series[];
 }

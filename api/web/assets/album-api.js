@@ -9,7 +9,7 @@ export class AlbumApi {
     this.path = `/v1/albums/${albumId}`;
   }
 
-  /** @type {(changes: Partial<Pick<Album, "timezone" | "recognition">>) => Promise<Album>} */
+  /** @type {(changes: Partial<Omit<Album, "id" | "name">>) => Promise<Album>} */
   changeAlbum = (body) => request("PATCH", this.path, { body });
 
   /** @type {(query: Query) => Promise<Page<Medium>>} */
@@ -57,6 +57,39 @@ export class AlbumApi {
   /** @type {() => Promise<{settled: boolean}>} */
   regroup = () => request("POST", `${this.path}/regroup`, { query: { wait: "30" } });
 
+  /** @type {(query: Query) => Promise<Page<Keepsake>>} */
+  keepsakes = (query) => request("GET", `${this.path}/keepsakes`, { query });
+
+  /** @type {(id: string, options?: {query: Query, signal: AbortSignal}) => Promise<Keepsake>} */
+  keepsake = (id, options) => request("GET", this.#keepsakePath(id), options);
+
+  /** @type {(kind: string, period: string) => Promise<Keepsake>} */
+  makeKeepsake = (kind, period) => request("POST", `${this.path}/keepsakes`, { body: { kind, period } });
+
+  /** @type {(id: string, changes: {title?: string, shape?: string}) => Promise<Keepsake>} */
+  changeKeepsake = (id, body) => request("PATCH", this.#keepsakePath(id), { body });
+
+  /** @type {(id: string) => Promise<void>} */
+  deleteKeepsake = (id) => request("DELETE", this.#keepsakePath(id));
+
+  /** @type {(id: string, file: File) => Promise<Keepsake>} */
+  setMusic = (id, file) => request("PUT", `${this.#keepsakePath(id)}/music`, { file });
+
+  /** @type {(id: string) => Promise<Keepsake>} */
+  removeMusic = (id) => request("DELETE", `${this.#keepsakePath(id)}/music`);
+
+  /** @type {(id: string, medium: string, swap: {with?: string}) => Promise<Keepsake>} */
+  swapItem = (id, medium, body) => request("PUT", `${this.#keepsakePath(id)}/items/${medium}`, { body });
+
+  /** @type {(id: string, medium: string) => Promise<Keepsake>} */
+  dropItem = (id, medium) => request("DELETE", `${this.#keepsakePath(id)}/items/${medium}`);
+
+  /**
+   * The revision is for the browser, which keeps what it has played by its address.
+   * @type {(id: string, revision: number) => string}
+   */
+  keepsakeUrl = (id, revision) => `${this.#keepsakePath(id)}/file?revision=${revision}`;
+
   /** @type {(id: string, which: "thumbnail" | "preview" | "original" | "motion") => string} */
   fileUrl = (id, which) => `${this.path}/media/${id}/${which}`;
 
@@ -66,5 +99,10 @@ export class AlbumApi {
   /** @param {FacePlace} place */
   #facePath(place) {
     return `${this.path}/media/${place.medium_id}/faces/${place.face}`;
+  }
+
+  /** @param {string} id */
+  #keepsakePath(id) {
+    return `${this.path}/keepsakes/${id}`;
   }
 }

@@ -13,20 +13,22 @@ export const browserZone = () => Intl.DateTimeFormat().resolvedOptions().timeZon
 /** @type {(name: string) => Promise<Album>} */
 export const createAlbum = (name) => request("POST", PATH, { body: { name, timezone: browserZone() } });
 
+/** @type {() => Promise<Album[]>} */
+export const existingAlbums = async () => (await request("GET", PATH, { query: { limit: String(MOST_LISTED) } })).items;
+
 /**
  * Never empty for the admin, whose first visit makes an album.
  * @param {Session} session
  * @returns {Promise<Album[]>}
  */
 export async function listAlbums(session) {
-  const list = async () => (await request("GET", PATH, { query: { limit: String(MOST_LISTED) } })).items;
-  const albums = await list();
+  const albums = await existingAlbums();
   if (albums.length > 0 || !session.admin) return albums;
   try {
     return [await createAlbum(DEFAULT_NAME)];
   } catch (error) {
     // The command line got there first.
-    if (hasStatus(error, 409)) return list();
+    if (hasStatus(error, 409)) return existingAlbums();
     throw error;
   }
 }

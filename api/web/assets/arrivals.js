@@ -1,5 +1,7 @@
 // Tells a view that its album has new media, from this page's uploads or from elsewhere.
 
+import { sleep } from "./sleep.js";
+
 const [SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS] = [3000, 60_000];
 const uploads = new EventTarget();
 
@@ -25,7 +27,7 @@ export function onUploadsArrived({ album, signal }, listener) {
  */
 export async function onCountChanged({ api, signal }, countShown, listener) {
   for (let pause = SHORTEST_PAUSE_MS; ; pause = Math.min(pause * 1.5, LONGEST_PAUSE_MS)) {
-    await new Promise((resolve) => setTimeout(resolve, pause));
+    await sleep(pause);
     if (signal.aborted) return;
     // A failure is left for the user's next action to report.
     const facets = document.hidden ? null : await api.facets().catch(() => null);

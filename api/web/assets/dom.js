@@ -53,6 +53,18 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
+/**
+ * Replaces a list's entries, and leaves the keyboard's focus at the same place among them.
+ * @param {HTMLElement} list
+ * @param {HTMLElement[]} entries
+ */
+export function replaceEntries(list, entries) {
+  const controls = () => /** @type {HTMLElement[]} */ ([...list.querySelectorAll("a, button")]);
+  const focused = controls().findIndex((control) => control === document.activeElement);
+  list.replaceChildren(...entries);
+  if (focused >= 0) (controls()[focused] ?? controls().at(-1))?.focus({ preventScroll: true });
+}
+
 /** @type {(button: Element, pressed: boolean) => void} */
 export const setPressed = (button, pressed) => button.setAttribute("aria-pressed", String(pressed));
 

@@ -2,7 +2,8 @@
 
 import { avatar } from "./avatar.js";
 import { element, fromTemplate, setPressed } from "./dom.js";
-import { capitalised, formatMonth, nameOf } from "./format.js";
+import { capitalised, nameOf } from "./format.js";
+import { periodChoices } from "./periods.js";
 import { chosenPeople, narrows, stacksBursts } from "./search-query.js";
 
 /**
@@ -105,20 +106,4 @@ function choose(menu, value) {
 /** @param {Facet[]} facets */
 function labelChoices(facets) {
   return facets.map(({ value, count }) => new Option(`${capitalised(value)} (${count})`, value));
-}
-
-/** @param {Facet[]} facets */
-function periodChoices(facets) {
-  const months = facets.map(({ value }) => value).sort((a, b) => b.localeCompare(a));
-  return [...new Set(months.map((month) => month.slice(0, 4)))].map((year) => {
-    const own = months.filter((month) => month.startsWith(year));
-    const quarters = new Set(own.map((month) => `Q${Math.ceil(Number(month.slice(5)) / 3)}`));
-    return element(
-      "optgroup",
-      { label: year },
-      new Option(`All of ${year}`, year),
-      ...own.map((month) => new Option(formatMonth(month), month)),
-      ...[...quarters].map((quarter) => new Option(`${quarter} ${year}`, `${year}-${quarter}`)),
-    );
-  });
 }

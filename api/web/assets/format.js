@@ -12,9 +12,29 @@ function wallClock(options) {
 }
 
 export const formatMonth = wallClock({ year: "numeric", month: "long" });
+export const formatMonthName = wallClock({ month: "long" });
+export const formatShortDay = wallClock({ day: "numeric", month: "short" });
 export const formatDay = wallClock({ dateStyle: "long" });
 export const formatFullDay = wallClock({ dateStyle: "full" });
 export const formatTime = wallClock({ timeStyle: "medium" });
+
+/** @type {(instant: number, timeStyle?: "short" | "medium") => string} */
+export const formatLocalTime = (instant, timeStyle = "short") =>
+  new Date(instant).toLocaleTimeString(LANGUAGE, { timeStyle });
+
+/**
+ * Three digits, and more only before the point.
+ * @param {number} number
+ */
+export function formatNumber(number) {
+  return number.toLocaleString(LANGUAGE, number < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
+}
+
+/** @param {number} amount in whichever currency the prices are */
+export function formatMoney(amount) {
+  if (amount > 0 && amount < 0.005) return "<0.01";
+  return amount.toLocaleString(LANGUAGE, { minimumFractionDigits: 2, maximumFractionDigits: 2 });
+}
 
 /** @param {number} seconds */
 export function formatClock(seconds) {

@@ -1,37 +1,44 @@
 // The bar with the sections and the album chooser.
 
 import { find, partsOf } from "./dom.js";
-import { peopleLink, photosLink, revisit, settingsLink } from "./routes.js";
+import { keepsakesLink, peopleLink, photosLink, revisit, settingsLink, statusLink } from "./routes.js";
 
 const header = partsOf(find(document, "#header", HTMLElement), {
   home: HTMLAnchorElement,
   photos: HTMLAnchorElement,
   people: HTMLAnchorElement,
+  keepsakes: HTMLAnchorElement,
   settings: HTMLAnchorElement,
+  status: HTMLAnchorElement,
   albums: HTMLSelectElement,
 });
 header.albums.addEventListener("change", () => location.assign(photosLink(header.albums.value)));
-for (const link of [header.home, header.photos, header.people, header.settings]) {
+const sections = [header.photos, header.people, header.keepsakes, header.settings, header.status];
+for (const link of [header.home, ...sections]) {
   // A link to the current address would do nothing.
   link.addEventListener("click", () => link.hash === location.hash && revisit());
 }
 
 /**
- * @param {Visit} visit
+ * @param {Whereabouts} whereabouts
  * @param {Album[]} albums
  */
-export function showHeader({ album, route }, albums) {
-  const { home, photos, people, settings } = header;
-  home.href = photos.href = photosLink(album.id);
-  people.href = peopleLink(album.id);
-  settings.href = settingsLink(album.id);
-  const current = { people, split: people, settings }[route.section] ?? photos;
-  for (const link of [photos, people, settings]) {
-    link.setAttribute("aria-current", link === current ? "page" : "false");
+export function showHeader({ session, album, route }, albums) {
+  const { home, photos, people, keepsakes, settings, status } = header;
+  home.href = photos.href = album ? photosLink(album.id) : "#";
+  people.hidden = keepsakes.hidden = settings.hidden = !album;
+  if (album) {
+    people.href = peopleLink(album.id);
+    keepsakes.href = keepsakesLink(album.id);
+    settings.href = settingsLink(album.id);
   }
-  const choices = albums.includes(album) ? albums : [album, ...albums];
+  status.href = statusLink();
+  status.hidden = !session.admin;
+  const current = { people, split: people, "movies-and-books": keepsakes, settings, status }[route.section] ?? photos;
+  for (const link of sections) link.setAttribute("aria-current", link === current ? "page" : "false");
+  const choices = !album || albums.includes(album) ? albums : [album, ...albums];
   header.albums.replaceChildren(...choices.map(({ name, id }) => new Option(name, id)));
-  header.albums.value = album.id;
+  header.albums.value = album?.id ?? "";
   header.albums.hidden = choices.length < 2;
   header.root.hidden = false;
 }

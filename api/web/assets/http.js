@@ -12,6 +12,7 @@ export class ApiError extends Error {
   constructor(status, body = "") {
     super(status === 0 ? "mekiki cannot be reached. Is it still running?" : detailIn(body, status));
     this.status = status;
+    this.body = body;
   }
 }
 
@@ -54,16 +55,17 @@ export function withQuery(path, query) {
 /**
  * @param {string} method
  * @param {string} path
- * @param {{query?: Query, body?: object, key?: string}} options
+ * @param {{query?: Query, body?: object, file?: Blob, key?: string, signal?: AbortSignal}} options
  * @returns {Promise<any>}
  */
-export async function request(method, path, { query = {}, body, key } = {}) {
+export async function request(method, path, { query = {}, body, file, key, signal } = {}) {
   const headers = new Headers([[...PAGE_HEADER]]);
   if (body) headers.set("Content-Type", "application/json");
+  if (file) headers.set("Content-Type", "application/octet-stream");
   if (key) headers.set("Authorization", `Bearer ${key}`);
   let response, text;
   try {
-    response = await fetch(withQuery(path, query), { method, headers, body: JSON.stringify(body) });
+    response = await fetch(withQuery(path, query), { method, headers, body: file ?? JSON.stringify(body), signal });
     text = await response.text();
   } catch {
     throw new ApiError(0);

@@ -1,11 +1,13 @@
 // Shows the view that the address names.
 
 import { AlbumApi } from "./album-api.js";
-import { chooseAlbum, listAlbums } from "./albums.js";
+import { chooseAlbum, existingAlbums, listAlbums } from "./albums.js";
 import { element, find } from "./dom.js";
 import { onFilesOffered } from "./file-offers.js";
 import { showHeader, hideHeader } from "./header.js";
 import { ApiError, hasStatus, messageOf } from "./http.js";
+import { keepsakeView } from "./keepsake.js";
+import { keepsakesView } from "./keepsakes.js";
 import { mediumView } from "./medium.js";
 import { message } from "./message.js";
 import { peopleView } from "./people.js";
@@ -16,6 +18,7 @@ import { currentSession, signIn, takeToken } from "./session.js";
 import { settingsView } from "./settings.js";
 import { signInView } from "./sign-in.js";
 import { splitView } from "./split.js";
+import { statusView } from "./status.js";
 import { timelineView } from "./timeline.js";
 import { UploadQueue } from "./upload-queue.js";
 import { showUploads } from "./upload-tray.js";
@@ -37,6 +40,8 @@ function viewOf(visit) {
       return visit.route.id ? personView(visit) : peopleView(visit);
     case "split":
       return visit.session.access === "write" ? splitView(visit) : personView(visit);
+    case "movies-and-books":
+      return visit.route.id ? keepsakeView(visit) : keepsakesView(visit);
     case "settings":
       return settingsView(visit);
     default:
@@ -54,20 +59,59 @@ async function prepare(signal) {
     // A link that has run out does no harm to a browser that is signed in already.
     await signIn(token).catch((error) => hasStatus(error, 401) || Promise.reject(error));
   }
+  const route = currentRoute();
+  if (route.section === "status" && !route.album) return prepareStatus(route, signal);
   const session = await currentSession();
   if (!session) return signedOut(Boolean(token));
-  const route = currentRoute();
   const albums = await listAlbums(session);
   const album = await chooseAlbum(albums, route.album);
   signal.throwIfAborted();
   if (!album) throw new ApiError(404);
   if (!route.album) history.replaceState(null, "", photosLink(album.id));
   remember("album", album.id);
-  const visit = { session, album, api: new AlbumApi(album.id), route, signal };
-  uploadTarget = session.access === "write" ? visit.api : null;
-  document.body.classList.toggle("writable", session.access === "write");
-  showHeader(visit, albums);
-  return viewOf(visit);
+  enter({ session, album, route }, albums);
+  return viewOf({ session, album, api: new AlbumApi(album.id), route, signal });
+}
+
+/**
+ * The status needs no album, and makes none.
+ * @param {Route} route
+ * @param {AbortSignal} signal
+ */
+async function prepareStatus(route, signal) {
+  try {
+    const session = await currentSession();
+    if (!session) return signedOut(false);
+    const albums = await existingAlbums();
+    const album = await chooseAlbum(albums, "");
+    signal.throwIfAborted();
+    enter({ session, album, route }, albums);
+    if (!session.admin) return adminOnlyView();
+  } catch (error) {
+    // Without Postgres no session can be checked, but anyone may see what is down.
+    if (!hasStatus(error, 503)) throw error;
+    return statusView(route, signal, revisit);
+  }
+  return statusView(route, signal);
+}
+
+/**
+ * @param {Whereabouts} whereabouts
+ * @param {Album[]} albums
+ */
+function enter(whereabouts, albums) {
+  const { session, album } = whereabouts;
+  uploadTarget = album && session.access === "write" ? new AlbumApi(album.id) : null;
+  document.body.classList.toggle("writable", uploadTarget !== null);
+  showHeader(whereabouts, albums);
+}
+
+const homeLink = () => element("a", { className: "button", href: "#" }, "Back to the photos");
+
+/** @returns {View} */
+function adminOnlyView() {
+  const text = "The status covers every album, so it takes the admin key.";
+  return { title: "Status", root: message("This is for the admin", text, homeLink()) };
 }
 
 /** @param {boolean} linkRefused */
@@ -83,7 +127,7 @@ function signedOut(linkRefused) {
  */
 function failureView(error) {
   if (hasStatus(error, 401)) return signedOut(false);
-  const home = element("a", { className: "button", href: "#" }, "Back to the photos");
+  const home = homeLink();
   if (hasStatus(error, 404)) {
     const text = "It may have been deleted or merged, or your key may be for another album.";
     return { title: "Not found", root: message("This is not here", text, home) };

@@ -1,4 +1,4 @@
-// The page's addresses: `#/ALBUM/SECTION/ID?QUERY`.
+// The page's addresses: `#/ALBUM/SECTION/ID?QUERY`, and `#/status`, which is of no album.
 
 import { withQuery } from "./http.js";
 
@@ -6,7 +6,8 @@ import { withQuery } from "./http.js";
 export function currentRoute() {
   const [path = "", query] = location.hash.split("?");
   // These become parts of the API's paths, which an address must not be able to leave.
-  const [, album = "", section = "", id = ""] = path.split("/").map((part) => part.replace(/[^\w-]/g, ""));
+  const parts = path.split("/").map((part) => part.replace(/[^\w-]/g, ""));
+  const [album = "", section = "", id = ""] = parts[1] === "status" ? ["", "status"] : parts.slice(1);
   return { album, section: section || "photos", id, query: Object.fromEntries(new URLSearchParams(query)) };
 }
 
@@ -26,7 +27,16 @@ export const personLink = (album, id) => `#/${album}/people/${id}`;
 export const splitLink = (album, id) => `#/${album}/split/${id}`;
 
 /** @type {(album: string) => string} */
+export const keepsakesLink = (album) => `#/${album}/movies-and-books`;
+
+/** @type {(album: string, id: string) => string} */
+export const keepsakeLink = (album, id) => `${keepsakesLink(album)}/${id}`;
+
+/** @type {(album: string) => string} */
 export const settingsLink = (album) => `#/${album}/settings`;
+
+/** @type {(query?: Query) => string} */
+export const statusLink = (query = {}) => withQuery("#/status", query);
 
 /** Draws the current address anew. */
 export function revisit() {

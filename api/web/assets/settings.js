@@ -17,6 +17,8 @@ export function settingsView({ session, album, api }) {
     zoneForm: HTMLFormElement,
     zone: HTMLSelectElement,
     recognition: HTMLInputElement,
+    movies: HTMLSelectElement,
+    photobooks: HTMLInputElement,
     albumForm: HTMLFormElement,
     albumName: HTMLInputElement,
     access: HTMLElement,
@@ -29,6 +31,8 @@ export function settingsView({ session, album, api }) {
     view.summary.textContent = `Album “${album.name}” · ${album.timezone} · face recognition ${recognition}`;
     view.zone.value = album.timezone;
     view.recognition.checked = album.recognition;
+    view.movies.value = album.movies;
+    view.photobooks.checked = album.photobooks;
   };
   const zones = new Set([album.timezone, browserZone(), "UTC", ...Intl.supportedValuesOf("timeZone")]);
   view.zone.append(...[...zones].sort().map((zone) => new Option(zone.replaceAll("_", " "), zone)));
@@ -51,6 +55,18 @@ export function settingsView({ session, album, api }) {
     }
   };
   view.recognition.addEventListener("change", acting(switchRecognition));
+
+  /** @param {Partial<Album>} changes */
+  const saveSchedule = async (changes) => {
+    try {
+      album = await api.changeAlbum(changes);
+      notify("Saved.");
+    } finally {
+      show(album);
+    }
+  };
+  view.movies.onchange = acting(() => saveSchedule({ movies: view.movies.value }));
+  view.photobooks.onchange = acting(() => saveSchedule({ photobooks: view.photobooks.checked }));
 
   view.albumForm.hidden = !session.admin;
   const addAlbum = async () => location.assign(photosLink((await createAlbum(view.albumName.value.trim())).id));

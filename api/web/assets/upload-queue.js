@@ -4,6 +4,7 @@ import { announceArrival } from "./arrivals.js";
 import { hasStatus, messageOf } from "./http.js";
 import { report } from "./notices.js";
 import { sendFile } from "./send-file.js";
+import { sleep } from "./sleep.js";
 
 /** A browser opens six connections to a server, and the page needs some to stay usable. */
 const SENT_AT_ONCE = 3;
@@ -23,9 +24,6 @@ const POLLED_AT_ONCE = 100;
  * @property {string} [mediumId]
  * @property {string} [problem]
  */
-
-/** @param {number} milliseconds */
-const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 export class UploadQueue {
   /** @type {Upload[]} */
@@ -114,7 +112,7 @@ export class UploadQueue {
           this.#change(upload, { state: "failed", problem: signal.aborted ? "Stopped" : messageOf(error) });
           return;
         }
-        await pause(wait);
+        await sleep(wait);
       }
     }
   }
@@ -126,7 +124,7 @@ export class UploadQueue {
     const albums = new Map();
     const unfinished = () => this.in("waiting", "sending", "analysing").length > 0;
     while (unfinished()) {
-      await pause(POLL_PAUSE_MS);
+      await sleep(POLL_PAUSE_MS);
       for (const api of new Set(this.in("analysing").map((upload) => upload.api))) {
         albums.set(api.albumId, api);
         await this.#poll(api);

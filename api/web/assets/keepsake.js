@@ -1,0 +1,89 @@
+// One movie or photobook, kept up to date as it is changed and rendered.
+
+import { fromTemplate, replaceEntries } from "./dom.js";
+import { capitalised } from "./format.js";
+import { hasStatus } from "./http.js";
+import { keepsakeControls } from "./keepsake-controls.js";
+import { itemEntries } from "./keepsake-items.js";
+import { keepsakeResult } from "./keepsake-result.js";
+import { headingOf, summaryOf } from "./keepsake-words.js";
+import { report } from "./notices.js";
+import { keepsakesLink, revisit } from "./routes.js";
+import { sleep } from "./sleep.js";
+
+const WAIT_SECONDS = "30";
+/** A finished one changes too: a failure is retried, or someone else edits it. */
+const [PENDING_PAUSE_MS, IDLE_PAUSE_MS] = [2000, 15_000];
+
+/**
+ * @param {Visit} visit
+ * @returns {Promise<View>}
+ */
+export async function keepsakeView(visit) {
+  const { album, api, route, signal } = visit;
+  const view = fromTemplate("keepsake", {
+    back: HTMLAnchorElement,
+    heading: HTMLElement,
+    summary: HTMLElement,
+    result: HTMLElement,
+    controls: HTMLElement,
+    items: HTMLElement,
+  });
+  let current = await api.keepsake(route.id);
+  let following = new AbortController();
+  let itemsShown = "";
+  signal.addEventListener("abort", () => following.abort());
+  const result = keepsakeResult(api);
+  const controls = keepsakeControls(visit, current, show);
+  view.back.href = keepsakesLink(album.id);
+  view.result.append(result.root);
+  view.controls.append(controls.root);
+
+  /** @param {Keepsake} keepsake */
+  async function show(keepsake) {
+    // Answers may overtake each other.
+    if (signal.aborted || keepsake.revision < current.revision) return;
+    current = keepsake;
+    following.abort();
+    following = new AbortController();
+    nextChange(api, keepsake, following.signal)
+      .then((changed) => changed && show(changed))
+      .catch(report);
+
+    view.heading.textContent = headingOf(keepsake);
+    view.summary.textContent = `${capitalised(keepsake.kind)} · ${summaryOf(keepsake)}`;
+    if (view.root.isConnected) document.title = `${headingOf(keepsake)} · mekiki`;
+    result.show(keepsake);
+    controls.show(keepsake);
+    const items = JSON.stringify(keepsake.items);
+    if (items === itemsShown) return;
+    const entries = await itemEntries(visit, keepsake, show);
+    if (keepsake !== current) return;
+    itemsShown = items;
+    replaceEntries(view.items, entries);
+  }
+
+  await show(current);
+  return { title: headingOf(current), root: view.root };
+}
+
+/**
+ * @param {Visit["api"]} api
+ * @param {Keepsake} known
+ * @param {AbortSignal} signal
+ * @returns {Promise<Keepsake | void>} nothing, once it is gone or no longer followed
+ */
+async function nextChange(api, known, signal) {
+  const pending = known.state === "pending";
+  if (!pending) await sleep(IDLE_PAUSE_MS);
+  while (!signal.aborted) {
+    try {
+      const latest = await api.keepsake(known.id, { query: pending ? { wait: WAIT_SECONDS } : {}, signal });
+      if (latest.revision !== known.revision || latest.state !== known.state) return latest;
+    } catch (error) {
+      // A new visit says why. Any other failure may pass.
+      if (hasStatus(error, 401, 404) && !signal.aborted) return revisit();
+    }
+    await sleep(pending ? PENDING_PAUSE_MS : IDLE_PAUSE_MS);
+  }
+}
