@@ -7,7 +7,7 @@ import { formatPeriod } from "./periods.js";
 const GROUNDS = {
   user: "You chose it.",
   fair_share: "Gives a child their fair share.",
-  spread: "The best of its days.",
+  spread: "The best from around that day.",
 };
 
 /** @type {Partial<Record<Reason, string>>} */

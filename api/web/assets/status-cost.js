@@ -42,7 +42,7 @@ export function costSection() {
     view.lines.replaceChildren(...groups.map(({ name, lines }) => lineTable(name, lines)));
     const costly = groups.filter(({ lines }) => lines.some((line) => line.per_million > 0));
     view.plots.replaceChildren(...costly.map(({ name, lines }) => stepPlot(name, lines)));
-    view.plots.hidden = costly.length === 0;
+    if (costly.length === 0) view.plots.append(element("p", { className: "muted" }, "Nothing has been analysed yet."));
     const prices = Object.entries(cost.prices).map(([name, price]) => [PRICES[name] ?? name, String(price)]);
     view.prices.replaceChildren(table(["For", "Price"], prices));
   };

@@ -92,7 +92,7 @@ function summaryOf({ day, photos, reference_photos: before, shifts }) {
 function measureCard(shift, day, days) {
   const [distance, threshold] = [shift.distance, shift.threshold].map((value) => formatAmount(share, value));
   const verdict = element("span", { className: "state" }, shift.alert ? "Moved" : "Steady");
-  verdict.dataset.state = shift.alert ? "down" : "up";
+  verdict.dataset.state = shift.alert ? "moved" : "steady";
   return card(
     element("div", { className: "row" }, element("h3", {}, inWords(shift.measure)), verdict),
     element("p", { className: "muted" }, `Distance ${distance}, threshold ${threshold}`),

@@ -84,10 +84,9 @@ function queueTable(queues) {
     now ? formatNumber(now.backlog) : "–",
     time(now?.backlog ? now.oldest_seconds : null),
     now ? formatNumber(now.workers) : "–",
-    time(wait.p50),
     time(wait.p95),
   ]);
-  return table(["Queue", "Backlog", "Oldest", "Workers", "Wait p50", "Wait p95"], rows);
+  return table(["Queue", "Backlog", "Oldest", "Workers", "Wait p95"], rows);
 }
 
 /** @param {SystemStatus["steps"]} steps */
