@@ -279,4 +279,6 @@ interface Plot {
   /** The names of the times, buckets or rows. */
   places: string[];
   series: Series[];
+  /** For series that lie powers of ten apart. */
+  logarithmic?: boolean;
 }

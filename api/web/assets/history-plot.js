@@ -2,6 +2,7 @@
 
 import { formatLocalTime } from "./format.js";
 import { linePlot } from "./line-plot.js";
+import { seconds } from "./quantities.js";
 
 const MINUTE_MS = 60_000;
 const POINT_MINUTES = 5;
@@ -15,7 +16,7 @@ const LABELS = 4;
  * @param {Quantity} quantity
  * @param {Readers} readers
  */
-export function historyPlot({ history, minutes }, title, quantity, readers) {
+export function historyPlot({ history, minutes }, title, quantity, readers, { logarithmic = false } = {}) {
   const step = POINT_MINUTES * MINUTE_MS;
   const points = new Map(history.points.map((point) => [Date.parse(point.at), point]));
   // The browser's clock may be behind the server's.
@@ -30,14 +31,19 @@ export function historyPlot({ history, minutes }, title, quantity, readers) {
     const time = new Date(times[place] ?? 0);
     return (time.getHours() * 60 + time.getMinutes()) % (minutes / LABELS) === 0;
   };
-  return linePlot({ title, quantity, places: times.map((time) => formatLocalTime(time)), series }, isRoundTime);
+  const places = times.map((time) => formatLocalTime(time));
+  return linePlot({ title, quantity, places, series, logarithmic }, isRoundTime);
 }
 
 /**
+ * A line for each queue or step. On an even scale, one render would flatten all the others.
+ * @param {StatusReport} report
+ * @param {string} title
  * @param {{name: string}[]} named
- * @param {"wait_p95" | "step_p95" | "call_p95"} figure
- * @returns {Readers}
+ * @param {"wait_p95" | "step_p95"} figure
  */
-export function eachOf(named, figure) {
-  return Object.fromEntries(named.map(({ name }) => [name, (point) => point[figure][name]]));
+export function timesPlot(report, title, named, figure) {
+  /** @type {Readers} */
+  const readers = Object.fromEntries(named.map(({ name }) => [name, (point) => point[figure][name]]));
+  return historyPlot(report, `${title}, p95 (log scale)`, seconds, readers, { logarithmic: true });
 }

@@ -6,7 +6,7 @@ import { formatPeriod } from "./periods.js";
 /** @type {Partial<Record<Reason, string>>} */
 const GROUNDS = {
   user: "You chose it.",
-  fair_share: "Gives a child their fair share.",
+  fair_share: "Gives everyone a fair share.",
   spread: "The best from around that day.",
 };
 

@@ -59,6 +59,24 @@ export function valueAxis(quantity, largest) {
 }
 
 /**
+ * An axis in powers of ten.
+ * @param {Quantity} quantity
+ * @param {number[]} values above zero
+ */
+function logarithmicAxis(quantity, values) {
+  const [least, most] = [Math.min(...values), Math.max(...values)];
+  const { name: unit, size } = quantity(Math.min(most, 1));
+  const lowest = Math.floor(Math.log10(least / size));
+  const intervals = Math.max(Math.ceil(Math.log10(most / size)) - lowest, 1);
+  const steps = [...Array(intervals + 1).keys()];
+  return {
+    unit,
+    shareOf: (/** @type {number} */ value) => Math.max((Math.log10(value / size) - lowest) / intervals, 0),
+    ticks: steps.map((tick) => ({ at: tick / intervals, label: formatNumber(10 ** (lowest + tick)) })),
+  };
+}
+
+/**
  * @param {Plot} plot
  * @param {string} className
  */
@@ -80,7 +98,11 @@ export function frame({ title, series }, className) {
 export function uprightFrame(plot, className, isLabelled) {
   const { root, canvas } = frame(plot, className);
   const values = plot.series.flatMap((series) => series.values).filter((value) => value !== null);
-  const { unit, shareOf, ticks } = valueAxis(plot.quantity, Math.max(0, ...values));
+  const positive = values.filter((value) => value > 0);
+  const { unit, shareOf, ticks } =
+    plot.logarithmic && positive.length > 0
+      ? logarithmicAxis(plot.quantity, positive)
+      : valueAxis(plot.quantity, Math.max(0, ...values));
   for (const { at, label } of ticks) {
     const y = percent(1 - at);
     canvas.append(shape("line", { class: at === 0 ? "axis" : "grid", x2: "100%", y1: y, y2: y }));

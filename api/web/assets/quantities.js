@@ -18,7 +18,7 @@ export const seconds = inUnits(["ms", 0.001], ["s", 1], ["min", 60, 120], ["h", 
 export const bytes = inUnits(["B", 1], ["kB", 1e3], ["MB", 1e6], ["GB", 1e9], ["TB", 1e12]);
 export const share = inUnits(["%", 0.01]);
 /** Of a rate that is given per second. */
-export const rate = inUnits(["/min", 1 / 60], ["/s", 1, 10]);
+export const rate = inUnits(["/h", 1 / 3600], ["/min", 1 / 60], ["/s", 1, 10]);
 /** @param {string} name */
 export const plain = (name) => inUnits([name, 1]);
 

@@ -4,7 +4,7 @@ import { rowPlot } from "./bar-plots.js";
 import { element, fromTemplate } from "./dom.js";
 import { card, reading, table } from "./figures.js";
 import { counted, formatNumber } from "./format.js";
-import { eachOf, historyPlot } from "./history-plot.js";
+import { historyPlot, timesPlot } from "./history-plot.js";
 import { formatAmount, plain, rate, seconds, share } from "./quantities.js";
 
 /** @param {number | null | undefined} amount */
@@ -27,9 +27,9 @@ export function pipelineSection() {
     view.readings.replaceChildren(...readings(report.status));
     view.plots.replaceChildren(...overallPlots(report).map((plot) => card(plot)));
     view.queues.replaceChildren(queueTable(queues));
-    view.waits.replaceChildren(historyPlot(report, "Wait for a worker, p95", seconds, eachOf(queues, "wait_p95")));
+    view.waits.replaceChildren(timesPlot(report, "Wait for a worker", queues, "wait_p95"));
     view.steps.replaceChildren(stepTable(steps));
-    view.stepTimes.replaceChildren(historyPlot(report, "Time in a step, p95", seconds, eachOf(steps, "step_p95")));
+    view.stepTimes.replaceChildren(timesPlot(report, "Time in a step", steps, "step_p95"));
     const places = Object.keys(batchSizes);
     const series = [{ name: "Mean", values: Object.values(batchSizes) }];
     view.batches.replaceChildren(rowPlot({ title: "Batch size by model", quantity: plain("inputs"), places, series }));
