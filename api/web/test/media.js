@@ -1,11 +1,63 @@
-// Test media, all made from the sample photos.
+// Test media, made from the sample photos and by FFmpeg.
 
+import { execFile } from "node:child_process";
 import { readFile } from "node:fs/promises";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 
 /** @typedef {import("playwright-core").Page} BrowserPage */
 
+const SAMPLES = fileURLToPath(new URL("../../../samples/", import.meta.url));
+
+/** Filter graphs whose pictures are too far apart to pass for near-duplicates. */
+const DIFFERENT_PICTURES = [
+  ...["astronaut", "grace-hopper", "cat", "coffee", "rocket"].map((sample) => `movie=${sample}.jpg`),
+  "movie=astronaut.jpg,crop=220:170:280:340",
+  "movie=astronaut.jpg,crop=140:280:350:0",
+  "movie=astronaut.jpg,crop=110:330:0:0",
+  "movie=astronaut.jpg,crop=200:170:60:300",
+  "movie=grace-hopper.jpg,crop=170:300:0:0",
+  "movie=grace-hopper.jpg,crop=300:200:150:380",
+  "movie=cat.jpg,crop=110:90:115:70",
+  "movie=cat.jpg,crop=130:110:0:180",
+  "movie=coffee.jpg,crop=140:200:460:0",
+  "movie=coffee.jpg,crop=150:150:290:200",
+  "movie=rocket.jpg,crop=150:300:0:60",
+  "movie=rocket.jpg,crop=300:90:170:335",
+  ...["mandelbrot", "testsrc", "testsrc2", "smptebars", "colorchart", "colorspectrum"],
+  ...["sierpinski=seed=1", "life=seed=1:size=40x30", "cellauto=rule=30:seed=1", "zoneplate=kx2=256:ky2=256"],
+];
+
 /** @param {string} sample */
-const bytesOf = (sample) => readFile(new URL(`../../../samples/${sample}.jpg`, import.meta.url));
+const bytesOf = (sample) => readFile(`${SAMPLES}${sample}.jpg`);
+
+/**
+ * @param {string} graph
+ * @param {string[]} output
+ */
+async function generate(graph, ...output) {
+  const command = ["-v", "error", "-f", "lavfi", "-i", graph, ...output, "-"];
+  return (await promisify(execFile)("ffmpeg", command, { cwd: SAMPLES, encoding: "buffer" })).stdout;
+}
+
+/**
+ * Pictures that are all different, one a day from the first of the month.
+ * @param {string} month such as 202404
+ * @param {number} count
+ */
+export async function differentPictures(month, count) {
+  if (count > DIFFERENT_PICTURES.length) throw new Error(`There are only ${DIFFERENT_PICTURES.length} pictures.`);
+  const files = [];
+  for (const [day, graph] of DIFFERENT_PICTURES.slice(0, count).entries()) {
+    const buffer = await generate(`${graph},scale=480:-2`, "-frames:v", "1", "-q:v", "3", "-f", "mjpeg");
+    files.push({ name: `IMG_${month}${String(day + 1).padStart(2, "0")}_120000.jpg`, mimeType: "image/jpeg", buffer });
+  }
+  return files;
+}
+
+export async function tune() {
+  return { name: "tune.flac", mimeType: "audio/flac", buffer: await generate("sine=duration=3", "-f", "flac") };
+}
 
 /**
  * The name trails the picture, so that no two copies are the same bytes.

@@ -4,15 +4,15 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { after, afterEach, before, describe, test } from "node:test";
+import { describe, test } from "node:test";
 
-import { BROWSER_ZONE, launchChromium, openPage } from "./browser.js";
+import { BROWSER_ZONE, openPage } from "./browser.js";
+import { browser, errors, page, stack, useStack } from "./fixture.js";
 import { blurredCopyOf, clipOf, copyOf } from "./media.js";
-import { startStack } from "./stack.js";
+import { albumPath, button, callApi, expectCount, goTo, heading, link, MARKUP } from "./steps.js";
 
 /** @typedef {import("playwright-core").Locator} Locator */
 
-const MARKUP = "<img src=x onerror=alert(1)>";
 const [SHARP, BLURRED] = ["IMG_20240503_145201.jpg", "IMG_20240503_145202.jpg"];
 const ASTRONAUTS = ["IMG_20240410_100000.jpg", "IMG_20240412_100000.jpg"];
 const ADMIRALS = ["IMG_20240301_100000.jpg", "IMG_20240302_100000.jpg", "IMG_20240303_100000.jpg"];
@@ -23,37 +23,8 @@ const CLIP = "VID_20240601_120000.webm";
 const TILES = 8;
 const ANALYSIS = { timeout: 120_000 };
 
-/** @type {Awaited<ReturnType<typeof startStack>>} */
-let stack;
-/** @type {import("playwright-core").Browser} */
-let browser;
-/** @type {import("playwright-core").Page} */
-let page;
-/** @type {string[]} */
-const errors = [];
-
-const button = (/** @type {string} */ name) => page.getByRole("button", { name, exact: true });
-const link = (/** @type {string} */ name) => page.getByRole("link", { name, exact: true });
-const heading = (/** @type {string} */ name) => page.getByRole("heading", { name, exact: true });
 const tiles = () => page.locator(".tile");
 const tileOf = (/** @type {string} */ file) => tiles().getByRole("link", { name: file });
-const albumPath = () => `/v1/albums/${new URL(page.url()).hash.split("/")[1]}`;
-
-/**
- * @param {Locator} locator
- * @param {number} count
- */
-async function expectCount(locator, count) {
-  if (count > 0) await locator.nth(count - 1).waitFor({ state: "attached" });
-  await locator.nth(count).waitFor({ state: "detached" });
-  assert.equal(await locator.count(), count);
-}
-
-/** @param {"Photos" | "People" | "Settings"} section */
-async function goTo(section) {
-  await page.getByRole("navigation").getByRole("link", { name: section }).click();
-  await page.locator("main:not([inert])").getByRole("heading", { name: section, exact: true }).waitFor();
-}
 
 /** @param {string} file */
 async function openMedium(file) {
@@ -62,29 +33,8 @@ async function openMedium(file) {
   await heading("Details").waitFor();
 }
 
-/**
- * Calls the API with the page's cookie.
- * @param {string} path
- * @param {object} [data] makes it a POST
- */
-async function callApi(path, data) {
-  const options = { method: data ? "POST" : "GET", data, headers: { "X-Mekiki-Page": "1" } };
-  return (await page.request.fetch(stack.origin + path, options)).json();
-}
-
 describe("the web page", () => {
-  before(async () => {
-    browser = await launchChromium();
-    stack = await startStack();
-    page = await openPage(browser, errors);
-  });
-
-  after(async () => {
-    await browser?.close();
-    await stack?.stop();
-  });
-
-  afterEach(() => assert.deepEqual(errors.splice(0), []));
+  useStack();
 
   test("the printed link signs in, leaves the address, and makes an album in the browser's zone", async () => {
     await page.goto(stack.link);

@@ -40,7 +40,9 @@ export async function startStack() {
       child.on("exit", (code) => fail(`ended with ${code}`));
       setTimeout(() => fail("printed no link"), START_TIMEOUT_MS).unref();
     });
-    return { link, origin: new URL(link).origin, stop };
+    // Otherwise a crash would show only as steps that time out.
+    child.on("exit", () => child.killed || console.error(`mekiki up ended by itself\n${output}`));
+    return { link, origin: new URL(link).origin, folder, stop };
   } catch (error) {
     await stop();
     throw error;

@@ -1,0 +1,196 @@
+// Movies and photobooks, from making one to deleting it. Each test builds on what the ones before it leave.
+
+import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
+import { describe, test } from "node:test";
+
+import { expectRefusals, page, stack, useStack } from "./fixture.js";
+import { differentPictures, tune } from "./media.js";
+import {
+  addAndAnalyse,
+  albumPath,
+  button,
+  callApi,
+  expectCount,
+  expectToFitPhone,
+  goTo,
+  heading,
+  link,
+  MARKUP,
+  openWithAlbumKey,
+} from "./steps.js";
+
+const [MOVIE_ITEMS, BOOK_ITEMS, PICTURES] = [10, 23, 27];
+const RENDER = { timeout: 180_000 };
+
+/** @type {Awaited<ReturnType<typeof differentPictures>>} */
+let pictures;
+
+const items = () => page.locator(".item");
+const itemOf = (/** @type {string} */ file) => items().filter({ has: page.getByAltText(file) });
+const ready = () => page.getByRole("status").getByText("Ready", { exact: true }).waitFor(RENDER);
+/** @returns {Promise<Keepsake>} */
+const stored = () => callApi(`${albumPath()}/keepsakes/${page.url().split("/").at(-1)}`);
+
+/** The items' file names, in order. */
+async function filesShown() {
+  const descriptions = await items().locator("img").evaluateAll((all) => all.map((img) => img.getAttribute("alt")));
+  return descriptions.map((description) => description?.split(", ").at(-1));
+}
+
+/**
+ * @param {"movie" | "photobook"} kind
+ * @param {string} period
+ */
+async function make(kind, period) {
+  await goTo("Movies & books");
+  await page.getByLabel("Make").selectOption(kind);
+  await page.getByLabel("Period").selectOption(period);
+  await button("Make it").click();
+}
+
+/** @param {RegExp} name */
+async function download(name) {
+  const [file] = await Promise.all([page.waitForEvent("download"), page.getByRole("link", { name }).click()]);
+  return { name: file.suggestedFilename(), bytes: await readFile(await file.path()) };
+}
+
+/** @param {"landscape" | "portrait"} shape */
+async function expectToPlay(shape) {
+  const size = await page.locator("video").evaluate(async (/** @type {HTMLVideoElement} */ video) => {
+    await video.play();
+    video.pause();
+    return [video.videoWidth, video.videoHeight];
+  });
+  assert.deepEqual(size, shape === "landscape" ? [1920, 1080] : [1080, 1920]);
+}
+
+describe("movies and books", () => {
+  useStack();
+
+  test("the periods with media are offered, and one with too few says how many it has", async () => {
+    pictures = await differentPictures("202404", PICTURES);
+    await page.goto(stack.link);
+    await heading("Your album starts here").waitFor();
+    await addAndAnalyse(pictures.slice(0, MOVIE_ITEMS));
+    await make("photobook", "2024-04");
+    await page.getByRole("alert").getByText(/^A photobook needs 23 photos, and 2024-04 has 10 /).waitFor();
+    expectRefusals(422);
+    const periods = await page.getByLabel("Period").locator("option").allTextContents();
+    assert.deepEqual(periods, ["All of 2024", "April 2024", "Q2 2024"]);
+    await heading("No movies or books yet").waitFor();
+  });
+
+  test("a movie is followed until it plays, lists its items with reasons, and downloads", async () => {
+    await make("movie", "2024-Q2");
+    await heading("April – June 2024").waitFor();
+    await ready();
+    await expectToPlay("landscape");
+    assert.deepEqual(await filesShown(), pictures.slice(0, MOVIE_ITEMS).map(({ name }) => name));
+    await expectCount(items().getByText(/^The best from around that day\./), MOVIE_ITEMS);
+    const { name, bytes } = await download(/^Download the movie/);
+    assert.deepEqual([name, bytes.length], ["movie-2024-Q2.mp4", (await stored()).file?.size]);
+    assert.doesNotMatch((await page.locator("body").innerText()) + page.url(), /keepsake/i);
+  });
+
+  test("an item is swapped for the next best or for the user's pick, or taken out", async () => {
+    await addAndAnalyse(pictures.slice(MOVIE_ITEMS));
+    const [first = "", second = "", third = ""] = await filesShown();
+    await itemOf(first).getByRole("button", { name: "Swap…" }).click();
+    await button("The next best").click();
+    await expectCount(itemOf(first), 0);
+    await expectCount(items(), MOVIE_ITEMS);
+
+    await itemOf(second).getByRole("button", { name: "Swap…" }).click();
+    await expectCount(page.locator(".replacements button"), PICTURES - MOVIE_ITEMS);
+    await page.getByRole("dialog").getByRole("button", { name: first }).click();
+    await itemOf(first).getByText("You chose it.").waitFor();
+    await expectCount(itemOf(second), 0);
+
+    await itemOf(third).getByRole("button", { name: "Take out" }).click();
+    await expectCount(items(), MOVIE_ITEMS - 1);
+    await expectCount(itemOf(third), 0);
+  });
+
+  test("music that cannot be read fails the render with its message, and the earlier movie stays", async () => {
+    const chooser = page.waitForEvent("filechooser");
+    await button("Add music…").click();
+    await (await chooser).setFiles({ name: "song.mp3", mimeType: "audio/mpeg", buffer: Buffer.from("no music") });
+    const state = page.getByText(/^The movie could not be made\./);
+    await state.waitFor(RENDER);
+    const { error } = await stored();
+    assert.ok(error && (await state.innerText()).includes(error.message.slice(1)));
+    await expectToPlay("landscape");
+    await button("Remove music").click();
+    await button("Add music…").waitFor();
+  });
+
+  test("a new title, shape and music reach the player, and the title stays text", async () => {
+    await page.getByLabel("Title").fill(MARKUP);
+    await page.getByLabel("Shape").selectOption("portrait");
+    await button("Save").click();
+    await heading(MARKUP).waitFor();
+    await page.locator("main input[type=file]").setInputFiles(await tune());
+    await page.getByText("This movie has your music.").waitFor();
+    await ready();
+    await expectToPlay("portrait");
+    assert.equal(await page.locator("img[src=x]").count(), 0);
+  });
+
+  test("a read-only key on a phone gets the movie and no controls", async () => {
+    const phone = await openWithAlbumKey(page.url(), "read");
+    await phone.getByRole("link", { name: /^Download the movie/ }).waitFor();
+    await expectCount(phone.locator(".item"), MOVIE_ITEMS - 1);
+    const controls = phone.locator("button:visible, input:visible, select:visible");
+    assert.equal(await controls.count(), 0);
+    await expectToFitPhone(phone);
+    await phone.getByRole("link", { name: "Back" }).click();
+    await phone.locator(".keepsake-card").getByText(MARKUP).waitFor();
+    assert.equal(await controls.count(), 0);
+    await phone.context().close();
+  });
+
+  test("a photobook has a cover and pages, and is offered as a PDF", async () => {
+    await make("photobook", "2024-04");
+    await expectCount(items(), BOOK_ITEMS);
+    const places = await items().locator(".badge").allInnerTexts();
+    assert.deepEqual([places[0], places.at(-1)], ["Cover", "Page 22"]);
+    assert.equal(await page.getByLabel("Shape").or(button("Add music…")).filter({ visible: true }).count(), 0);
+    await ready();
+    const { name, bytes } = await download(/^Download the PDF/);
+    assert.deepEqual([name, bytes.toString("latin1", 0, 5)], ["photobook-2024-04.pdf", "%PDF-"]);
+
+    await button("Render again").click();
+    await page.locator("a[download][href$='revision=2']").waitFor(RENDER);
+  });
+
+  test("the list has the newest period first, and opens what exists instead of making it again", async () => {
+    await goTo("Movies & books");
+    assert.deepEqual(await page.locator(".keepsake-card h2").allInnerTexts(), [MARKUP, "April 2024"]);
+    await page.locator(".keepsake-card", { hasText: "Photobook" }).getByText("Ready").waitFor();
+    await page.getByLabel("Period").selectOption("2024-Q2");
+    await button("Open it").click();
+    await expectCount(items(), MOVIE_ITEMS - 1);
+  });
+
+  test("choosing afresh takes in the later photos, and deleting leaves the list without it", async () => {
+    await button("Choose afresh").click();
+    await button("Choose").click();
+    await items().nth(MOVIE_ITEMS).waitFor();
+    await expectCount(items().getByText("You chose it."), 1);
+    await button("Delete").click();
+    await button("Delete for good").click();
+    await heading("Movies and books").waitFor();
+    assert.deepEqual(await page.locator(".keepsake-card h2").allInnerTexts(), ["April 2024"]);
+  });
+
+  test("the settings say what is made unasked", async () => {
+    await link("Settings").click();
+    const saved = () => page.waitForResponse((response) => response.request().method() === "PATCH");
+    await Promise.all([saved(), page.getByLabel("A one-second movie").selectOption("yearly")]);
+    await page.getByText("Saved.").waitFor();
+    await Promise.all([saved(), page.getByLabel("A photobook every month").uncheck()]);
+    const { movies, photobooks } = await callApi(albumPath());
+    assert.deepEqual([movies, photobooks], ["yearly", false]);
+  });
+});
