@@ -3,14 +3,14 @@
 import { confirmed } from "./dialogs.js";
 import { fromTemplate } from "./dom.js";
 import { acting, notify } from "./notices.js";
-import { keepsakesLink } from "./routes.js";
 
 /**
- * @param {Visit} visit
+ * @param {Visit["api"]} api
  * @param {Keepsake} first
  * @param {(changed: Keepsake) => Promise<void>} update
+ * @param {() => Promise<void>} remove
  */
-export function keepsakeControls({ album, api, signal }, { id, kind, period }, update) {
+export function keepsakeControls(api, { id, kind, period }, update, remove) {
   const view = fromTemplate("keepsake-controls", {
     form: HTMLFormElement,
     title: HTMLInputElement,
@@ -62,10 +62,7 @@ export function keepsakeControls({ album, api, signal }, { id, kind, period }, u
       consequence: "Its photos and videos stay in the album. mekiki will not make it again unless you ask.",
       answer: "Delete for good",
     });
-    if (!sure) return;
-    await api.deleteKeepsake(id);
-    notify("Deleted.");
-    if (!signal.aborted) location.replace(keepsakesLink(album.id));
+    if (sure) await remove();
   });
 
   /** @type {Keepsake | undefined} */

@@ -7,7 +7,7 @@ import { keepsakeControls } from "./keepsake-controls.js";
 import { itemEntries } from "./keepsake-items.js";
 import { keepsakeResult } from "./keepsake-result.js";
 import { headingOf, summaryOf } from "./keepsake-words.js";
-import { report } from "./notices.js";
+import { notify, report } from "./notices.js";
 import { keepsakesLink, revisit } from "./routes.js";
 import { sleep } from "./sleep.js";
 
@@ -34,7 +34,7 @@ export async function keepsakeView(visit) {
   let itemsShown = "";
   signal.addEventListener("abort", () => following.abort());
   const result = keepsakeResult(api);
-  const controls = keepsakeControls(visit, current, show);
+  const controls = keepsakeControls(api, current, show, remove);
   view.back.href = keepsakesLink(album.id);
   view.result.append(result.root);
   view.controls.append(controls.root);
@@ -61,6 +61,19 @@ export async function keepsakeView(visit) {
     if (keepsake !== current) return;
     itemsShown = items;
     replaceEntries(view.items, entries);
+  }
+
+  async function remove() {
+    // Or a waiting request might find it gone first, and say "This is not here".
+    following.abort();
+    try {
+      await api.deleteKeepsake(current.id);
+    } catch (error) {
+      await show(current);
+      throw error;
+    }
+    notify("Deleted.");
+    if (!signal.aborted) location.replace(keepsakesLink(album.id));
   }
 
   await show(current);
