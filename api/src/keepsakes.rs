@@ -13,7 +13,7 @@ use mekiki_domain::upload::Place;
 use mekiki_store::layout;
 use mekiki_store::objects::ByteStream;
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -149,17 +149,28 @@ async fn delete_keepsake(
     Ok(StatusCode::NO_CONTENT)
 }
 
+#[derive(Deserialize, IntoParams)]
+struct Pinned {
+    /// Answer 404 unless the file is of this revision, so that a player never gets ranges of two.
+    revision: Option<i32>,
+}
+
 /// Download its latest MP4 or PDF, or one `Range` of it.
-#[utoipa::path(get, path = "/v1/albums/{album}/keepsakes/{keepsake}/file",
+#[utoipa::path(get, path = "/v1/albums/{album}/keepsakes/{keepsake}/file", params(Pinned),
     responses((status = OK, body = FileBytes, content_type = "*/*"), (status = PARTIAL_CONTENT)))]
 async fn keepsake_file(
     State(app): State<App>,
     _: Readable,
     Path((album, keepsake)): Path<(AlbumId, KeepsakeId)>,
+    Query(Pinned { revision }): Query<Pinned>,
     headers: HeaderMap,
 ) -> Result<Response, Problem> {
     let keepsake = app.store.keepsake(album, keepsake).await?;
-    let Keepsake { kind, period, file: Some(file), .. } = &keepsake else { return Err(Problem::not_found()) };
+    let Keepsake { kind, period, file, .. } = &keepsake;
+    let file = file
+        .as_ref()
+        .filter(|file| revision.is_none_or(|revision| revision == file.revision))
+        .ok_or_else(Problem::not_found)?;
     let place = Place::Store { key: layout::keepsake_file(&keepsake, file.revision) };
     let media_type = if *kind == KeepsakeKind::Movie { "video/mp4" } else { "application/pdf" };
     let response = send(&app, &place, file.size, media_type, &headers).await?;

@@ -124,6 +124,7 @@ async fn a_movie_is_made_unasked_edited_and_never_shows_what_was_deleted() {
     admin.get(&file).await.expect(404);
     deployment.revive(Part::CpuWorker).await;
     assert_eq!(month.rendered(&movie).await["state"], "ready");
+    admin.get(&format!("{file}?revision=0")).await.expect(404);
     let bytes = admin.get(&file).await.bytes;
     std::fs::write(&saved, &bytes).unwrap();
     let shown = numbers_shown(&saved).await;

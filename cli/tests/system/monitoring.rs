@@ -21,7 +21,7 @@ async fn status(deployment: &Deployment) -> Value {
 async fn alerts_after(deployment: &Deployment, album: &Album<'_>, photos: Vec<Vec<u8>>) -> Vec<String> {
     futures::future::join_all(photos.iter().map(|jpeg| album.add_bytes("a.jpg", jpeg))).await;
     let counted =
-        async || Some(status(deployment).await["drift"][0].take()).filter(|drift| drift["photos"] == PHOTOS);
+        async || Some(status(deployment).await["drift"][0].clone()).filter(|drift| drift["photos"] == PHOTOS);
     let drift = eventually("the workers' tallies", counted).await;
     drift["shifts"]
         .as_array()

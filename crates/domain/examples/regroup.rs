@@ -101,15 +101,7 @@ fn album(size: usize) -> (Vec<Sighting>, Vec<usize>) {
                     at: is_video.then_some(f64::from(second)),
                 };
                 let embedding = blend(&shot, &random.direction(), 0.97);
-                sightings.push(Sighting {
-                    medium,
-                    face,
-                    embedding,
-                    taken,
-                    is: None,
-                    is_not: vec![],
-                    current: None,
-                });
+                sightings.push(Sighting::new(medium, face, embedding, taken));
                 truth.push(person);
             }
         }

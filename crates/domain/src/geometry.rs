@@ -21,6 +21,10 @@ impl Size {
     pub fn long_side(self) -> u32 {
         self.width.max(self.height)
     }
+
+    pub fn short_side(self) -> u32 {
+        self.width.min(self.height)
+    }
 }
 
 impl Rect {

@@ -42,6 +42,13 @@ pub struct Sighting {
     pub current: Option<PersonId>,
 }
 
+impl Sighting {
+    /// Of which nobody has said anything yet.
+    pub fn new(medium: MediumId, face: Face, embedding: Embedding, taken: Option<Date>) -> Self {
+        Self { medium, face, embedding, taken, is: None, is_not: Vec::new(), current: None }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Group {
     /// `None` for someone new.

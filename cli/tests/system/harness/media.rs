@@ -36,7 +36,7 @@ pub fn numbered_pictures(count: usize) -> Vec<Vec<u8>> {
             format!("drawbox=x=280:y=150:w=80:h=60:t=fill:c=0x{}", format!("{:02x}", number * 10).repeat(3));
         filtered(
             SAMPLES[number % 5],
-            &format!("crop=iw*0.7:ih*0.7:{part},{look},scale=640:360,setsar=1,{mark}"),
+            &format!("crop=iw*0.7:ih*0.7:{part},{look},scale=640:360,setsar=1,format=rgb24,{mark}"),
         )
     };
     (0..count).map(picture).collect()

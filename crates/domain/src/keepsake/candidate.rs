@@ -16,17 +16,19 @@ use crate::search::Signature;
 
 pub(super) const ADULT_MONTHS: u32 = 18 * 12;
 
-/// Signatures of one picture, resized or compressed again, differ in no more places.
-const SAME_PICTURE_DISTANCE: u32 = 32;
-/// Nor do those of two takes of one scene, which counts only where they are close in time.
-const SAME_SCENE_DISTANCE: u32 = 60;
+/// Of 30 photos, 19 in 20 smaller copies came within 31, and no two of 80 children's portraits within 43.
+const SAME_PICTURE_DISTANCE: u32 = 40;
+/// 19 in 20 pairs from one generated burst came within 65, and none from two bursts within 69.
+const SAME_SCENE_DISTANCE: u32 = 68;
 const SAME_SCENE_WITHIN: SignedDuration = SignedDuration::from_mins(10);
 
 /// Under this a picture is dark or smeared, and is taken only when nothing else is left.
 const POOR_QUALITY: f32 = 0.1;
-const GOOD_QUALITY: f32 = 0.6;
-/// A page at 300 dpi.
-const PRINT_PIXELS: u32 = 1700;
+const GOOD_QUALITY: f32 = 0.5;
+/// Short sides: one that fills a framed page at 300 dpi, and the least that is not poor in each kind.
+const PRINT_PIXELS: u32 = 1500;
+const LEAST_BOOK_PIXELS: u32 = 700;
+const LEAST_MOVIE_PIXELS: u32 = 360;
 
 /// What each virtue adds to quality, which runs from 0 to 1. Chosen, not fitted: a favourite beats
 /// all else together, and a picture of the family beats a somewhat better one of nobody.
@@ -119,8 +121,9 @@ impl Candidate {
             && !self.names.iter().any(is_screen_name)
     }
 
-    pub(super) fn is_poor(&self) -> bool {
-        self.quality < POOR_QUALITY && !self.favorite
+    pub(super) fn is_poor(&self, kind: KeepsakeKind) -> bool {
+        let least_pixels = if kind == KeepsakeKind::Movie { LEAST_MOVIE_PIXELS } else { LEAST_BOOK_PIXELS };
+        (self.quality < POOR_QUALITY || self.size.short_side() < least_pixels) && !self.favorite
     }
 
     pub(super) fn shows(&self, person: PersonId) -> bool {
@@ -137,7 +140,7 @@ impl Candidate {
     pub(super) fn merit(&self, kind: KeepsakeKind, family: &Family) -> f32 {
         let suited = match kind {
             KeepsakeKind::Movie => self.kind == Kind::Video,
-            KeepsakeKind::Photobook => self.size.width.min(self.size.height) >= PRINT_PIXELS,
+            KeepsakeKind::Photobook => self.size.short_side() >= PRINT_PIXELS,
         };
         let virtues = [
             (self.favorite, FAVORITE_WORTH),

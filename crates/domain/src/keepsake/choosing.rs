@@ -89,7 +89,8 @@ impl<'a> Choice<'a> {
     }
 
     fn next(&self) -> Option<(&'a Candidate, Reason)> {
-        let can_appear = |child| self.open.iter().any(|(open, ..)| open.shows(child) && !open.is_poor());
+        let can_appear =
+            |child| self.open.iter().any(|(open, ..)| open.shows(child) && !open.is_poor(self.wanted.kind));
         let behind = (self.appearances.iter().filter(|(child, _)| can_appear(**child)))
             .min_by_key(|(_, appearances)| **appearances);
         // Half of the items are shared out equally, and the other half go where the period needs them.
@@ -102,7 +103,7 @@ impl<'a> Choice<'a> {
                     let same_day = self.in_day.get(&candidate.taken.day_of_year()).copied().unwrap_or(0);
                     let worth =
                         merit + CATCHING_UP_WORTH * f32::from(catches_up) - SAME_DAY_COST * same_day as f32;
-                    ((!candidate.is_poor(), Reverse(self.in_part[part])), worth, candidate)
+                    ((!candidate.is_poor(self.wanted.kind), Reverse(self.in_part[part])), worth, candidate)
                 },
             );
         let (.., best) = ranked.max_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)))?;

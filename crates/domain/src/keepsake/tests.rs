@@ -40,7 +40,7 @@ fn photo(number: usize, hour: usize) -> Candidate {
         names: vec![format!("IMG_{number}.jpg")],
         taken: date(2024, 4, 1).at(0, 0, 0, 0) + SignedDuration::from_hours(hour as i64),
         dated_by: Source::Exif,
-        quality: 0.5,
+        quality: 0.45,
         smiling: false,
         favorite: false,
         hidden: false,
@@ -110,6 +110,18 @@ fn each_virtue_wins_its_day_and_is_named() {
         improve(&mut rival);
         let items = april(KeepsakeKind::Movie, &pool(daily(30).chain([rival]))).unwrap().items;
         assert_eq!((items.len(), items[5].medium_id, items[5].reasons.last()), (30, id(99), Some(&reason)));
+    }
+}
+
+#[test]
+fn a_dark_or_tiny_picture_does_not_get_in_by_being_alone_on_its_day() {
+    let spoilings: [Change; 2] = [|it| it.quality = 0.05, |it| it.size = Size { width: 320, height: 240 }];
+    for spoil in spoilings {
+        let mut pool = pool(daily(30));
+        spoil(&mut pool.candidates[5]);
+        assert_eq!(april(KeepsakeKind::Movie, &pool).unwrap().items.len(), 30);
+        pool.candidates.push(photo(99, 0));
+        assert!(!ids(&april(KeepsakeKind::Movie, &pool).unwrap().items).contains(&id(5)));
     }
 }
 

@@ -32,10 +32,14 @@ impl Display {
 
     /// Upright, in square pixels.
     pub fn size(self, decoded: &frame::Video) -> Size {
+        self.orientation.size(self.unturned_size(decoded))
+    }
+
+    pub fn unturned_size(self, decoded: &frame::Video) -> Size {
         let shapes = [self.pixel_shape, decoded.aspect_ratio()].map(f64::from);
         let shape = shapes.into_iter().find(|shape| PIXEL_SHAPES.contains(shape)).unwrap_or(1.0);
         let width = ((f64::from(decoded.width()) * shape).round() as u32).max(1);
-        self.orientation.size(Size { width, height: decoded.height() })
+        Size { width, height: decoded.height() }
     }
 
     pub fn planes(decoded: &frame::Video) -> Planes<'_> {

@@ -1,21 +1,17 @@
 //! Decoded pictures to stored frames: which are worth keeping, and which is the poster.
 
-use ffmpeg_next::codec::packet::side_data::Type::DisplayMatrix;
-use ffmpeg_next::{Rational, ffi, frame};
+use ffmpeg_next::frame;
 use mekiki_domain::geometry::Size;
 use mekiki_domain::picture::Picture;
 
 use super::container::Container;
+use super::display::Display;
 use super::schedule::{MIN_SAMPLES, SLACK_SECONDS};
 use crate::error::{PrepareError, Rejection};
 use crate::frame::{encode_frame, encode_thumbnail, within};
-use crate::pixels::{Colour, Orientation, Planes, area};
+use crate::pixels::Colour;
 use crate::{Output, Sink};
 
-/// Untagged video is taken for BT.709 from this many pixels, and for BT.601 below, as players do.
-const HD_PIXELS: u64 = 1280 * 720;
-/// No camera's pixels are further from square.
-const PIXEL_SHAPES: std::ops::RangeInclusive<f64> = 0.25..=4.0;
 /// A later sample becomes the poster only with this many times the contrast, so a video is shown by its
 /// beginning unless that is black or fading in.
 const POSTER_ADVANTAGE: f64 = 1.5;
@@ -30,9 +26,7 @@ const LEAST_CHANGE: u16 = 10;
 const LONGEST_STILL_SECONDS: f64 = 10.0;
 
 pub struct Samples {
-    orientation: Orientation,
-    /// A pixel's width over its height, where the container overrides the codec.
-    pixel_shape: Rational,
+    display: Display,
     max_pixels: u32,
     /// The first picture's, before turning.
     stored_size: Option<Size>,
@@ -56,15 +50,8 @@ struct Poster {
 
 impl Samples {
     pub fn new(container: &Container, max_pixels: u32) -> Self {
-        let stream = container.stream();
-        let matrix = stream.side_data().find(|data| data.kind() == DisplayMatrix);
-        let orientation =
-            matrix.and_then(|matrix| Orientation::from_display_matrix(matrix.data())).unwrap_or_default();
-        // SAFETY: the stream belongs to the open context.
-        let pixel_shape = unsafe { (*stream.as_ptr()).sample_aspect_ratio }.into();
         Self {
-            orientation,
-            pixel_shape,
+            display: Display::of(container),
             max_pixels,
             stored_size: None,
             seconds: Vec::new(),
@@ -111,7 +98,7 @@ impl Samples {
         let (poster, size) = self.poster.zip(self.stored_size).ok_or(Rejection::DamagedVideo)?;
         sink.send(Output::Poster(poster.jpeg))?;
         sink.send(Output::Thumbnail(encode_thumbnail(&poster.picture)))?;
-        Ok((self.orientation.size(size), self.seconds))
+        Ok((self.display.orientation.size(size), self.seconds))
     }
 
     fn must_keep(&self, second: f64) -> bool {
@@ -120,19 +107,10 @@ impl Samples {
     }
 
     fn upright_picture(&mut self, decoded: &frame::Video) -> Option<Picture> {
-        let stored = Size { width: decoded.width(), height: decoded.height() };
-        self.stored_size.get_or_insert(stored);
-        let shapes = [self.pixel_shape, decoded.aspect_ratio()].map(f64::from);
-        let shape = shapes.into_iter().find(|shape| PIXEL_SHAPES.contains(shape)).unwrap_or(1.0);
-        let displayed = Size { width: ((f64::from(stored.width) * shape).round() as u32).max(1), ..stored };
-        let colour = Colour::of_frame(decoded);
-        let mut planes = Planes::of_frame(decoded);
-        let is_untagged = planes.matrix == ffi::AVColorSpace::AVCOL_SPC_UNSPECIFIED as i32;
-        if is_untagged && area(stored) >= HD_PIXELS && !planes.full_range {
-            planes.matrix = ffi::AVColorSpace::AVCOL_SPC_BT709 as i32;
-        }
-        let picture = planes.to_srgb(within(displayed, self.max_pixels.into()), &colour)?;
-        Some(self.orientation.apply(picture))
+        self.stored_size.get_or_insert(Size { width: decoded.width(), height: decoded.height() });
+        let size = within(self.display.unturned_size(decoded), self.max_pixels.into());
+        let picture = Display::planes(decoded).to_srgb(size, &Colour::of_frame(decoded))?;
+        Some(self.display.orientation.apply(picture))
     }
 }
 

@@ -93,16 +93,7 @@ impl LockedAlbum {
         }
         let (mut sightings, mut neighbours) = (Vec::new(), Vec::new());
         for (face, (embedding, Json(nearest))) in faces.iter().cloned().zip(rows) {
-            let (medium, embedding, taken) = (job.medium_id, embedding.into(), known_day(captured));
-            sightings.push(Sighting {
-                medium,
-                face,
-                embedding,
-                taken,
-                is: None,
-                is_not: Vec::new(),
-                current: None,
-            });
+            sightings.push(Sighting::new(job.medium_id, face, embedding.into(), known_day(captured)));
             let neighbour = |(person, born, similarity, taken)| Neighbour { person, born, similarity, taken };
             neighbours.push(nearest.into_iter().map(neighbour).collect());
         }

@@ -109,15 +109,9 @@ impl Store {
         {
             let (medium, embedding, taken) = (MediumId(medium), embedding.into(), known_day(&captured));
             spans.entry(medium).or_insert(sightings.len()..sightings.len()).end += 1;
-            let current = person.map(PersonId);
             sightings.push(Sighting {
-                medium,
-                face,
-                embedding,
-                taken,
-                is: None,
-                is_not: Vec::new(),
-                current,
+                current: person.map(PersonId),
+                ..Sighting::new(medium, face, embedding, taken)
             });
             items.push(item);
         }
