@@ -16,8 +16,8 @@ use utoipa_axum::routes;
 
 use crate::App;
 use crate::auth::Readable;
+use crate::body::FileBytes;
 use crate::problem::Problem;
-use crate::uploads::FileBytes;
 
 pub(crate) const PICTURE_CACHING: &str = "private, max-age=3600";
 const UNKNOWN_TYPE: &str = "application/octet-stream";

@@ -18,10 +18,10 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::auth::{Readable, Writable};
+use crate::body::{FileBytes, within_limits};
 use crate::files::{as_download, send};
 use crate::paging::PageQuery;
 use crate::problem::{Problem, check_text};
-use crate::uploads::{FileBytes, within_limits};
 use crate::waiting::Wait;
 use crate::{App, Context};
 

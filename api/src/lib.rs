@@ -3,6 +3,7 @@
 
 pub mod albums;
 mod auth;
+pub mod body;
 mod changes;
 mod failures;
 mod files;

@@ -17,10 +17,10 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::auth::{Readable, Writable};
+use crate::body::FileBytes;
 use crate::files::PICTURE_CACHING;
 use crate::paging::{LARGEST_PAGE, PageQuery};
 use crate::problem::{Problem, check_text};
-use crate::uploads::FileBytes;
 use crate::waiting::Wait;
 use crate::{App, START_TIMEOUT};
 

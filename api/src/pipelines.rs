@@ -14,9 +14,9 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::auth::Admin;
+use crate::body::{FileBytes, within_limits};
 use crate::problem::{Problem, check_text};
 use crate::rollouts::By;
-use crate::uploads::{FileBytes, within_limits};
 use crate::{App, Context};
 
 /// A worker holds a model whole while it converts it.

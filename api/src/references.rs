@@ -15,8 +15,9 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::auth::{Administered, Caller, Writable};
+use crate::body::check_size;
 use crate::problem::{Problem, check_text};
-use crate::uploads::{Accepted, UploadOptions, check_size};
+use crate::uploads::{Accepted, UploadOptions};
 use crate::{App, Context};
 
 pub const LARGEST_LOOKUP: usize = 1000;

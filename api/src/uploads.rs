@@ -1,35 +1,28 @@
 //! Uploads whose bytes mekiki stores: streamed through the API, or written straight to S3.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::time::Duration;
 
 use axum::Json;
 use axum::body::{Body, HttpBody};
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
-use bytes::Bytes;
-use futures::{Stream, StreamExt};
 use jiff::Timestamp;
 use mekiki_domain::ids::{AlbumId, UploadId};
-use mekiki_domain::media_info::MAX_FILE_BYTES;
 use mekiki_domain::monitoring::Measure;
 use mekiki_domain::pipeline::BUILT_IN_PIPELINES;
 use mekiki_domain::upload::{Place, Upload};
 use mekiki_store::{Admission, NewUpload, Received, StoreError, layout};
 use serde::{Deserialize, Serialize};
-use tokio::time::Instant;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::auth::{Readable, Writable};
+use crate::body::{FileBytes, check_size, within_limits};
 use crate::problem::{Problem, check_text};
 use crate::{App, Context};
 
-const LONGEST_SILENCE: Duration = Duration::from_secs(60);
-/// Half the age at which the sweep takes an upload for broken off.
-const LONGEST_UPLOAD: Duration = Duration::from_secs(12 * 3600);
 const PRESIGNED_LIFETIME: Duration = Duration::from_secs(3600);
 /// The most that S3 takes in one request.
 const LARGEST_PRESIGNED: u64 = 5 << 30;
@@ -151,19 +144,6 @@ pub(crate) fn is_plausible(time: &Timestamp) -> bool {
     (1800..3000).contains(&time.to_zoned(jiff::tz::TimeZone::UTC).year())
 }
 
-pub fn check_size(size: u64) -> Result<(), Problem> {
-    match size <= MAX_FILE_BYTES {
-        true => Ok(()),
-        false => {
-            Err(Problem::too_large(format!("a file may have {} GB at most", MAX_FILE_BYTES / 1_000_000_000)))
-        }
-    }
-}
-
-#[derive(ToSchema)]
-#[schema(value_type = String, format = Binary)]
-pub struct FileBytes(pub Vec<u8>);
-
 /// Upload a photo or video as the request's body.
 ///
 /// The answer comes once the bytes and their row are durable. Bytes that the album already has
@@ -187,18 +167,6 @@ async fn upload(
     let _slot = app.slots.take(album.id)?;
     let received = app.store.receive(album.id, within_limits(body)).await?;
     app.accept_received(album.id, UploadId::random(), options, received).await
-}
-
-pub(crate) fn within_limits(body: Body) -> impl Stream<Item = io::Result<Bytes>> + Send {
-    let deadline = Instant::now() + LONGEST_UPLOAD;
-    futures::stream::try_unfold((body.into_data_stream(), 0), move |(mut chunks, size)| async move {
-        let next =
-            tokio::time::timeout_at(deadline.min(Instant::now() + LONGEST_SILENCE), chunks.next()).await?;
-        let Some(chunk) = next.transpose().map_err(io::Error::other)? else { return Ok(None) };
-        let size = size + chunk.len() as u64;
-        check_size(size).map_err(|problem| io::Error::new(io::ErrorKind::FileTooLarge, problem))?;
-        Ok(Some((chunk, (chunks, size))))
-    })
 }
 
 #[derive(Deserialize, IntoParams)]

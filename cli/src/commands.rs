@@ -16,10 +16,9 @@ pub mod tasks;
 pub mod up;
 
 use clap::Args;
+use mekiki_domain::album::DEFAULT_ALBUM;
 
 use crate::client::Client;
-
-const DEFAULT_ALBUM: &str = "default";
 
 #[derive(Args)]
 struct AlbumName {

@@ -12,8 +12,9 @@ use anyhow::{Context, ensure};
 use clap::Args;
 use futures::{StreamExt, TryStreamExt};
 
+use mekiki_api::body::check_size;
 use mekiki_api::references::{Known, LARGEST_LOOKUP, LocalFile, Lookup};
-use mekiki_api::uploads::{UploadOptions, check_size};
+use mekiki_api::uploads::UploadOptions;
 use mekiki_domain::album::Album;
 use mekiki_domain::ids::{AlbumId, MediumId};
 use mekiki_domain::media_info::Cause;

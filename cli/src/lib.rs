@@ -89,22 +89,16 @@ enum Command {
 }
 
 /// A mistake in the call itself, as against trouble in carrying it out.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 struct WrongCall(String);
-
-impl std::fmt::Display for WrongCall {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0.fmt(formatter)
-    }
-}
-
-impl std::error::Error for WrongCall {}
 
 pub fn main() -> ExitCode {
     match run(Cli::parse()) {
         Ok(code) => code,
         // Whoever read the output, such as `head`, has seen enough.
         Err(error) if terminal::is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) if error.is::<shutdown::Interrupted>() => ExitCode::from(shutdown::INTERRUPTED),
         Err(error) => {
             eprintln!("mekiki: {error:#}");
             ExitCode::from(

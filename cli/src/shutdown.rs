@@ -21,3 +21,8 @@ pub fn on_signal() -> io::Result<CancellationToken> {
     });
     Ok(stop)
 }
+
+/// Ends a command that has nothing to go on from.
+#[derive(Debug, thiserror::Error)]
+#[error("interrupted")]
+pub struct Interrupted;

@@ -16,6 +16,7 @@ use crate::WrongCall;
 use crate::client::Client;
 use crate::import::{self, ImportOptions};
 use crate::settings::{EmbeddedSettings, Folders, cores};
+use crate::shutdown::Interrupted;
 use crate::stack::{DataFolder, Parts, Stack};
 use crate::terminal::print_json_line;
 
@@ -58,7 +59,7 @@ impl Bench {
         let client = stack.client()?;
         let report = stack.alongside(&stop, self.measure(&client, &data)).await;
         stack.stop().await;
-        match report.context("interrupted")?? {
+        match report.ok_or(Interrupted)?? {
             report if self.json => print_json_line(&report),
             report => Ok(report.print()?),
         }

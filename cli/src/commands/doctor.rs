@@ -14,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 use crate::client::Client;
 use crate::programs;
 use crate::settings::{Database, Folders, S3Settings, TemporalSettings};
+use crate::shutdown::Interrupted;
 use crate::terminal::printable;
 
 const PATIENCE: Duration = Duration::from_secs(8);
@@ -74,7 +75,7 @@ impl Doctor {
             }
             anyhow::Ok(())
         };
-        stop.run_until_cancelled(check_all).await.context("interrupted")??;
+        stop.run_until_cancelled(check_all).await.ok_or(Interrupted)??;
         Ok(if findings.faults == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 

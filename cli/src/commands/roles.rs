@@ -20,6 +20,7 @@ use crate::WrongCall;
 use crate::settings::{
     Database, Folders, MetricsSettings, PriceSettings, S3Settings, TemporalSettings, WorkerSettings,
 };
+use crate::shutdown::Interrupted;
 use crate::stack::{CONCURRENT_UPLOADS, USUAL_API_PORT};
 
 /// Keys are stored under a plain hash, which protects only those that cannot be guessed.
@@ -204,9 +205,7 @@ impl Worker {
 
 pub async fn migrate(database: &Database, stop: CancellationToken) -> anyhow::Result<()> {
     let pool = mekiki_store::connect(&database.database_url, 1)?;
-    once_reachable(&stop, async || mekiki_store::schema_is_current(&pool).await)
-        .await?
-        .context("interrupted")?;
+    once_reachable(&stop, async || mekiki_store::schema_is_current(&pool).await).await?.ok_or(Interrupted)?;
     mekiki_store::migrate(&pool).await?;
     tracing::info!("the database is up to date");
     Ok(())

@@ -18,7 +18,7 @@ use crate::stack::DataFolder;
 /// A file with one of these names is taken for media, and rejected visibly if it is not.
 const MEDIA_EXTENSIONS: &str = "jpg jpeg jpe jfif mpo heic heif hif avif png webp gif tif tiff bmp jxl \
     dng cr2 cr3 crw nef nrw arw srf sr2 orf rw2 raf pef srw \
-    mp4 m4v mov qt 3gp 3g2 avi mts m2ts mkv webm mpg mpeg wmv";
+    mp4 m4v mov qt 3gp 3g2 avi mts m2ts mkv webm mpg mpeg wmv dv flv m2t";
 /// Written beside media by cameras and apps. Some of them are small copies of the medium itself.
 const SIDECAR_EXTENSIONS: &str = "json xmp aae thm lrv lrf pp3 dop modd moff cpi mpl bdm";
 const SYSTEM_NAMES: &[&str] = &[

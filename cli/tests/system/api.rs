@@ -223,6 +223,18 @@ async fn a_live_photo_is_one_item_in_either_order(admin: &Caller) {
     admin.settled(&medium).await;
     admin.delete(&format!("{album}/uploads/{}", still.expect(202)["id"].as_str().unwrap())).await.expect(204);
     assert_eq!(admin.settled(&medium).await["kind"], "video", "the half that is left is not lost");
+
+    let album = admin.new_album().await;
+    let medium = admin.upload(&album, "IMG_0001.JPG", &photo).await;
+    admin.settled(&medium).await;
+    let motion = admin.send(&album, &[], &video).await;
+    admin.settled(&Caller::medium_of(&album, &motion)).await;
+    admin
+        .delete(&format!("{album}/uploads/{}", motion.expect(202)["id"].as_str().unwrap()))
+        .await
+        .expect(204);
+    assert_eq!(admin.settled(&medium).await["live"], false);
+    assert_eq!(admin.changes_of(&medium).await, ["published", "republished", "republished"]);
 }
 
 async fn originals_come_back_whole_or_in_ranges(admin: &Caller) {

@@ -10,6 +10,9 @@ use crate::ids::AlbumId;
 use crate::keepsake::KeepsakeKind;
 use crate::period::{Period, Unit};
 
+/// The one that commands use unless they are told another.
+pub const DEFAULT_ALBUM: &str = "default";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Album {
     pub id: AlbumId,

@@ -10,7 +10,6 @@ mod tests;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-pub use self::scenes::scene_labels;
 use crate::findings::{Bodies, Face, Pose, Subject, View};
 use crate::media_info::MediaInfo;
 

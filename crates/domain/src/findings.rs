@@ -64,9 +64,29 @@ pub struct View {
     pub clipped: f32,
 }
 
-/// The cosine of the angle between two embeddings, or 0 if their lengths show different models.
+/// Of two embeddings, the cosine of the angle between them; 0 if their lengths show different models.
+/// It is summed in lanes, which lets the compiler vectorise it.
 pub fn similarity(a: &[f32], b: &[f32]) -> f32 {
-    if a.len() == b.len() { a.iter().zip(b).map(|(a, b)| a * b).sum() } else { 0.0 }
+    const LANES: usize = 16;
+    if a.len() != b.len() {
+        return 0.0;
+    }
+    let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    let mut sums = [0.0; LANES];
+    for (a, b) in a_blocks.iter().zip(b_blocks) {
+        for lane in 0..LANES {
+            sums[lane] += a[lane] * b[lane];
+        }
+    }
+    let mut quarters = [0.0; 4];
+    for lane in 0..4 {
+        quarters[lane] = (sums[lane] + sums[lane + 4]) + (sums[lane + 8] + sums[lane + 12]);
+    }
+    let mut total = (quarters[0] + quarters[2]) + (quarters[1] + quarters[3]);
+    for (a, b) in a_rest.iter().zip(b_rest) {
+        total += a * b;
+    }
+    total
 }
 
 /// Keeps three decimals: no model is surer than that.

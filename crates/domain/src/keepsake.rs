@@ -12,7 +12,7 @@ use utoipa::ToSchema;
 pub use self::candidate::{Candidate, Family, Pool};
 pub use self::captions::{date_caption, people_captions};
 use self::choosing::Wanted;
-use crate::album::Album;
+use crate::album::{Album, DEFAULT_ALBUM};
 use crate::geometry::Size;
 use crate::ids::{AlbumId, KeepsakeId, MediumId};
 use crate::media_info::{Cause, Kind};
@@ -206,7 +206,7 @@ impl Keepsake {
 
     /// The title's two lines. A name that nobody chose makes no title.
     pub fn heading(&self, album: &Album) -> (String, String) {
-        let name = Some(&album.name).filter(|name| **name != "default" && **name != album.id.to_string());
+        let name = Some(&album.name).filter(|name| **name != DEFAULT_ALBUM && **name != album.id.to_string());
         match self.title.as_ref().or(name) {
             Some(heading) => (heading.clone(), self.period.in_words()),
             None => (self.period.in_words(), String::new()),

@@ -31,8 +31,9 @@ impl Store {
     /// it becomes a video, and the job that analyses it is returned.
     pub async fn delete_upload(&self, album: AlbumId, upload: UploadId) -> Result<Option<Job>> {
         let mut locked = self.lock(album).await?;
-        let rest: Option<(Uuid, i64, i64)> = sqlx::query_as(
-            "select own.medium_id, count(other.id), count(other.id) filter (where not other.motion)
+        let rest: Option<(Uuid, i64, i64, bool)> = sqlx::query_as(
+            "select own.medium_id, count(other.id), count(other.id) filter (where not other.motion),
+                    bool_or(own.motion) and count(other.id) filter (where other.motion) = 0
              from uploads own left join uploads other on other.medium_id = own.medium_id and other.id <> own.id
              where own.album_id = $1 and own.id = $2 group by own.medium_id",
         )
@@ -40,7 +41,7 @@ impl Store {
         .bind(upload.0)
         .fetch_optional(&mut *locked.tx)
         .await?;
-        let (medium, others, other_mains) = rest.ok_or(StoreError::NotFound)?;
+        let (medium, others, other_mains, was_the_motion) = rest.ok_or(StoreError::NotFound)?;
         let (medium, mut job) = (MediumId(medium), None);
         if others == 0 {
             locked.delete_medium(medium).await?;
@@ -48,6 +49,8 @@ impl Store {
             locked.bury(medium, Some(upload)).await?;
             if other_mains == 0 {
                 job = locked.become_video(medium).await?;
+            } else if was_the_motion {
+                locked.announce_if_published(medium).await?;
             } else {
                 locked.redate(&[medium.0]).await?;
             }

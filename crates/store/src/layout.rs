@@ -5,6 +5,7 @@ use mekiki_domain::job::Job;
 use mekiki_domain::keepsake::Keepsake;
 use uuid::Uuid;
 
+pub(crate) const ALBUMS: &str = "albums/";
 /// Holds a marker for each original that is being written and may yet be broken off.
 pub(crate) const INCOMING: &str = "incoming/";
 /// Holds what clients wrote through presigned addresses, until they complete the upload.

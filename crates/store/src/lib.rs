@@ -1,6 +1,6 @@
 //! Postgres, which owns what is true, and the object store, which holds the bytes.
 //!
-//! Every change to an album's media takes that album's lock first (`LockedAlbum`), and writes its
+//! Every change that an album's readers see takes that album's lock first (`LockedAlbum`), and writes its
 //! events in the same transaction.
 
 mod admission;

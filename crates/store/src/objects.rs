@@ -20,6 +20,7 @@ use tokio_util::io::ReaderStream;
 pub use self::folder::Folder;
 pub use self::local_file::{describe_local_file, modification_time};
 pub use self::s3::{PresignedPut, S3, S3Config};
+use crate::layout;
 use crate::meter::{OBJECTS, count_error, timed};
 
 pub(crate) const READ_CHUNK: usize = 256 << 10;
@@ -204,7 +205,10 @@ impl Objects {
     pub async fn abandon_writes(&self, cutoff: Timestamp) -> Result<()> {
         match self {
             Self::Folder(folder) => folder.abandon_writes(cutoff).await,
-            Self::S3(s3) => s3.abandon_writes(cutoff).await,
+            Self::S3(s3) => {
+                s3.abandon_writes(layout::ALBUMS, cutoff).await?;
+                s3.abandon_writes(layout::PRESIGNED, cutoff).await
+            }
         }
     }
 

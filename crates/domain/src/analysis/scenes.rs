@@ -8,11 +8,6 @@ use crate::geometry::Size;
 /// Doubtful labels are left out.
 const LEAST_SCORE: f32 = 0.5;
 
-/// Every label that a scene can have.
-pub fn scene_labels() -> impl Iterator<Item = &'static str> {
-    CUES.iter().map(|cues| cues.label)
-}
-
 /// Likeliest first. In a video, a label must hold in a quarter of the frames.
 pub(super) fn label(moments: &[Moment], size: Size) -> Vec<Scene> {
     let scene = |cues: &Cues| {

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::likeness::dot;
 use super::roster::{Entry, Roster};
+use crate::findings::similarity;
 
 /// Enough for two in each year of a childhood.
 const MOST_PER_PERSON: usize = 36;
@@ -65,7 +65,8 @@ fn spread(roster: &Roster, faces: &[usize], quota: usize) -> Vec<usize> {
         let chosen = next.face;
         for Candidate { face, novelty, .. } in &mut candidates {
             let eras = f32::from(face.era.gap(chosen.era).unwrap_or(0));
-            *novelty = novelty.min(1.0 - dot(face.embedding(), chosen.embedding()) + NOVELTY_PER_ERA * eras);
+            *novelty =
+                novelty.min(1.0 - similarity(face.embedding(), chosen.embedding()) + NOVELTY_PER_ERA * eras);
         }
     }
     candidates.iter().filter(|it| it.is_chosen).map(|it| it.number).collect()

@@ -1,5 +1,6 @@
 //! How alike faces are, given when they were taken.
 
+use crate::findings::similarity;
 use jiff::civil::Date;
 
 /// The mean similarity at which two sets of faces are one person. On the labelled sets, different
@@ -138,7 +139,7 @@ impl Profile {
         let others = self.looks.iter().filter_map(|look| {
             let own = if look.era == era { own_weight } else { 0.0 };
             let weight = look.weight - own;
-            let total = look.weight * dot(&look.mean, embedding) - own;
+            let total = look.weight * similarity(&look.mean, embedding) - own;
             (weight > 0.0).then(|| Comparison { era: look.era, similarity: total / weight, weight })
         });
         let mut likeness = Likeness::default();
@@ -149,30 +150,6 @@ impl Profile {
 
 impl Look {
     fn compared_with(&self, vector: &[f32]) -> Comparison {
-        Comparison { era: self.era, similarity: dot(&self.mean, vector), weight: self.weight }
+        Comparison { era: self.era, similarity: similarity(&self.mean, vector), weight: self.weight }
     }
-}
-
-/// As [`crate::findings::similarity`], but summed in lanes, which lets the compiler vectorise it.
-pub(super) fn dot(a: &[f32], b: &[f32]) -> f32 {
-    const LANES: usize = 16;
-    if a.len() != b.len() {
-        return 0.0;
-    }
-    let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
-    let mut sums = [0.0; LANES];
-    for (a, b) in a_blocks.iter().zip(b_blocks) {
-        for lane in 0..LANES {
-            sums[lane] += a[lane] * b[lane];
-        }
-    }
-    let mut quarters = [0.0; 4];
-    for lane in 0..4 {
-        quarters[lane] = (sums[lane] + sums[lane + 4]) + (sums[lane + 8] + sums[lane + 12]);
-    }
-    let mut total = (quarters[0] + quarters[2]) + (quarters[1] + quarters[3]);
-    for (a, b) in a_rest.iter().zip(b_rest) {
-        total += a * b;
-    }
-    total
 }

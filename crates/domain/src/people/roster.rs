@@ -6,8 +6,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use jiff::civil::Date;
 
-use super::likeness::{Era, Profile, SAME_PERSON, dot};
+use super::likeness::{Era, Profile, SAME_PERSON};
 use super::{Sighting, is_clear};
+use crate::findings::similarity;
 use crate::ids::{MediumId, PersonId};
 
 /// Bounds the work on a long, crowded video: its repeats are counted in a sample of this size.
@@ -86,7 +87,8 @@ impl<'a> Roster<'a> {
                 let face = &self.faces[number];
                 let others = sample.iter().map(|&other| &self.faces[other]);
                 let repeats = others.filter(|other| {
-                    other.frame != face.frame && dot(face.embedding(), other.embedding()) >= SAME_PERSON
+                    other.frame != face.frame
+                        && similarity(face.embedding(), other.embedding()) >= SAME_PERSON
                 });
                 let repeats = (repeats.count() * video.len() / sample.len()) as f32;
                 self.faces[number].weight = 1.0 / (1.0 + repeats);

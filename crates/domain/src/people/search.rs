@@ -1,8 +1,8 @@
 //! Finds similar vectors without comparing all pairs: random planes halve the targets until few
 //! are left, and a query meets only those on its own side of every plane.
 
-use super::likeness::dot;
 use super::roster::hash;
+use crate::findings::similarity;
 
 /// Up to this many targets, the search is exact. A leaf of 128-d vectors fits a core's cache.
 const LEAF: usize = 256;
@@ -64,13 +64,15 @@ impl Search<'_> {
             self.targets[targets[pick as usize]].vector
         });
         let normal: Vec<f32> = a.iter().zip(b).map(|(a, b)| a - b).collect();
-        let mut heights: Vec<_> =
-            targets.iter().map(|&target| (dot(&normal, self.targets[target].vector), target)).collect();
+        let mut heights: Vec<_> = targets
+            .iter()
+            .map(|&target| (similarity(&normal, self.targets[target].vector), target))
+            .collect();
         let middle = targets.len() / 2;
         let (_, &mut (median, _), _) = heights.select_nth_unstable_by(middle, |a, b| a.0.total_cmp(&b.0));
         let targets: Vec<usize> = heights.into_iter().map(|(_, target)| target).collect();
         let (below, above): (Vec<usize>, Vec<usize>) =
-            queries.iter().partition(|&&query| dot(&normal, self.queries[query]) < median);
+            queries.iter().partition(|&&query| similarity(&normal, self.queries[query]) < median);
         self.descend(&below, &targets[..middle], hash((seed, "below")));
         self.descend(&above, &targets[middle..], hash((seed, "above")));
     }
@@ -79,7 +81,7 @@ impl Search<'_> {
         let targets: Vec<&Target> = targets.iter().map(|&target| &self.targets[target]).collect();
         for &query in queries {
             for target in &targets {
-                let similarity = dot(self.queries[query], target.vector);
+                let similarity = similarity(self.queries[query], target.vector);
                 if similarity >= self.least {
                     keep(&mut self.hits[query], Hit { owner: target.owner, similarity });
                 }

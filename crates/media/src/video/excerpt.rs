@@ -10,6 +10,7 @@ use super::decoder::{TICKS_PER_SECOND, open_codec};
 use super::display::Display;
 use super::packets::Packets;
 use super::plan::Coded;
+use super::plan::MAX_PENDING_BYTES;
 use super::schedule::SLACK_SECONDS;
 use crate::error::{PrepareError, Rejection};
 use crate::sound::{Passage, SoundTrack};
@@ -17,8 +18,7 @@ use crate::{RENDERING_THREADS, Sink};
 
 /// Cameras store sound up to this far before or after its picture.
 const INTERLEAVING_SECONDS: f64 = 1.5;
-/// Waiting packets beyond this are decoded at once, so that memory does not grow with the gap between keyframes.
-const MAX_PENDING_BYTES: usize = 64 << 20;
+
 /// The start moves back by up to this much to that of its frame, so that equal frame rates match one to one.
 const MAX_SNAP_SECONDS: f64 = 0.05;
 /// How far into its time each frame is looked up. At 30 and 60 frames a second this is well clear of any

@@ -8,7 +8,7 @@ use super::Keyframes;
 use super::schedule::{SLACK_SECONDS, Schedule, Window};
 
 /// Waiting packets beyond this are decoded at once, so that memory does not grow with the gap between keyframes.
-const MAX_PENDING_BYTES: usize = 64 << 20;
+pub const MAX_PENDING_BYTES: usize = 64 << 20;
 /// What a packet costs besides its data.
 const PACKET_OVERHEAD_BYTES: usize = 512;
 

@@ -205,8 +205,8 @@ impl S3 {
     }
 
     /// One page of a thousand at each call.
-    pub(super) async fn abandon_writes(&self, cutoff: Timestamp) -> Result<()> {
-        let listing = self.client.list_multipart_uploads().bucket(&self.bucket).prefix(self.full("albums/"));
+    pub(super) async fn abandon_writes(&self, prefix: &str, cutoff: Timestamp) -> Result<()> {
+        let listing = self.client.list_multipart_uploads().bucket(&self.bucket).prefix(self.full(prefix));
         for upload in listing.send().await.map_err(unavailable)?.uploads() {
             let (Some(key), Some(id)) = (upload.key(), upload.upload_id()) else { continue };
             let begun = match upload.initiated {
