@@ -11,7 +11,7 @@ use mekiki_domain::record::Content;
 use mekiki_domain::upload::Place;
 use mekiki_media::PrepareError;
 use mekiki_media::render::{Clip, GoOn, Page, Renderer, Shot, Title};
-use mekiki_store::objects::ObjectError;
+
 use mekiki_store::{StoreError, layout};
 use tokio::sync::oneshot;
 
@@ -24,14 +24,18 @@ enum Piece {
     Page(Page),
 }
 
-/// A page depends on its place in the book. A clip is the same anywhere, and has place 0.
-type Pieces = HashMap<(MediumId, usize), Piece>;
+struct Cast {
+    items: Vec<Item>,
+    unreadable: Vec<MediumId>,
+    /// A page depends on its place in the book. A clip is the same anywhere, and has place 0.
+    pieces: HashMap<(MediumId, usize), Piece>,
+}
 
 /// Why an item cannot be shown.
 enum Unreadable {
     ForGood,
-    /// Its folder is not mounted.
-    ForNow,
+    /// Its folder is away.
+    ForNow(Cause),
 }
 
 impl RenderActivities {
@@ -44,7 +48,9 @@ impl RenderActivities {
             false => None,
         };
         let pool = self.store.candidates(job.album_id, keepsake.period).await?;
-        let Some((items, mut pieces)) = self.render_items(&keepsake, &pool).await? else { return Ok(None) };
+        let Some(Cast { items, unreadable, mut pieces }) = self.render_items(&keepsake, &pool).await? else {
+            return Ok(None);
+        };
         let pieces = Vec::from_iter(places(&keepsake, &items).filter_map(|place| pieces.remove(&place)));
         let (heading, period) = keepsake.heading(&self.store.album(job.album_id).await?);
         let (title, kind, frame) = (Title { heading, period }, keepsake.kind, keepsake.shape.frame());
@@ -62,23 +68,22 @@ impl RenderActivities {
             }
         };
         let file = self.run(join).await?.map_err(Trouble::Rejected)?;
-        Ok(self.store.finish_keepsake(&keepsake, items, file).await?)
+        Ok(self.store.finish_keepsake(&keepsake, items, unreadable, file).await?)
     }
 
-    async fn render_items(
-        &self,
-        keepsake: &Keepsake,
-        pool: &Pool,
-    ) -> Result<Option<(Vec<Item>, Pieces)>, Trouble> {
+    async fn render_items(&self, keepsake: &Keepsake, pool: &Pool) -> Result<Option<Cast>, Trouble> {
         let names = self.store.names(keepsake.album_id).await?;
-        let (mut pieces, mut unreadable, mut may_return) = (Pieces::new(), Vec::new(), false);
+        let (mut pieces, mut unreadable, mut away) = (HashMap::new(), Vec::new(), None);
         loop {
             let items = keepsake.cast(pool, &unreadable).map_err(|refusal| {
-                let cause = match unreadable.len() {
-                    0 => Cause::new("too_few", refusal),
-                    count => Cause::new("too_few", format!("{refusal}; {count} more could not be read")),
-                };
-                if may_return { Trouble::Failed(cause) } else { Trouble::Rejected(cause) }
+                match (away.clone(), unreadable.len()) {
+                    (Some(cause), _) => Trouble::Failed(cause),
+                    (None, 0) => Trouble::Rejected(Cause::new("too_few", refusal)),
+                    (None, count) => Trouble::Rejected(Cause::new(
+                        "too_few",
+                        format!("{refusal}; {count} more could not be read"),
+                    )),
+                }
             })?;
             let known_unreadable = unreadable.len();
             for (medium, place) in places(keepsake, &items) {
@@ -90,15 +95,20 @@ impl RenderActivities {
                 }
                 match self.render_item(keepsake, medium, place, &names).await? {
                     Ok(piece) => drop(pieces.insert((medium, place), piece)),
+                    Err(Unreadable::ForNow(cause)) if keepsake.waits_for(medium) => {
+                        return Err(Trouble::Failed(cause));
+                    }
                     Err(why) => {
                         tracing::warn!(%medium, "an unreadable item makes way for the next best");
-                        may_return |= matches!(why, Unreadable::ForNow);
+                        if let Unreadable::ForNow(cause) = why {
+                            away = Some(cause);
+                        }
                         unreadable.push(medium);
                     }
                 }
             }
             if unreadable.len() == known_unreadable {
-                return Ok(Some((items, pieces)));
+                return Ok(Some(Cast { items, unreadable, pieces }));
             }
         }
     }
@@ -120,9 +130,13 @@ impl RenderActivities {
         files.originals.retain(|original| !original.motion);
         let source = match open_any(&self.store, &files.originals).await {
             Ok((_, file)) => file,
-            Err(ObjectError::Unmounted | ObjectError::Unreadable(_)) => return Ok(Err(Unreadable::ForNow)),
-            Err(error) if error.is_outage() => return Err(error.into()),
-            Err(_) => return Ok(Err(Unreadable::ForGood)),
+            Err(error) => {
+                return match Trouble::from(error) {
+                    Trouble::Waiting(cause) => Ok(Err(Unreadable::ForNow(cause))),
+                    outage @ Trouble::Outage(_) => Err(outage),
+                    _ => Ok(Err(Unreadable::ForGood)),
+                };
+            }
         };
         let (kind, frame) = (keepsake.kind, keepsake.shape.frame());
         let render = move |renderer: &Renderer, go_on: GoOn| match kind {

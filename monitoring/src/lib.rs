@@ -53,15 +53,15 @@ impl Monitor {
 
     /// Adds this process's tallies to the rollups. While Postgres is away they wait.
     pub async fn flush(&self) {
-        let tallies = RECORDER.take();
-        if !tallies.is_empty()
-            && !matches!(
-                tokio::time::timeout(PATIENCE, self.store.add_to_rollups(&tallies)).await,
-                Ok(Ok(()))
-            )
-        {
-            RECORDER.put_back(tallies);
-        }
+        let store = self.store.clone();
+        // A task of its own, so that a caller who stops waiting neither loses nor repeats them.
+        let adding = tokio::spawn(async move {
+            let tallies = RECORDER.take();
+            if !tallies.is_empty() && store.add_to_rollups(&tallies).await.is_err() {
+                RECORDER.put_back(tallies);
+            }
+        });
+        tokio::time::timeout(PATIENCE, adding).await.ok();
     }
 
     /// The window begins with the five minutes that its start falls in.

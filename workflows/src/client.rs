@@ -109,8 +109,7 @@ impl Temporal {
 
     pub async fn start_render(&self, keepsake: &Keepsake) -> Result<(), TemporalError> {
         let (job, summary) = (keepsake.job(), format!("Render {} {}", keepsake.kind, keepsake.id));
-        let is_unasked = keepsake.automatic && keepsake.revision == 1;
-        let priority = if is_unasked { priority::BACKGROUND } else { priority::BULK };
+        let priority = if keepsake.is_unasked() { priority::BACKGROUND } else { priority::BULK };
         let options = for_album(unless_running(job.workflow_id(), summary), job.album_id, priority, []);
         self.launch(|client| async move { client.start_workflow(MakeKeepsake::run, job, options).await })
             .await

@@ -121,7 +121,6 @@ describe("movies and books", () => {
     const { error } = await stored();
     assert.ok(error && (await state.innerText()).includes(error.message.slice(1)));
     await expectToPlay("landscape");
-    await button("Remove music").click();
     await button("Add music…").waitFor();
   });
 
@@ -135,6 +134,8 @@ describe("movies and books", () => {
     await ready();
     await expectToPlay("portrait");
     assert.equal(await page.locator("img[src=x]").count(), 0);
+    await button("Remove music").click();
+    await button("Add music…").waitFor();
   });
 
   test("a read-only key on a phone gets the movie and no controls", async () => {

@@ -117,8 +117,10 @@ impl Photobook {
         stop: CancellationToken,
     ) -> anyhow::Result<ExitCode> {
         ensure!(self.period.unit != Unit::Day, WrongCall(Refusal::Day.to_string()));
+        // A link keeps pointing at the file.
+        let output = self.output.canonicalize().unwrap_or_else(|_| self.output.clone());
         // Tried before the render, and made only after it, so that a kill leaves nothing beside the output.
-        draft_of(&self.output)?;
+        draft_of(&output)?;
         let work = async |client: Client| {
             let keepsakes = format!("{}/keepsakes", self.album.path(&client).await?);
             let path = format!("{keepsakes}/{}", self.choose(&client, &keepsakes, kind, shape).await?.id);
@@ -126,11 +128,15 @@ impl Photobook {
             adjust(&client, &path).await?;
             note(format!("Rendering the {kind} of {}…", self.period.in_words()));
             let keepsake = rendered(&client, &path).await?;
-            let mut draft = draft_of(&self.output)?;
+            let mut draft = draft_of(&output)?;
             client.download(&format!("{path}/file"), &mut draft).await?;
             draft.as_file().sync_all()?;
-            draft.persist(&self.output).with_context(|| format!("writing {}", self.output.display()))?;
+            draft.persist(&output).with_context(|| format!("writing {}", self.output.display()))?;
             print_items(&client, &keepsake).await?;
+            let unreadable = keepsake.file.as_ref().map_or(&[][..], |file| &file.unreadable);
+            for record in client.records(keepsake.album_id, unreadable).await? {
+                note(format!("Left out, since it could not be read: {}", printable(&record.file)));
+            }
             note(format!("\nWrote {}, with {} items.", self.output.display(), keepsake.items.len()));
             Ok(ExitCode::SUCCESS)
         };
@@ -172,7 +178,11 @@ impl Photobook {
 fn draft_of(output: &Path) -> anyhow::Result<NamedTempFile> {
     let refusal =
         |why: &dyn std::fmt::Display| WrongCall(format!("cannot write {}: {why}", output.display()));
-    ensure!(!output.is_dir(), refusal(&"it is a folder"));
+    let names_a_folder = output.as_os_str().as_encoded_bytes().ends_with(b"/");
+    ensure!(
+        !names_a_folder && (output.is_file() || !output.exists()),
+        refusal(&"it is not an ordinary file")
+    );
     let folder = std::path::absolute(output)?.with_file_name("");
     ensure!(folder.is_dir(), refusal(&"its folder does not exist"));
     // As any new file, after the umask.

@@ -4,6 +4,8 @@ use std::path::Path;
 
 use jiff::{Timestamp, ToSpan};
 use mekiki_domain::album::Movies;
+use mekiki_domain::keepsake::KeepsakeKind;
+use mekiki_domain::media_info::Cause;
 use mekiki_store::AlbumChanges;
 use reqwest::Method;
 use serde_json::{Value, json};
@@ -145,7 +147,7 @@ async fn a_movie_is_made_unasked_edited_and_never_shows_what_was_deleted() {
         "{failed}"
     );
     assert_eq!(admin.get(&file).await.bytes, bytes, "a failed render leaves the last file");
-    admin.delete(&format!("{movie}/music")).await.expect(202);
+    assert_eq!(failed["music"], false);
 
     let own_movie = month.album.add_bytes(&on_the_28th.replace("120000.mov", "180000.mp4"), &bytes).await;
     let items = month.ask_for("movie").await.expect(202)["items"].to_string();
@@ -198,7 +200,9 @@ async fn the_command_writes_a_book_with_the_next_best_for_an_unreadable_photo() 
     };
     let listed = String::from_utf8(printed(&mut command(&["--title", "春 (100%) \\ 'x'"])).await).unwrap();
     assert!(listed.lines().count() == 24 && listed.contains("favorite"), "{listed}");
-    let mut numbers = month.numbers_in(&month.rendered(&path).await);
+    let rendered = month.rendered(&path).await;
+    assert_eq!(rendered["file"]["unreadable"], json!([id_of(&month.photos[lost])]));
+    let mut numbers = month.numbers_in(&rendered);
     numbers.sort_unstable();
     assert_eq!(numbers, Vec::from_iter((0..24).filter(|&number| number != lost)));
     let text = String::from_utf8(printed(Command::new("pdftotext").arg(&pdf).arg("-")).await).unwrap();
@@ -278,8 +282,24 @@ async fn the_schedule_makes_each_just_ended_period_once_when_imports_have_settle
     assert_eq!(made_at(july).await, [""; 0]);
     set(Movies::Monthly, true).await;
     assert_eq!(made_at(july).await, ["movie 2024-06", "photobook 2024-06"]);
-    for keepsake in store.keepsakes(album, mekiki_store::Paging { after: 0, limit: 9 }).await.unwrap().items {
+    let everything = mekiki_store::Paging { after: 0, limit: 9 };
+    let book = store.keepsakes(album, everything).await.unwrap().items.pop().unwrap();
+    store.fail_keepsake(&book.job(), &Cause::new("too_few", "one was hidden"), false).await.unwrap();
+    made_at(july).await;
+    let due = store.take_due_keepsakes(9).await.unwrap();
+    assert!(due.iter().any(|it| it.job() == book.job()), "it may have enough by now");
+    for keepsake in store.keepsakes(album, everything).await.unwrap().items {
         store.delete_keepsake(album, keepsake.id).await.unwrap();
     }
     assert_eq!(made_at(july).await, [""; 0], "what was deleted stays so");
+
+    sqlx::query("update publications set taken = taken + interval '900 years'")
+        .execute(&stored.database)
+        .await
+        .unwrap();
+    store.make_keepsake(album, KeepsakeKind::Movie, "2924-06".parse().unwrap(), |_| {}).await.unwrap();
+    assert!(
+        made_at("2924-07-02T00:00Z").await.contains(&"movie 2924-06".to_owned()),
+        "it was made before its end"
+    );
 }

@@ -15,6 +15,7 @@ use self::choosing::Wanted;
 use crate::album::{Album, DEFAULT_ALBUM};
 use crate::geometry::Size;
 use crate::ids::{AlbumId, KeepsakeId, MediumId};
+use crate::job::retry_delay;
 use crate::media_info::{Cause, Kind};
 use crate::period::{Period, Unit};
 
@@ -105,6 +106,8 @@ pub struct KeepsakeFile {
     pub revision: i32,
     pub size: u64,
     pub media: Vec<MediumId>,
+    /// Those that were left out of it since their originals could not be read.
+    pub unreadable: Vec<MediumId>,
 }
 
 /// All that a workflow knows of a keepsake.
@@ -143,14 +146,13 @@ impl KeepsakeKind {
         }
     }
 
-    /// The fewest and the most items.
-    fn limits(self, unit: Unit) -> Result<(usize, usize), Refusal> {
+    fn most_items(self, unit: Unit) -> Result<usize, Refusal> {
         Ok(match (self, unit) {
             (_, Unit::Day) => return Err(Refusal::Day),
-            (Self::Photobook, _) => (BOOK_PHOTOS, BOOK_PHOTOS),
-            (Self::Movie, Unit::Month) => (LEAST_MOVIE_ITEMS, 30),
-            (Self::Movie, Unit::Quarter) => (LEAST_MOVIE_ITEMS, 60),
-            (Self::Movie, Unit::Year) => (LEAST_MOVIE_ITEMS, 120),
+            (Self::Photobook, _) => BOOK_PHOTOS,
+            (Self::Movie, Unit::Month) => 30,
+            (Self::Movie, Unit::Quarter) => 60,
+            (Self::Movie, Unit::Year) => 120,
         })
     }
 
@@ -215,22 +217,17 @@ impl Keepsake {
 
     /// Chooses afresh, around what the user put in and took out.
     pub fn choose(&mut self, pool: &Pool) -> Result<(), Refusal> {
-        let (least, most) = self.kind.limits(self.period.unit)?;
+        let most = self.kind.most_items(self.period.unit)?;
         let kept = Vec::from_iter(self.items.iter().filter(|item| item.reasons == [Reason::User]).cloned());
         let items = self.fill(pool, &kept, &[], most);
-        self.items = self.at_least(least, items)?;
+        self.items = self.if_enough(items)?;
         self.length = self.items.len();
         Ok(())
     }
 
     /// The items to render, with the next best in place of any that are gone or `unreadable`.
     pub fn cast(&self, pool: &Pool, unreadable: &[MediumId]) -> Result<Vec<Item>, Refusal> {
-        let least = match self.kind {
-            // A movie that the user has shortened stays a movie.
-            KeepsakeKind::Movie => self.items.len().clamp(1, LEAST_MOVIE_ITEMS),
-            KeepsakeKind::Photobook => BOOK_PHOTOS,
-        };
-        self.at_least(least, self.fill(pool, &self.items, unreadable, self.length))
+        self.if_enough(self.fill(pool, &self.items, unreadable, self.length))
     }
 
     /// Puts `new`, or else the next best, in place of `old`. No other item changes.
@@ -263,6 +260,18 @@ impl Keepsake {
         Ok(())
     }
 
+    /// Whether a render should wait for a medium whose folder is away, rather than do without it.
+    pub fn waits_for(&self, medium: MediumId) -> bool {
+        let is_users_own =
+            self.items.iter().any(|item| item.medium_id == medium && item.reasons == [Reason::User]);
+        is_users_own || (self.is_unasked() && retry_delay(self.failures + 1).is_some())
+    }
+
+    /// Whether the schedule made it, and nobody has changed it since.
+    pub fn is_unasked(&self) -> bool {
+        self.automatic && self.revision == 1
+    }
+
     /// For a medium that was deleted or hidden.
     pub fn forget(&mut self, medium: MediumId) {
         self.items.retain(|item| item.medium_id != medium);
@@ -281,7 +290,13 @@ impl Keepsake {
         choosing::choose(pool, &Wanted { kind, period, count, kept, dropped: &self.dropped, unreadable })
     }
 
-    fn at_least(&self, least: usize, items: Vec<Item>) -> Result<Vec<Item>, Refusal> {
+    fn if_enough(&self, items: Vec<Item>) -> Result<Vec<Item>, Refusal> {
+        let least = match (self.kind, self.items.len()) {
+            (KeepsakeKind::Photobook, _) => BOOK_PHOTOS,
+            // A movie that the user has shortened stays a movie.
+            (KeepsakeKind::Movie, shortened @ 1..LEAST_MOVIE_ITEMS) => shortened,
+            (KeepsakeKind::Movie, _) => LEAST_MOVIE_ITEMS,
+        };
         match items.len() {
             found if found < least => {
                 Err(Refusal::TooFew { kind: self.kind, period: self.period, least, found })

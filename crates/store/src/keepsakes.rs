@@ -8,6 +8,7 @@ use std::io;
 
 use bytes::Bytes;
 use futures::Stream;
+use jiff::Timestamp;
 use mekiki_domain::ids::{AlbumId, KeepsakeId, MediumId};
 use mekiki_domain::keepsake::{Keepsake, KeepsakeKind, KeepsakeState, Pool, Refusal};
 use mekiki_domain::period::Period;
@@ -43,13 +44,16 @@ impl Store {
         // Read first, so that uploads do not wait for it. A render checks its items again.
         let pool = self.candidates(album, period).await?;
         let mut locked = self.lock(album).await?;
+        // One that was made early is chosen afresh by the schedule, once its period has ended.
+        let has_ended = period.end <= Timestamp::now().to_zoned(locked.album.zone()?).date();
         let earlier: Option<Json<Keepsake>> = query_scalar(
-            "with noted as (insert into keepsakes_made values ($1, $2, $3) on conflict do nothing)
+            "with noted as (insert into keepsakes_made select $1, $2, $3 where $4 on conflict do nothing)
              select document from keepsakes where album_id = $1 and kind = $2 and period = $3",
         )
         .bind(album.0)
         .bind(kind.to_string())
         .bind(period.to_string())
+        .bind(has_ended)
         .fetch_optional(&mut *locked.tx)
         .await?;
         let before =

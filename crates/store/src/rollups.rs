@@ -13,6 +13,8 @@ use crate::{Result, Store, unwrap_json};
 impl Store {
     /// Each series may come once.
     pub async fn add_to_rollups(&self, tallies: &[Tally]) -> Result<()> {
+        // The server gives up, since a caller who did could not know whether they were added.
+        let mut tx = self.pool.begin_with("begin; set local statement_timeout = '3s'").await?;
         // In a fixed order, so that two processes cannot deadlock.
         sqlx::query(
             "insert into rollups (daily, at, measure, pipeline, label, counts, sum)
@@ -26,10 +28,8 @@ impl Store {
         )
         .bind(Json(tallies))
         .bind(Vec::from_iter(Measure::ALL.iter().filter(|it| it.is_operational()).map(|it| it.name())))
-        .bind(INTERVAL_SECONDS as f64)
-        .execute(&self.pool)
-        .await?;
-        Ok(())
+        .bind(INTERVAL_SECONDS as f64).execute(&mut *tx).await?;
+        Ok(tx.commit().await?)
     }
 
     /// The short rollups that begin at `since` or later.

@@ -137,6 +137,12 @@ impl Candidate {
             || self.signature.distance(other.signature) <= limit
     }
 
+    /// Another shot of the same burst is none, however alike: people hide the ones with a blink.
+    pub(super) fn is_copy_of(&self, other: &Self) -> bool {
+        let is_sibling = self.burst.is_some() && self.burst == other.burst && self.size == other.size;
+        !is_sibling && self.signature.distance(other.signature) <= SAME_PICTURE_DISTANCE
+    }
+
     pub(super) fn merit(&self, kind: KeepsakeKind, family: &Family) -> f32 {
         let suited = match kind {
             KeepsakeKind::Movie => self.kind == Kind::Video,

@@ -49,6 +49,9 @@ pub(super) fn choose(pool: &Pool, wanted: &Wanted) -> Vec<Item> {
     for dropped in pool.candidates.iter().filter(|candidate| wanted.dropped.contains(&candidate.id)) {
         choice.rule_out(dropped);
     }
+    for hidden in pool.candidates.iter().filter(|candidate| candidate.hidden) {
+        choice.open.retain(|(candidate, ..)| !candidate.is_copy_of(hidden));
+    }
     for item in wanted.kept {
         if let Some(kept) = usable.iter().find(|candidate| candidate.id == item.medium_id) {
             choice.take(kept, item.reasons.clone());

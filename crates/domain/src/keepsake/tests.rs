@@ -141,6 +141,38 @@ fn a_burst_gives_its_best_shot_and_the_next_if_that_is_unreadable() {
 }
 
 #[test]
+fn hiding_bars_a_pictures_copies_but_not_the_rest_of_its_burst() {
+    let shot = |number, width| Candidate {
+        burst: Some(BurstId(Uuid::nil())),
+        signature: look(20),
+        size: Size { width, height: 3000 },
+        ..photo(number, 0)
+    };
+    for (width, items) in [(3000, 10), (4000, 11)] {
+        let pool = pool(daily(10).chain([Candidate { hidden: true, ..shot(20, 4000) }, shot(21, width)]));
+        assert_eq!(april(KeepsakeKind::Movie, &pool).unwrap().items.len(), items);
+    }
+}
+
+#[test]
+fn a_movie_that_was_shortened_below_ten_can_be_chosen_again() {
+    let pool = pool(daily(10));
+    let mut movie = april(KeepsakeKind::Movie, &pool).unwrap();
+    movie.drop_item(&pool, id(0)).unwrap();
+    movie.choose(&pool).unwrap();
+    assert_eq!(movie.items.len(), 9);
+}
+
+#[test]
+fn a_render_waits_for_a_folder_if_nobody_waits_for_it_or_the_user_picked_the_item() {
+    let mut movie = Keepsake { revision: 1, ..april(KeepsakeKind::Movie, &pool(daily(10))).unwrap() };
+    movie.items[0].reasons = vec![Reason::User];
+    assert_eq!([0, 1].map(|number| movie.waits_for(id(number))), [true, false]);
+    let unasked = |failures| Keepsake { automatic: true, failures, ..movie.clone() }.waits_for(id(1));
+    assert_eq!([0, 3, 4].map(unasked), [true, true, false]);
+}
+
+#[test]
 fn an_edit_changes_one_item_and_outlives_a_new_choice() {
     let spares = [(40, 3), (41, 4), (42, 5)]
         .map(|(number, day)| Candidate { quality: 0.2, ..photo(number, day * 24) });

@@ -26,9 +26,9 @@ pub struct Prices {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Cost {
     pub prices: Prices,
-    /// Runs over a medium in the last 30 days.
+    /// Those that were first published in the last 30 days.
     pub media: u64,
-    /// To analyse a million media and store them for a month; null before the first.
+    /// All the work of those days and a month of its storage, for a million of them; null before the first.
     pub per_million: Option<f64>,
     /// At the pace of the last 30 days, with all that is stored so far.
     pub per_month: f64,
@@ -40,7 +40,7 @@ pub struct CostLine {
     /// Empty for what all pipelines share.
     pub pipeline: String,
     pub step: String,
-    /// For a million of this pipeline's media. It is the sum of the next three.
+    /// For a million of this pipeline's runs, or of new media. It is the sum of the next three.
     pub per_million: f64,
     pub workers: f64,
     pub storage: f64,
@@ -57,11 +57,11 @@ impl Cost {
         prices: Prices,
         now: Timestamp,
     ) -> Self {
+        let tallies = || daily.iter().map(|(_, tally)| tally);
+        let media = Tally::total(Measure::Latency, tallies()).count() as f64;
         let media_of = |pipeline: &str| {
-            let counted = |tally: &&Tally| {
-                tally.label != "failed" && (pipeline.is_empty() || tally.pipeline == pipeline)
-            };
-            Tally::total(Measure::Media, daily.iter().map(|(_, tally)| tally).filter(counted)).sum
+            let ended = tallies().filter(|tally| tally.label != "failed" && tally.pipeline == pipeline);
+            if pipeline.is_empty() { media } else { Tally::total(Measure::Media, ended).sum }
         };
         let first_day = daily.iter().map(|(day, _)| *day).min().map(|day| day.at(0, 0, 0, 0));
         let elapsed =
@@ -89,7 +89,7 @@ impl Cost {
                 tally.sum / 1e9 * prices.objects_gb_month;
         }
         // The database's growth is not metered, so each recent medium is taken to have added the average.
-        let (media, published) = (media_of(""), Tally::total(Measure::Latency, ever).count());
+        let published = Tally::total(Measure::Latency, ever).count();
         let database = spent.entry(("", "postgres")).or_default();
         database.per_month = database_bytes as f64 / 1e9 * prices.postgres_gb_month;
         database.storage = database.per_month / published.max(1) as f64 * media;

@@ -74,7 +74,7 @@ fn cost_is_use_times_price() {
         postgres_gb_month: 2.0,
         million_actions: 50.0,
     };
-    let daily = [
+    let mut daily = [
         (Measure::Media, "analyzed", 1000.0),
         (Measure::Media, "failed", 7.0),
         (Measure::WorkerTime, "prepare", 3.6e9),
@@ -82,7 +82,9 @@ fn cost_is_use_times_price() {
         (Measure::StoredBytes, "prepare", 2e9),
         (Measure::Actions, "faces", 2e4),
     ]
-    .map(|(measure, label, sum)| (date(2024, 4, 5), tally(measure, label, [sum])));
+    .map(|(measure, label, sum)| (date(2024, 4, 5), tally(measure, label, [sum])))
+    .to_vec();
+    daily.push((date(2024, 4, 5), tally(Measure::Latency, "upload", [1.0; 1000])));
     let ever = [tally(Measure::StoredBytes, "prepare", [8e9]), tally(Measure::Latency, "", [1.0; 4000])];
     let cost = Cost::of(&daily, &ever, 1_000_000_000, prices, "2024-04-20T00:00Z".parse().unwrap());
     let lines = Vec::from_iter(
@@ -91,6 +93,10 @@ fn cost_is_use_times_price() {
     // Half a month has passed, so work counts twice towards a month, and storage once.
     assert_eq!(lines, [("postgres", 500.0, 2.0), ("faces", 6000.0, 12.0), ("prepare", 2000.0, 6.0)]);
     assert_eq!((cost.per_million.map(f64::round), cost.per_month), (Some(8500.0), 20.0));
+    daily.push((date(2024, 4, 6), tally(Measure::Media, "analyzed", [5000.0])));
+    let after_a_backfill =
+        Cost::of(&daily, &ever, 1_000_000_000, prices, "2024-04-20T00:00Z".parse().unwrap());
+    assert_eq!(after_a_backfill.per_million, cost.per_million, "more runs are not more media");
     assert_eq!(Cost::of(&[], &[], 0, prices, jiff::Timestamp::UNIX_EPOCH).per_million, None);
 }
 

@@ -1,6 +1,7 @@
 //! What a render loads and saves, and the reconciler's view of unfinished ones.
 
 use mekiki_domain::event::Change;
+use mekiki_domain::ids::MediumId;
 use mekiki_domain::job::retry_delay;
 use mekiki_domain::keepsake::{Item, Keepsake, KeepsakeFile, KeepsakeState, RenderJob};
 use mekiki_domain::media_info::Cause;
@@ -24,6 +25,7 @@ impl Store {
         &self,
         rendered: &Keepsake,
         items: Vec<Item>,
+        unreadable: Vec<MediumId>,
         file: std::fs::File,
     ) -> Result<Option<u64>> {
         let (job, key) = (rendered.job(), layout::keepsake_file(rendered, rendered.revision));
@@ -49,7 +51,7 @@ impl Store {
             locked.revise(&before, before.clone()).await?;
             return locked.commit().await.map(|()| None);
         }
-        let file = Some(KeepsakeFile { revision: job.revision, size, media });
+        let file = Some(KeepsakeFile { revision: job.revision, size, media, unreadable });
         let ready = Keepsake { state: KeepsakeState::Ready, error: None, items, file, ..before.clone() };
         locked.save_keepsake(&before, &ready, None).await?;
         sqlx::query("insert into events (type, album_id, keepsake_id) values ($1, $2, $3)")
@@ -65,8 +67,12 @@ impl Store {
     pub async fn fail_keepsake(&self, job: &RenderJob, cause: &Cause, may_pass: bool) -> Result<()> {
         let Some((mut locked, before)) = self.lock_for_render(job).await? else { return Ok(()) };
         let (state, error, failures) = (KeepsakeState::Failed, Some(cause.clone()), before.failures + 1);
+        // Kept, it would fail every later render too.
+        let music = before.music && cause.code != "unreadable_music";
         let delay = retry_delay(failures).filter(|_| may_pass).map(|delay| delay.as_secs_f64());
-        locked.save_keepsake(&before, &Keepsake { state, error, failures, ..before.clone() }, delay).await?;
+        locked
+            .save_keepsake(&before, &Keepsake { state, error, failures, music, ..before.clone() }, delay)
+            .await?;
         locked.commit().await
     }
 

@@ -24,7 +24,8 @@ impl Store {
         Ok(unwrap_json(albums.bind(limit).bind(SETTLING_SECONDS).fetch_all(&self.pool).await?))
     }
 
-    /// Makes those of the periods just ended that the album never had, and has enough for.
+    /// Makes those of the periods just ended that the album never had, and has enough for. Any that
+    /// failed for too few items is tried again.
     pub async fn make_due_keepsakes(&self, album: &Album, now: Timestamp) -> Result<Vec<Keepsake>> {
         let (due, next_month) = album.keepsakes_due(&now.to_zoned(album.zone()?))?;
         // A medium that waits for its folder could hold the album up for ever.
@@ -42,6 +43,13 @@ impl Store {
         {
             return Ok(Vec::new());
         }
+        sqlx::query(
+            "update keepsakes set due_at = now()
+             where album_id = $1 and due_at is null and document -> 'error' ->> 'code' = 'too_few'",
+        )
+        .bind(album.id.0)
+        .execute(&self.pool)
+        .await?;
         let mut made = Vec::new();
         for (kind, period) in due {
             let earlier =
