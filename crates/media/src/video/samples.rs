@@ -34,6 +34,8 @@ pub struct Samples {
     /// Of the last sample that was kept.
     cells: Cells,
     unchanged: usize,
+    /// The latest sample, if it was dropped. The last is kept after all, so that the end is always seen.
+    dropped: Option<(f64, Picture)>,
     missing: usize,
     poster: Option<Poster>,
 }
@@ -57,6 +59,7 @@ impl Samples {
             seconds: Vec::new(),
             cells: Cells::default(),
             unchanged: 0,
+            dropped: None,
             missing: 0,
             poster: None,
         }
@@ -76,9 +79,14 @@ impl Samples {
         let cells = Cells::of(&picture);
         if !self.must_keep(second) && cells.are_like(&self.cells) {
             self.unchanged += 1;
+            self.dropped = Some((second, picture));
             return Ok(());
         }
-        self.cells = cells;
+        (self.cells, self.dropped) = (cells, None);
+        self.keep(second, picture, sink)
+    }
+
+    fn keep(&mut self, second: f64, picture: Picture, sink: &mut Sink) -> Result<(), PrepareError> {
         let jpeg = encode_frame(&picture);
         let contrast = contrast(&picture);
         if self.poster.as_ref().is_none_or(|poster| contrast > poster.contrast * POSTER_ADVANTAGE) {
@@ -94,7 +102,10 @@ impl Samples {
     }
 
     /// Returns the video's upright size and each frame's second.
-    pub fn finish(self, sink: &mut Sink) -> Result<(Size, Vec<f64>), PrepareError> {
+    pub fn finish(mut self, sink: &mut Sink) -> Result<(Size, Vec<f64>), PrepareError> {
+        if let Some((second, picture)) = self.dropped.take() {
+            self.keep(second, picture, sink)?;
+        }
         let (poster, size) = self.poster.zip(self.stored_size).ok_or(Rejection::DamagedVideo)?;
         sink.send(Output::Poster(poster.jpeg))?;
         sink.send(Output::Thumbnail(encode_thumbnail(&poster.picture)))?;

@@ -81,8 +81,8 @@ fn a_held_frame_is_sampled_at_a_second_when_it_is_on_screen_and_not_repeated() {
 }
 
 #[test]
-fn a_still_stretch_keeps_one_sample_in_ten_seconds() {
-    assert_eq!(fixed_camera(19, |_, _| ()), [0.0, 2.0, 4.0, 14.0]);
+fn a_still_stretch_keeps_one_sample_in_ten_seconds_and_the_last() {
+    assert_eq!(fixed_camera(19, |_, _| ()), [0.0, 2.0, 4.0, 14.0, 18.0]);
 }
 
 #[test]
@@ -93,7 +93,7 @@ fn a_small_faint_figure_is_seen_to_come_and_to_go() {
             room.get_pixel_mut(1204 + pixel % 9, 403 + pixel / 9).0.iter_mut().for_each(|value| *value -= 30);
         }
     });
-    assert_eq!(seconds, [0.0, 2.0, 4.0, 8.0, 10.0]);
+    assert_eq!(seconds, [0.0, 2.0, 4.0, 8.0, 10.0, 14.0]);
 }
 
 #[test]

@@ -73,6 +73,9 @@ impl Store {
         locked
             .save_keepsake(&before, &Keepsake { state, error, failures, music, ..before.clone() }, delay)
             .await?;
+        if before.music && !music {
+            self.objects.delete(&layout::music(&before)).await?;
+        }
         locked.commit().await
     }
 
