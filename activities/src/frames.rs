@@ -45,7 +45,7 @@ impl FrameCache {
             let picture = compute("reading frames", move || mekiki_media::decode_frame(&jpeg))
                 .await?
                 .map_err(Trouble::Failed)?;
-            Ok(Arc::new(Frame { picture, at: info.frames[index], original: info.size }))
+            Ok(Arc::new(Frame::new(picture, info.frames[index], info.size)))
         };
         self.slot((key.clone(), job.generation)).get_or_try_init(load).await.cloned()
     }

@@ -57,7 +57,8 @@ fn try_on_samples(engine: &Engine, pipeline: &Pipeline) -> Result<(), Box<dyn st
     let mut embeddings = Vec::new();
     for sample in SAMPLES {
         let picture = mekiki_media::decode_frame(sample)?;
-        let frame = Frame { original: picture.size, picture, at: None };
+        let size = picture.size;
+        let frame = Frame::new(picture, None, size);
         let largest = engine.faces(&pipeline.faces, &frame)?.into_iter().next();
         embeddings.push(largest.ok_or("it finds no face in a sample portrait")?.1);
         if let Some(pose) = &pipeline.pose {

@@ -125,12 +125,16 @@ pub fn install_tls_provider() {
     rustls::crypto::ring::default_provider().install_default().ok();
 }
 
-/// glibc's default of eight for each core keeps freed frames apart, at a cost of 200 MB on two cores.
-fn limit_malloc_arenas() {
+/// glibc's default of eight arenas for each core keeps freed frames apart, at a cost of 200 MB on two cores.
+/// It also hands a frame's memory back at once, only to have it paged in again for the next.
+fn tune_malloc() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: this only sets a number, and no other thread has started.
+    // SAFETY: this only sets numbers, and no other thread has started.
     unsafe {
         libc::mallopt(libc::M_ARENA_MAX, settings::cores() as i32);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
+        libc::mallopt(libc::M_TOP_PAD, 16 << 20);
     }
 }
 
@@ -141,7 +145,7 @@ fn run(Cli { folders, command }: Cli) -> anyhow::Result<ExitCode> {
     }
     terminal::start_logging(matches!(command, Command::Api(_) | Command::Worker(_) | Command::Migrate(_)));
     install_tls_provider();
-    limit_malloc_arenas();
+    tune_malloc();
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(async {
         let stop = shutdown::on_signal()?;

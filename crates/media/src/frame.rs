@@ -21,8 +21,9 @@ const MAX_FRAME_SIDE: u32 = 32_000;
 /// Up to this size a face has few pixels to spare and bytes are cheap, so frames are nearly lossless.
 const SMALL_FRAME_PIXELS: u64 = 500_000;
 const SMALL_FRAME_QUALITY: i32 = 97;
-/// No artefacts show in a full-screen preview.
-const FRAME_QUALITY: i32 = 88;
+/// A frame is a reduced picture, so its blocks are too small to show on a screen. Its bytes are most of what
+/// mekiki stores, and coding them is a tenth of its CPU time.
+const FRAME_QUALITY: i32 = 80;
 
 /// Fills a square tile of 180 CSS pixels on a screen of double density.
 const THUMBNAIL_SHORT_SIDE: f64 = 360.0;

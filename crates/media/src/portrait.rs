@@ -39,8 +39,7 @@ mod tests {
         let rgb = (0..200 * 100)
             .flat_map(|pixel| [if (30..70).contains(&(pixel / 200)) { 255 } else { 0 }; 3])
             .collect();
-        let frame =
-            Frame { picture: Picture { size, rgb }, at: None, original: Size { width: 100, height: 100 } };
+        let frame = Frame::new(Picture { size, rgb }, None, Size { width: 100, height: 100 });
         let in_the_band = crate::decode_frame(&portrait(&frame, Rect([45.0, 40.0, 10.0, 20.0]))).unwrap();
         assert!(in_the_band.size.width == 32 && in_the_band.rgb.iter().all(|&value| value > 240));
     }
@@ -51,8 +50,7 @@ mod tests {
         let rgb = (0..200 * 100)
             .flat_map(|pixel| if pixel % 200 >= 160 { [255, 0, 0] } else { [0, 0, 255] })
             .collect();
-        let frame =
-            Frame { picture: Picture { size, rgb }, at: None, original: Size { width: 400, height: 200 } };
+        let frame = Frame::new(Picture { size, rgb }, None, Size { width: 400, height: 200 });
         let in_the_corner = crate::decode_frame(&portrait(&frame, Rect([360.0, 0.0, 40.0, 40.0]))).unwrap();
         assert_eq!(in_the_corner.size, Size { width: 32, height: 32 });
         assert!(in_the_corner.rgb.chunks(3).all(|pixel| pixel[0] > 240 && pixel[2] < 15));

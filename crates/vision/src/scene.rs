@@ -6,7 +6,7 @@ use mekiki_domain::findings::{Embedding, View, round_score};
 use mekiki_domain::geometry::Size;
 use mekiki_domain::picture::{Frame, Picture};
 
-use crate::pixels::{Encoding, Grey, fit_area, half_size, luma, resized};
+use crate::pixels::{Encoding, Grey, fit_area, half_size, luma, resized, resized_frame};
 use crate::runtime::{Model, Role};
 use crate::{VisionError, report};
 
@@ -39,7 +39,7 @@ const LAYOUT_SHARE: f32 = 1.0 / 3.0;
 const BURNT_OUT: u8 = 250;
 
 pub(crate) fn analyze(classifier: &Model, frame: &Frame) -> Result<(View, Embedding), VisionError> {
-    let judged = resized(&frame.picture, judged_size(frame.picture.size));
+    let judged = resized_frame(frame, judged_size(frame.picture.size));
     let small = resized(&judged, input_size(judged.size));
     let outputs = classifier.run_one(ENCODING.input(&small))?;
     let (highlights, clipped) = light(&judged);

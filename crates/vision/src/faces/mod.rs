@@ -38,7 +38,7 @@ pub(crate) fn analyze(
     settings: &FacesSettings,
     frame: &Frame,
 ) -> Result<Vec<(Face, Embedding)>, VisionError> {
-    let pyramid = Pyramid::new(&frame.picture, fit_area(frame.picture.size, DETECTOR_AREA));
+    let pyramid = Pyramid::of(frame, fit_area(frame.picture.size, DETECTOR_AREA));
     let mut found = search::find(&models.detector, &pyramid, settings.min_score)?;
     found.retain(|face| report::rect(frame, face.rect).area() > 0.0);
     found.sort_by(|a, b| b.rect.area().total_cmp(&a.rect.area()));

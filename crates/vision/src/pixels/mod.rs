@@ -15,7 +15,7 @@ use mekiki_domain::picture::Picture;
 pub(crate) use self::halve::half_size;
 pub(crate) use self::mapping::{Mapping, Point, Square, direction, distance, mean};
 pub(crate) use self::patch::{Beyond, Pyramid};
-pub(crate) use self::reduce::{fit_area, quarter_turn, resized, scaled};
+pub(crate) use self::reduce::{fit_area, quarter_turn, resized, resized_frame, scaled};
 pub(crate) use self::sharpness::{Grey, luma};
 use crate::runtime::Input;
 

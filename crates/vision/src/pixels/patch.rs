@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use mekiki_domain::geometry::{Rect, Size};
-use mekiki_domain::picture::Picture;
+use mekiki_domain::picture::{Frame, Picture};
 
-use super::reduce::{resized, resized_part, scaled};
+use super::reduce::{resized, resized_frame, resized_part, scaled};
 use super::{Mapping, Square, half_size};
 
 /// Sampling four neighbours starts to skip pixels, and so to alias, past about this stride.
@@ -30,10 +30,16 @@ pub(crate) enum Beyond {
 }
 
 impl<'a> Pyramid<'a> {
+    /// With no step in between.
     pub fn new(full: &'a Picture, small: Size) -> Self {
+        Self { full, small: resized(full, small), half: None }
+    }
+
+    pub fn of(frame: &'a Frame, small: Size) -> Self {
+        let full = &frame.picture;
         let half =
             half_size(full.size).filter(|half| half.width as f32 >= LEAST_SECOND_STEP * small.width as f32);
-        let half = half.map(|size| resized(full, size));
+        let half = half.map(|size| resized_frame(frame, size));
         let small = match &half {
             Some(half) => Cow::Owned(resized(half, small).into_owned()),
             None => resized(full, small),

@@ -7,7 +7,7 @@ use fast_image_resize::images::{TypedImage, TypedImageRef};
 use fast_image_resize::pixels::U8x3;
 use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
 use mekiki_domain::geometry::{Rect, Size};
-use mekiki_domain::picture::Picture;
+use mekiki_domain::picture::{Frame, Picture};
 
 use super::Mapping;
 use super::halve::{half_size, halved};
@@ -30,6 +30,14 @@ pub(crate) fn scaled(size: Size, factor: f32) -> Size {
 /// side, leaves a panorama enough rows.
 pub(crate) fn fit_area(size: Size, area: f32) -> Size {
     scaled(size, (area / size.area()).sqrt().min(LONGEST_SIDE / size.long_side() as f32).min(1.0))
+}
+
+/// As [`resized`], but the steps of one frame share its half.
+pub(crate) fn resized_frame(frame: &Frame, size: Size) -> Cow<'_, Picture> {
+    match Some(size) == half_size(frame.picture.size) {
+        true => Cow::Borrowed(frame.half.get_or_init(|| halved(&frame.picture))),
+        false => resized(&frame.picture, size),
+    }
 }
 
 pub(crate) fn resized(picture: &Picture, size: Size) -> Cow<'_, Picture> {

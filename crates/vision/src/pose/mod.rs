@@ -29,7 +29,7 @@ pub(crate) fn analyze(
     settings: &PoseSettings,
     frame: &Frame,
 ) -> Result<Bodies, VisionError> {
-    let pyramid = Pyramid::new(&frame.picture, subjects::input_size(frame.picture.size));
+    let pyramid = Pyramid::of(frame, subjects::input_size(frame.picture.size));
     let sightings = subjects::detect(&models.detector, &pyramid, settings.min_score)?;
     let is_posed = |seen: &&Sighting| seen.label == "person" && seen.rect.long_side() >= SMALLEST_PERSON;
     let mut people: Vec<_> = sightings.iter().filter(is_posed).collect();

@@ -98,8 +98,7 @@ fn blurred_and_tiny_faces_are_less_sharp() {
 
 #[test]
 fn the_lite_pipeline_reports_in_pixels_of_the_original_and_at_the_frames_second() {
-    let frame =
-        Frame { picture: sample("astronaut"), at: Some(2.5), original: Size { width: 2048, height: 1024 } };
+    let frame = Frame::new(sample("astronaut"), Some(2.5), Size { width: 2048, height: 1024 });
     let (face, _) = ENGINE.faces(&PIPELINES[1].faces, &frame).unwrap().remove(0);
     assert!(face.rect.overlap(Rect([712.0, 124.0, 368.0, 230.0])) > 0.75, "{face:?}");
     assert_eq!(face.at, Some(2.5));

@@ -64,5 +64,6 @@ fn side_by_side(left: &Picture, right: &Picture) -> Picture {
 }
 
 fn photo(picture: Picture) -> Frame {
-    Frame { original: picture.size, picture, at: None }
+    let size = picture.size;
+    Frame::new(picture, None, size)
 }

@@ -10,8 +10,7 @@ fn settings() -> &'static PoseSettings {
 
 #[test]
 fn keypoints_are_in_cocos_order_and_in_pixels_of_the_original() {
-    let frame =
-        Frame { picture: sample("astronaut"), at: Some(1.0), original: Size { width: 1024, height: 1024 } };
+    let frame = Frame::new(sample("astronaut"), Some(1.0), Size { width: 1024, height: 1024 });
     let bodies = ENGINE.pose(settings(), &frame).unwrap();
     let [pose] = &bodies.poses[..] else { panic!("{bodies:?}") };
     assert_eq!((pose.keypoints.len(), pose.at), (17, Some(1.0)));
