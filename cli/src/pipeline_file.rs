@@ -45,7 +45,8 @@ pub fn read(path: &Path, registered: &[Pipeline]) -> anyhow::Result<(Pipeline, V
                 (false, value) => {
                     ensure!(
                         value.is_u64() || (value.is_number() && slot.is_f64()),
-                        "{step}.{key} takes a number such as {slot}"
+                        "{step}.{key} takes a {}number, without quotes",
+                        if slot.is_f64() { "" } else { "whole " }
                     );
                     value
                 }

@@ -33,7 +33,7 @@ export function costSection() {
     const perMillion = cost.per_million === null ? "–" : formatMoney(cost.per_million);
     view.readings.replaceChildren(
       reading("Per million media", perMillion, "to analyse them and store them for a month"),
-      reading("Per month", formatMoney(cost.per_month), `at the recent pace, from ${counted(cost.media, "run")}`),
+      reading("Per month", formatMoney(cost.per_month), `at the recent pace, from ${counted(cost.media, "upload")}`),
     );
     const groups = [...new Set(cost.lines.map(({ pipeline }) => pipeline))].map((pipeline) => ({
       name: pipeline || "Shared by all pipelines",
