@@ -50,9 +50,9 @@ impl CpuActivities {
                 return Ok(Prepared::Superseded);
             }
         }
-        let info = self.decode(job, pipeline.prepare.clone(), &stamp, file).await?;
+        let info = self.decode(job, pipeline.prepare.clone(), work.orientation, &stamp, file).await?;
         if let Some(pair_id) = &info.pair_id
-            && !store.pair(job, pair_id, info.kind).await?
+            && !store.pair(job, pair_id, &info).await?
         {
             return superseded(store, job).await;
         }
@@ -73,17 +73,21 @@ impl CpuActivities {
         &self,
         job: &Job,
         settings: PrepareSettings,
+        orientation: Option<u8>,
         stamp: &Stamp,
         file: File,
     ) -> Result<MediaInfo, StepError> {
         let (sender, mut outputs) = mpsc::channel(2);
         let decoders = self.decoders.clone();
-        let decoding = spawn_blocking(move || {
-            decoders.prepare(&file, &settings, &mut |output| match sender.blocking_send(output) {
-                Ok(()) => ControlFlow::Continue(()),
-                Err(_) => ControlFlow::Break(()),
-            })
-        });
+        let decoding =
+            spawn_blocking(move || {
+                decoders.prepare(&file, &settings, orientation, &mut |output| match sender
+                    .blocking_send(output)
+                {
+                    Ok(()) => ControlFlow::Continue(()),
+                    Err(_) => ControlFlow::Break(()),
+                })
+            });
         let objects = &self.runner.store.objects;
         // Only the end says whether the first frame is a photo's, and whether there is a medium at all.
         let (mut first_frame, mut poster, mut thumbnail) = (None, None, None);

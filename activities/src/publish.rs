@@ -28,8 +28,15 @@ pub(crate) async fn combine_and_publish(runner: &Runner, job: &Job) -> Result<Ou
     }
     let (info, analysis) = outputs.combine(prompts.as_deref().zip(Some(&results.likenesses)))?;
     let labels = pipeline.labels(outputs);
-    let publication =
-        Publication { pipeline: &pipeline, results: &results, info: &info, analysis: &analysis, labels };
+    let decode_thumbnail = |jpeg: &[u8]| mekiki_media::decode_frame(jpeg).ok();
+    let publication = Publication {
+        pipeline: &pipeline,
+        results: &results,
+        info: &info,
+        analysis: &analysis,
+        labels,
+        decode_thumbnail,
+    };
     match runner.store.publish(job, publication).await? {
         None => return Ok(Outcome::Superseded),
         Some(Published::First(latency)) => {

@@ -134,7 +134,9 @@ impl RenderActivities {
                 Err(StoreError::NotFound) => return Ok(Err(Unreadable::ForGood)),
                 found => found?,
             };
-        let Some(shot) = shot(&record.content, names, language) else { return Ok(Err(Unreadable::ForGood)) };
+        let Some(shot) = shot(&record.content, files.orientation, names, language) else {
+            return Ok(Err(Unreadable::ForGood));
+        };
         files.originals.retain(|original| !original.motion);
         let source = match open_any(&self.store, &files.originals).await {
             Ok((_, file)) => file,
@@ -200,10 +202,16 @@ fn places(keepsake: &Keepsake, items: &[Item]) -> impl Iterator<Item = (MediumId
 }
 
 /// `None` for a medium that has no analysis.
-fn shot(content: &Content, names: &[(PersonId, String)], language: Language) -> Option<Shot> {
+fn shot(
+    content: &Content,
+    orientation: Option<u8>,
+    names: &[(PersonId, String)],
+    language: Language,
+) -> Option<Shot> {
     let captured = content.captured.as_ref()?;
     Some(Shot {
         size: content.size()?,
+        orientation,
         faces: content.faces_to_keep()?,
         second: content.best_second,
         date: language.date(captured.local.date(), captured.precision),

@@ -18,7 +18,7 @@ use crate::problem::Problem;
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Caller {
     Admin,
-    Album(AlbumId, Access),
+    Album(AlbumView, Access),
 }
 
 /// The admin key.
@@ -50,7 +50,7 @@ pub(crate) async fn identify(app: &App, request: &mut Request) -> Result<Caller,
         return Ok(caller);
     }
     let (headers, admin_key) = (request.headers(), &app.config.admin_key);
-    let of_album = |key: AlbumKey| Caller::Album(key.album_id, key.access);
+    let of_album = |key: AlbumKey| Caller::Album(key.view(), key.access);
     let caller = match (bearer(headers), app.session_secret(headers)) {
         (Some(secret), _) if is_same_secret(secret, admin_key) => Some(Caller::Admin),
         (Some(secret), _) => app.store.key_with_secret(secret).await?.map(of_album),
@@ -91,7 +91,7 @@ impl Caller {
     pub fn only_view(self) -> Option<AlbumView> {
         match self {
             Caller::Admin => None,
-            Caller::Album(album, access) => Some(AlbumView::with(album, access)),
+            Caller::Album(view, _) => Some(view),
         }
     }
 }

@@ -76,7 +76,7 @@ async fn read(
     let (events, next) = app.store.events(view, page.after()?, page.limit()?).await?;
     let wanted = events.iter().filter(|_| with.records == Some(true));
     let wanted = wanted.filter_map(|event| Some((event.album_id, event.medium_id?))).collect();
-    let records = app.store.records_across_albums(wanted, view.is_none_or(|view| view.shows_hidden)).await?;
+    let records = app.store.records_across_albums(wanted, view).await?;
     let with_record =
         |event: Event| FeedEvent { record: event.medium_id.and_then(|id| records.get(&id).cloned()), event };
     let items = events.into_iter().map(with_record).collect();

@@ -5,8 +5,8 @@ use axum::extract::State;
 use jiff::SignedDuration;
 use mekiki_domain::access::AlbumView;
 use mekiki_domain::capture::Moment;
-use mekiki_domain::circumstances::TimeChange;
-use mekiki_domain::ids::{AlbumId, MediumId};
+use mekiki_domain::circumstances::{Shift, TimeChange};
+use mekiki_domain::ids::AlbumId;
 use mekiki_domain::places::locate;
 use mekiki_domain::record::{Page, Record};
 use mekiki_store::Corrections;
@@ -20,6 +20,7 @@ use crate::auth::Writable;
 use crate::paging::LARGEST_PAGE;
 use crate::people::present;
 use crate::problem::{Problem, check_text};
+use crate::selections::check_count;
 
 pub const MOST_CORRECTED: usize = LARGEST_PAGE;
 /// Photos of one second are all compared with each other, as possible shots of a burst.
@@ -33,13 +34,17 @@ pub(crate) fn routes() -> OpenApiRouter<App> {
 #[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CorrectMedia {
-    /// From 1 to 500 analysed media.
-    pub media: Vec<MediumId>,
+    /// From 1 to 500 analysed media. Each is a medium's id, or `ext:` and then your own id of an upload.
+    pub media: Vec<String>,
     /// `2024-05-03T14:52:07`, with or without an offset, or `2024-05-03`, `2024-05` or `2024`.
     #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub time: Option<Option<String>>,
-    /// Instead of `time`: moves each medium's present time, back if it is negative. Repeating the call moves it again.
+    /// Instead of `time`: moves each medium's present time, back if it is negative. A medium whose latest correction
+    /// of the time was this same shift stays as it is, so the call is safe to repeat.
     pub shift_hours: Option<f64>,
+    /// Any text. With a new one, the same shift is made once more.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub request_id: Option<String>,
     /// A position, `35.01,135.77`, or a town, `Kyoto, Japan`.
     #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub place: Option<Option<String>>,
@@ -58,9 +63,8 @@ impl CorrectMedia {
             }
             (None, Some(hours)) => {
                 let by = SignedDuration::try_from_secs_f64((hours * 3600.0).round());
-                Some(TimeChange::Shift(
-                    by.map_err(|_| Problem::invalid("the shift is no usable number of hours"))?,
-                ))
+                let by = by.map_err(|_| Problem::invalid("the shift is no usable number of hours"))?;
+                Some(TimeChange::Shift(Shift::new(by, self.request_id.as_deref())))
             }
         };
         if matches!(time, Some(TimeChange::Set(Some(Moment::Wall(..) | Moment::Utc(_)))))
@@ -88,12 +92,9 @@ async fn correct_media(
     Writable(album): Writable,
     Json(call): Json<CorrectMedia>,
 ) -> Result<Json<Page<Record>>, Problem> {
-    match call.media.len() {
-        0 => return Err(Problem::invalid("media is empty")),
-        1..=MOST_CORRECTED => {}
-        _ => return Err(Problem::too_large(format!("media takes {MOST_CORRECTED} ids at most"))),
-    }
-    app.store.correct(album.id, &call.media, call.wanted()?).await?;
-    let records = app.store.records(AlbumView::whole(album.id), &call.media).await?;
+    check_count("media", call.media.len())?;
+    let media = app.media_known_as(album.id, &call.media).await?;
+    app.store.correct(album.id, &media, call.wanted()?).await?;
+    let records = app.store.records(AlbumView::whole(album.id), &media).await?;
     Ok(Json(Page { items: records.into_iter().flatten().collect(), next: None }))
 }

@@ -3,7 +3,6 @@
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
-use mekiki_domain::access::AlbumView;
 use mekiki_domain::geometry::Rect;
 use mekiki_domain::ids::{AlbumId, MediumId, PersonId};
 use mekiki_domain::person::Person;
@@ -42,7 +41,7 @@ async fn draw_face(
         return Err(Problem::invalid("box takes x, y, a width and a height, in pixels"));
     }
     let person = app.store.draw_face(album, medium, rect, person).await?;
-    Ok((StatusCode::CREATED, Json(app.store.person(AlbumView::whole(album), person).await?)))
+    Ok((StatusCode::CREATED, Json(app.store.changed_person(album, person).await?)))
 }
 
 /// Remove a drawn face. `face` is its index in the record's `drawn_faces`.

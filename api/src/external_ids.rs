@@ -1,12 +1,13 @@
-//! Callers' own ids in a path, as in `/v1/albums/ext:family-1/media/ext:photo-1`.
+//! Callers' own ids: in a path, as in `/v1/albums/ext:family-1/media/ext:photo-1`, and wherever else a medium is named.
 
 use axum::extract::{Request, State};
 use axum::middleware::Next;
 use axum::response::Response;
 use mekiki_domain::access::AlbumView;
-use mekiki_domain::ids::{AlbumId, EXTERNAL_PREFIX};
+use mekiki_domain::ids::{AlbumId, EXTERNAL_PREFIX, MediumId};
 use mekiki_store::StoreError;
 use percent_encoding::percent_decode_str;
+use uuid::Uuid;
 
 use crate::auth::{self, Caller};
 use crate::problem::{Problem, check_text};
@@ -56,6 +57,28 @@ pub(crate) async fn resolve_in_path(
 }
 
 impl Context {
+    /// Each id is a medium's, or `ext:` and then an upload's external id. One of those that is unknown gives an
+    /// id that no medium has.
+    pub(crate) async fn media_known_as(
+        &self,
+        album: AlbumId,
+        ids: &[String],
+    ) -> Result<Vec<MediumId>, Problem> {
+        let external = Vec::from_iter(ids.iter().filter_map(|id| id.strip_prefix(EXTERNAL_PREFIX)));
+        external.iter().try_for_each(|id| check_text("an external id", Some(id)))?;
+        let known = match external.is_empty() {
+            true => Default::default(),
+            false => self.store.media_with_external_ids(album, &external).await?,
+        };
+        let resolve = |id: &String| match id.strip_prefix(EXTERNAL_PREFIX) {
+            Some(external) => Ok(known.get(external).copied().unwrap_or(MediumId(Uuid::nil()))),
+            None => id.parse().map_err(|_| {
+                Problem::invalid(format!("{id:?} is no medium's id; write your own as {EXTERNAL_PREFIX}ID"))
+            }),
+        };
+        ids.iter().map(resolve).collect()
+    }
+
     async fn own_id(
         &self,
         caller: Caller,

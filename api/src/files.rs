@@ -56,7 +56,7 @@ async fn preview(
     picture(&app, view, medium, layout::preview, &headers).await
 }
 
-/// Download the bytes as they were uploaded, or one `Range` of them.
+/// Download the bytes as they were uploaded, or one `Range` of them. A read key needs `originals`.
 #[utoipa::path(get, path = "/v1/albums/{album}/media/{medium}/original",
     responses((status = OK, body = FileBytes, content_type = "*/*"), (status = PARTIAL_CONTENT)))]
 async fn original(
@@ -68,7 +68,7 @@ async fn original(
     uploaded(&app, view, medium, false, &headers).await
 }
 
-/// Download the video half of a Live Photo, or one `Range` of it.
+/// Download the video half of a Live Photo, or one `Range` of it. A read key needs `originals`.
 #[utoipa::path(get, path = "/v1/albums/{album}/media/{medium}/motion",
     responses((status = OK, body = FileBytes, content_type = "video/*"), (status = PARTIAL_CONTENT)))]
 async fn motion(
@@ -102,6 +102,11 @@ async fn uploaded(
     headers: &HeaderMap,
 ) -> Result<Response, Problem> {
     let files = app.store.files(view, medium).await?;
+    if !view.shows_originals {
+        return Err(Problem::forbidden(
+            "an original may tell where it was taken, so this needs a key with `originals`",
+        ));
+    }
     let mut first_problem = None;
     // A file that was moved is found at its newest place; any other copy will do as well.
     for copy in files.originals.iter().filter(|copy| copy.motion == motion) {

@@ -22,6 +22,9 @@ pub(crate) fn routes() -> OpenApiRouter<App> {
 #[serde(deny_unknown_fields)]
 pub struct CreateKey {
     pub access: Access,
+    /// Gives a read key the originals, with their GPS tags, and exact positions. A write key always gets them.
+    #[serde(default)]
+    pub originals: bool,
     /// Says whose it is, or what it is for.
     pub name: Option<String>,
 }
@@ -43,7 +46,8 @@ async fn create_key(
     Json(request): Json<CreateKey>,
 ) -> Result<(StatusCode, Json<CreatedKey>), Problem> {
     check_text("name", request.name.as_deref())?;
-    let (key, secret) = app.store.create_key(album.id, request.access, request.name.as_deref()).await?;
+    let (key, secret) =
+        app.store.create_key(album.id, request.access, request.originals, request.name.as_deref()).await?;
     Ok((StatusCode::CREATED, Json(CreatedKey { key, secret })))
 }
 

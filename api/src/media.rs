@@ -11,20 +11,19 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
-use uuid::Uuid;
 
 use crate::auth::{Viewing, Writable};
 use crate::paging::{LARGEST_PAGE, PageQuery};
-use crate::problem::{Problem, check_text};
+use crate::problem::Problem;
 use crate::waiting::Wait;
 use crate::{App, Context};
 
 pub(crate) fn routes() -> OpenApiRouter<App> {
-    OpenApiRouter::new().routes(routes!(list_media)).routes(routes!(read_batch)).routes(routes!(
-        get_medium,
-        mark_medium,
-        delete_medium
-    ))
+    OpenApiRouter::new()
+        .routes(routes!(list_media))
+        .routes(routes!(read_batch))
+        .routes(routes!(part_motion))
+        .routes(routes!(get_medium, mark_medium, delete_medium))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -69,17 +68,7 @@ impl Context {
         if ids.len() > LARGEST_PAGE {
             return Err(Problem::too_large(format!("ids takes {LARGEST_PAGE} at most")));
         }
-        let external = Vec::from_iter(ids.iter().filter_map(|id| id.strip_prefix(EXTERNAL_PREFIX)));
-        external.iter().try_for_each(|id| check_text("an external id", Some(id)))?;
-        let known = self.store.media_with_external_ids(view.album, &external).await?;
-        let resolve = |id: &String| match id.strip_prefix(EXTERNAL_PREFIX) {
-            // No medium has the nil id.
-            Some(external) => Ok(known.get(external).copied().unwrap_or(MediumId(Uuid::nil()))),
-            None => id.parse().map_err(|_| {
-                Problem::invalid(format!("{id:?} is no medium's id; write your own as {EXTERNAL_PREFIX}ID"))
-            }),
-        };
-        let media = ids.iter().map(resolve).collect::<Result<Vec<_>, _>>()?;
+        let media = self.media_known_as(view.album, ids).await?;
         Ok(self.store.records(view, &media).await?)
     }
 }
@@ -186,6 +175,24 @@ async fn mark_medium(
 ) -> Result<Json<Record>, Problem> {
     app.store.mark_medium(album, medium, Marks { favorite, hidden, pinned }).await?;
     Ok(Json(app.store.record(AlbumView::whole(album), medium).await?))
+}
+
+/// Say that a photo and its motion clip are not one moment. Returns each clip as a new medium, which is never joined again.
+///
+/// A clip takes the photo's marks and corrections, and its old id answers with it.
+#[utoipa::path(post, path = "/v1/albums/{album}/media/{medium}/part", responses((status = OK, body = Page<Record>)))]
+async fn part_motion(
+    State(app): State<App>,
+    _: Writable,
+    Path((album, medium)): Path<(AlbumId, MediumId)>,
+) -> Result<Json<Page<Record>>, Problem> {
+    let mut clips = Vec::new();
+    for job in app.store.part_motion(album, medium).await? {
+        clips.push(job.medium_id);
+        app.start(Some(job)).await;
+    }
+    let records = app.store.records(AlbumView::whole(album), &clips).await?;
+    Ok(Json(Page { items: records.into_iter().flatten().collect(), next: None }))
 }
 
 /// Delete a medium with its uploads, pictures, results and embeddings. Referenced bytes are left alone.

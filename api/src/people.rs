@@ -58,7 +58,7 @@ async fn list_people(
     Ok(Json(app.store.people(view, which.hidden.unwrap_or(false), page.paging()?).await?))
 }
 
-/// Get a person.
+/// Get a person who is in the list of people, or in that of hidden ones.
 #[utoipa::path(get, path = "/v1/albums/{album}/people/{person}", responses((status = OK, body = Person)))]
 async fn get_person(
     State(app): State<App>,
@@ -103,7 +103,7 @@ async fn change_person(
         return Err(Problem::invalid("birth_date is in the future"));
     }
     app.store.change_person(album, person, PersonChanges { name, birth_date, hidden }).await?;
-    Ok(Json(app.store.person(AlbumView::whole(album), person).await?))
+    Ok(Json(app.store.changed_person(album, person).await?))
 }
 
 /// Delete a person, with their name, birth date and corrections. Their media stay.
@@ -122,6 +122,8 @@ async fn delete_person(
 struct Merge {
     /// Whose faces become this person's. That id then goes.
     from: PersonId,
+    /// Whether the result is hidden. By default it is if either of the two is.
+    hidden: Option<bool>,
 }
 
 /// Say that two people are one.
@@ -130,10 +132,10 @@ async fn merge(
     State(app): State<App>,
     _: Writable,
     Path((album, person)): Path<(AlbumId, PersonId)>,
-    Json(Merge { from }): Json<Merge>,
+    Json(Merge { from, hidden }): Json<Merge>,
 ) -> Result<Json<Person>, Problem> {
-    app.store.merge_people(album, person, from).await?;
-    Ok(Json(app.store.person(AlbumView::whole(album), person).await?))
+    app.store.merge_people(album, person, from, hidden).await?;
+    Ok(Json(app.store.changed_person(album, person).await?))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -174,7 +176,7 @@ async fn someone_new(
         return Err(Problem::invalid(format!("faces takes 1 to {LARGEST_PAGE}")));
     }
     let new = app.store.new_person(album, from, faces).await?;
-    Ok((StatusCode::CREATED, Json(app.store.person(AlbumView::whole(album), new).await?)))
+    Ok((StatusCode::CREATED, Json(app.store.changed_person(album, new).await?)))
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -35,7 +35,7 @@ struct Copying {
 
 /// Get a video, or a Live Photo's video half, as H.264 in MP4, or one `Range` of it.
 ///
-/// That is the original where it has this form. Else the first request starts a copy, which is kept. A video that cannot be copied is a 422.
+/// That is the original where it has this form and the key gets originals. Else the first request starts a copy without metadata, which is kept. A video that cannot be copied is a 422.
 #[utoipa::path(get, path = "/v1/albums/{album}/media/{medium}/playback", params(Wait), responses(
     (status = OK, body = FileBytes, content_type = "video/mp4"),
     (status = PARTIAL_CONTENT),
@@ -57,8 +57,10 @@ async fn playback(
         if videos.is_empty() {
             return Err(Problem::new(StatusCode::NOT_FOUND, "not_found", "this is no analysed video"));
         }
-        match if as_is { Playback::Original } else { app.store.ask_for_playback(job).await? } {
-            Playback::Original => return send_original(&app, &videos, &headers).await,
+        if as_is && view.shows_originals {
+            return send_original(&app, &videos, &headers).await;
+        }
+        match app.store.ask_for_playback(job).await? {
             Playback::Copy { size } => {
                 let place = Place::Store { key: layout::playback(job.album_id, job.medium_id) };
                 match send(&app, &place, size, MP4, &headers).await {

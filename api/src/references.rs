@@ -7,7 +7,7 @@ use axum::Json;
 use axum::extract::{Query, State};
 use mekiki_domain::album::Album;
 use mekiki_domain::ids::{AlbumId, MediumId};
-use mekiki_domain::upload::{Place, Upload, fingerprint};
+use mekiki_domain::upload::{FolderCheck, Place, Upload, fingerprint};
 use mekiki_store::objects::{ObjectError, describe_local_file};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -27,9 +27,15 @@ pub(crate) fn routes() -> OpenApiRouter<App> {
         .routes(routes!(register_object))
         .routes(routes!(register_file))
         .routes(routes!(look_up))
+        .routes(routes!(check_folders))
 }
 
 impl Context {
+    fn check_local_files(&self) -> Result<(), Problem> {
+        let refusal = || Problem::forbidden("only the embedded stack references local files");
+        self.config.local_files.then_some(()).ok_or_else(refusal)
+    }
+
     pub(crate) fn check_source(&self, bucket: &str, key: &str) -> Result<(), Problem> {
         let is_own = self.store.objects.s3()?.own_folder().contains(bucket, key);
         match !is_own && self.config.sources.iter().any(|source| source.contains(bucket, key)) {
@@ -84,9 +90,7 @@ async fn register_file(
     Query(mut options): Query<UploadOptions>,
     Json(LocalFile { path }): Json<LocalFile>,
 ) -> Result<Accepted, Problem> {
-    if !app.config.local_files {
-        return Err(Problem::forbidden("only the embedded stack references local files"));
-    }
+    app.check_local_files()?;
     let metadata = tokio::fs::metadata(&path).await.map_err(|error| match error.kind() {
         io::ErrorKind::NotFound => ObjectError::Missing.into(),
         _ => Problem::invalid(error),
@@ -142,4 +146,29 @@ async fn look_up(
     }
     fingerprints.iter().try_for_each(|fingerprint| check_text("a fingerprint", Some(fingerprint)))?;
     Ok(Json(Known(app.store.known_files(album.id, &fingerprints).await?)))
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CheckFolders {
+    /// Absolute paths. Each stands for all that lies below it.
+    pub folders: Vec<String>,
+    /// Changes no medium.
+    #[serde(default)]
+    pub dry_run: bool,
+}
+
+/// Look for the referenced files of these folders, and set or clear `missing` on their media. Needs the admin key.
+#[utoipa::path(post, path = "/v1/albums/{album}/folder-checks", params(("album" = AlbumId, Path)),
+    responses((status = OK, body = FolderCheck)))]
+async fn check_folders(
+    State(app): State<App>,
+    Administered(album): Administered,
+    Json(CheckFolders { folders, dry_run }): Json<CheckFolders>,
+) -> Result<Json<FolderCheck>, Problem> {
+    app.check_local_files()?;
+    if folders.iter().any(|folder| !folder.starts_with('/') || folder.contains('\0')) {
+        return Err(Problem::invalid("each folder must be an absolute path"));
+    }
+    Ok(Json(app.store.check_folders(album.id, &folders, !dry_run).await?))
 }

@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::extract::{Query, State};
 use mekiki_domain::access::AlbumView;
-use mekiki_domain::ids::{AlbumId, BurstId, MediumId};
+use mekiki_domain::ids::{AlbumId, BurstId};
 use mekiki_domain::media_info::Kind;
 use mekiki_domain::results::searchable_label;
 use mekiki_domain::search::{Facets, Filters, SearchPage};
@@ -51,9 +51,11 @@ pub struct SearchQuery {
     pub favorite: bool,
     /// Only hidden media, which are otherwise left out. A read key finds none.
     pub hidden: bool,
+    /// Only media whose files are missing, which are otherwise left out.
+    pub missing: bool,
     pub burst: Option<BurstId>,
-    /// The 200 media most like this one, the most alike first.
-    pub like: Option<MediumId>,
+    /// The 200 media most like this one, the most alike first. It may be `ext:` and then your own id.
+    pub like: Option<String>,
     /// The `next` of the page before.
     pub cursor: Option<String>,
     /// From 1 to 500; 100 by default.
@@ -100,6 +102,7 @@ async fn read_filters(
         best,
         favorite,
         hidden,
+        missing,
         burst,
         like,
         ..
@@ -146,8 +149,9 @@ async fn read_filters(
         best,
         favorite,
         hidden,
+        missing,
         burst,
-        like,
+        like: app.media_known_as(view.album, like.as_slice()).await?.pop(),
     };
     Ok((Some(filters), unsearched))
 }

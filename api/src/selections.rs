@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
-use mekiki_domain::ids::{AlbumId, MediumId};
+use mekiki_domain::ids::AlbumId;
 use mekiki_store::Marks;
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -23,8 +23,8 @@ pub(crate) fn routes() -> OpenApiRouter<App> {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct MarkMedia {
-    /// From 1 to 500.
-    media: Vec<MediumId>,
+    /// From 1 to 500. Each is a medium's id, or `ext:` and then your own id of an upload.
+    media: Vec<String>,
     favorite: Option<bool>,
     hidden: Option<bool>,
 }
@@ -37,6 +37,7 @@ async fn mark_media(
     Json(MarkMedia { media, favorite, hidden }): Json<MarkMedia>,
 ) -> Result<StatusCode, Problem> {
     check_count("media", media.len())?;
+    let media = app.media_known_as(album.id, &media).await?;
     app.store.mark_media(album.id, &media, Marks { favorite, hidden, pinned: None }).await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -44,8 +45,8 @@ async fn mark_media(
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct DeleteMedia {
-    /// From 1 to 500.
-    media: Vec<MediumId>,
+    /// From 1 to 500. Each is a medium's id, or `ext:` and then your own id of an upload.
+    media: Vec<String>,
 }
 
 /// Delete many media: all of them, or none if the call fails.
@@ -56,6 +57,7 @@ async fn delete_media(
     Json(DeleteMedia { media }): Json<DeleteMedia>,
 ) -> Result<StatusCode, Problem> {
     check_count("media", media.len())?;
+    let media = app.media_known_as(album.id, &media).await?;
     app.store.delete_media(album.id, &media).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -75,6 +75,8 @@ struct Session {
     /// The one album that the key is limited to.
     album_id: Option<AlbumId>,
     access: Access,
+    /// Whether it gets originals and exact positions.
+    originals: bool,
     /// For the admin key, where it is configured.
     temporal_ui: Option<String>,
     temporal_namespace: Option<String>,
@@ -88,6 +90,7 @@ async fn get_session(State(app): State<App>, caller: Caller) -> Json<Session> {
         admin,
         album_id: caller.only_album(),
         access: if let Caller::Album(_, access) = caller { access } else { Access::Write },
+        originals: caller.only_view().is_none_or(|view| view.shows_originals),
         temporal_ui: app
             .config
             .temporal_ui

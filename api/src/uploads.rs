@@ -57,6 +57,10 @@ pub struct UploadOptions {
     pub known_time: Option<String>,
     /// Where they say that it was taken, which corrects the file's own position: `35.01,135.77` or `Kyoto, Japan`.
     pub known_place: Option<String>,
+    /// How to turn a photo, as EXIF's value from 1 to 8, in place of the file's own. A repeat does not change it.
+    pub orientation: Option<u8>,
+    /// Hides the medium from the start. If a user has shown it again since such an upload, it stays shown.
+    pub hidden: Option<bool>,
     /// Needs the admin key. By default, what the rollout gives the album.
     pub pipeline: Option<String>,
     /// Part of an import: it waits behind single uploads.
@@ -132,7 +136,15 @@ impl Context {
 
 impl UploadOptions {
     pub(crate) fn known(&self) -> Result<Known, Problem> {
-        Known::parse(self.known_time.as_deref(), self.known_place.as_deref()).map_err(Problem::invalid)
+        if self.orientation.is_some_and(|value| !(1..=8).contains(&value)) {
+            return Err(Problem::invalid("orientation takes EXIF's values, from 1 to 8"));
+        }
+        let known = Known::parse(self.known_time.as_deref(), self.known_place.as_deref());
+        Ok(Known {
+            orientation: self.orientation,
+            hidden: self.hidden == Some(true),
+            ..known.map_err(Problem::invalid)?
+        })
     }
 
     pub(crate) fn describe(self, place: Place, size: u64) -> Result<NewUpload, Problem> {

@@ -4,6 +4,7 @@ interface Session {
   admin: boolean;
   album_id: string | null;
   access: "read" | "write";
+  originals: boolean;
   temporal_ui: string | null;
   temporal_namespace: string;
 }
@@ -75,6 +76,7 @@ interface PlaceName {
 interface Correction {
   time?: string | null;
   shift_hours?: number;
+  request_id?: string;
   place?: string | null;
 }
 
@@ -94,6 +96,7 @@ interface Medium {
   place: PlaceName | null;
   camera: string | null;
   damaged: boolean;
+  missing: boolean;
   live: boolean;
   uploads: { id: string }[];
   faces: Face[];
@@ -151,6 +154,7 @@ interface AlbumKey {
   id: string;
   name: string | null;
   access: "read" | "write";
+  originals: boolean;
   created_at: string;
 }
 

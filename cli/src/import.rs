@@ -2,6 +2,7 @@
 
 pub mod in_flight;
 pub mod report;
+mod revisiting;
 mod sidecars;
 mod takeout;
 mod walk;
@@ -49,6 +50,10 @@ pub struct Import {
     /// In the order in which they were given and found.
     files: Vec<(PathBuf, Added)>,
     unchanged: usize,
+    /// Files that their sidecars call hidden or thrown away, and media whose files are gone.
+    hidden: usize,
+    trashed: usize,
+    missing: u64,
     passed: Passed,
     /// Of each file that was new.
     pub latencies: Vec<Duration>,
@@ -95,7 +100,7 @@ pub async fn add(
     found: Found,
     options: &ImportOptions,
 ) -> anyhow::Result<Import> {
-    let Found { files, passed } = found;
+    let Found { files, trashed, folders, passed } = found;
     let mut added = look_up(client, album.id, &files, options).await?;
     let unchanged = added.iter().filter(|added| matches!(added, Some(Added::As(_)))).count();
     finish_earlier_run(client, album.id, &added).await?;
@@ -109,17 +114,33 @@ pub async fn add(
         anyhow::Ok((index, outcome, began.elapsed()))
     };
     let mut latencies = Vec::new();
-    in_flight::run(client, album.id, new.into_iter().map(add_one), |(index, outcome, latency)| {
-        added[index] = Some(outcome);
-        latencies.push(latency);
-        bar.inc(1);
-    })
-    .await?;
+    // A copy refers to no folder.
+    let folders = if options.copy { Vec::new() } else { folders };
+    for round in revisiting::moved_first(client, album.id, &folders, &files, new).await? {
+        in_flight::run(client, album.id, round.into_iter().map(add_one), |(index, outcome, latency)| {
+            added[index] = Some(outcome);
+            latencies.push(latency);
+            bar.inc(1);
+        })
+        .await?;
+    }
     bar.finish_and_clear();
+    revisiting::hide_trashed(client, album.id, &trashed, &added, options).await?;
+    let missing = revisiting::check_folders(client, album.id, &folders, false).await?.missing;
+    let hidden = files.iter().filter(|file| file.known.hidden).count();
     let files: Vec<_> = files.into_iter().map(|file| file.given).zip(added.into_iter().flatten()).collect();
 
     client.settle_people(album.id).await?;
-    Ok(Import { album: album.id, files, unchanged, passed, latencies })
+    Ok(Import {
+        album: album.id,
+        files,
+        unchanged,
+        hidden,
+        trashed: trashed.len(),
+        missing,
+        passed,
+        latencies,
+    })
 }
 
 /// As [`add`], for a pipeline that is being tried. Returns each file's medium.
@@ -214,6 +235,8 @@ async fn add_file(
         sidecar_time: None,
         known_time: file.known.time.map(|time| time.to_string()),
         known_place: file.known.location.map(|at| format!("{},{}", at.lat, at.lon)),
+        orientation: file.known.orientation,
+        hidden: file.known.hidden.then_some(true),
         pipeline: options.pipeline.clone(),
         bulk: Some(bulk),
         restore_deleted: Some(options.restore_deleted),

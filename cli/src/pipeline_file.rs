@@ -1,26 +1,40 @@
 //! The TOML file in which an operator describes a pipeline: a base, and what differs from it.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use mekiki_domain::ids::sha256_hex;
-use mekiki_domain::pipeline::{DEFAULT_BASE, ModelFile, Pipeline};
+use mekiki_domain::pipeline::{BUILT_IN_PIPELINES, ModelFile, Pipeline};
 use mekiki_steps::Kinds;
 use serde_json::{Value, json};
 
-/// The pipeline, and the files to upload for it by their digests.
-pub fn read(path: &Path, registered: &[Pipeline]) -> anyhow::Result<(Pipeline, Vec<(String, PathBuf)>)> {
+/// Where a file turns on a step that its base lacks, the step is this pipeline's.
+const SOURCE_OF_STEPS: &str = BUILT_IN_PIPELINES[0];
+
+pub struct PipelineFile {
+    pub pipeline: Pipeline,
+    pub base: String,
+    /// A line for each setting that is not the base's.
+    pub differences: Vec<String>,
+    /// To upload, by their digests.
+    pub own_files: Vec<(String, PathBuf)>,
+}
+
+/// A file that names no base builds on `stable`.
+pub fn read(path: &Path, registered: &[Pipeline], stable: &str) -> anyhow::Result<PipelineFile> {
     let mut given: serde_json::Map<String, Value> = toml::from_str(&fs::read_to_string(path)?)?;
     let named = |name: &Value| {
         registered.iter().find(|pipeline| *name == pipeline.name).map(|pipeline| json!(pipeline))
     };
-    let base = given.remove("base").unwrap_or_else(|| DEFAULT_BASE.into());
+    let base = given.remove("base").unwrap_or_else(|| stable.into());
     let mut pipeline =
         named(&base).with_context(|| format!("its base, {base}, is not a registered pipeline"))?;
     pipeline["name"] = given.remove("name").context("it needs a name")?;
+    let unchanged = pipeline.clone();
     let (kinds, default, mut own_files) =
-        (Kinds::default(), named(&DEFAULT_BASE.into()).unwrap_or_default(), Vec::new());
+        (Kinds::default(), named(&SOURCE_OF_STEPS.into()).unwrap_or_default(), Vec::new());
     for (name, changes) in given {
         let step = &mut pipeline[&name];
         if step.is_null() {
@@ -52,7 +66,28 @@ pub fn read(path: &Path, registered: &[Pipeline]) -> anyhow::Result<(Pipeline, V
         merge(step, changes.into());
     }
     let pipeline = kinds.define(serde_path_to_error::deserialize(pipeline)?).map_err(anyhow::Error::msg)?;
-    Ok((pipeline.definition, own_files))
+    let (pipeline, base) = (pipeline.definition, base.as_str().unwrap_or_default().to_owned());
+    Ok(PipelineFile { differences: differences("", &unchanged, &json!(pipeline)), pipeline, base, own_files })
+}
+
+fn differences(name: &str, before: &Value, after: &Value) -> Vec<String> {
+    let is_table = |value: &Value| value.is_object() && value.get("sha256").is_none();
+    let shown = |value: &Value| match value["sha256"].as_str().zip(value["file"].as_str()) {
+        Some((sha256, file)) => format!("{file} ({sha256:.8})"),
+        None => value.to_string(),
+    };
+    match (before, after) {
+        _ if before == after => Vec::new(),
+        (Value::Null, _) if is_table(after) => vec![format!("{name}: added")],
+        (_, Value::Null) if is_table(before) => vec![format!("{name}: removed")],
+        (Value::Object(one), Value::Object(other)) if is_table(before) => {
+            let within = |key: &String| {
+                differences(format!("{name}.{key}").trim_start_matches('.'), &before[key], &after[key])
+            };
+            BTreeSet::from_iter(one.keys().chain(other.keys())).into_iter().flat_map(within).collect()
+        }
+        _ => vec![format!("{name}: {} in place of {}", shown(after), shown(before))],
+    }
 }
 
 /// Tables are merged key by key, and anything else is replaced.

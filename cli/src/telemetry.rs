@@ -10,7 +10,7 @@ use crate::WrongCall;
 
 const PROTOCOL: &str = "http/protobuf";
 
-/// Only a service sends any, and only to an address that it was given.
+/// Only a service sends any, and only to an address that it was given. Call it before any thread is started.
 pub fn start(is_service: bool) -> anyhow::Result<Option<SdkTracerProvider>> {
     let for_traces = |name| {
         variable(&format!("OTEL_EXPORTER_OTLP_TRACES_{name}"))
@@ -28,6 +28,13 @@ pub fn start(is_service: bool) -> anyhow::Result<Option<SdkTracerProvider>> {
         for_traces("PROTOCOL").is_none_or(|protocol| protocol == PROTOCOL),
         WrongCall(format!("traces are sent only as {PROTOCOL}; set OTEL_EXPORTER_OTLP_PROTOCOL to that"))
     );
+    let is_plain = for_traces("COMPRESSION").is_some_and(|compression| compression == "none");
+    for name in ["OTEL_EXPORTER_OTLP_TRACES_COMPRESSION", "OTEL_EXPORTER_OTLP_COMPRESSION"] {
+        if is_plain || variable(name).is_none() {
+            // SAFETY: no other thread runs yet. The SDK refuses `none` and an empty value, which the standard allows.
+            unsafe { std::env::remove_var(name) };
+        }
+    }
     let exporter =
         SpanExporter::builder().with_http().build().context("the OTEL_EXPORTER_OTLP_… settings")?;
     let is_named = variable("OTEL_SERVICE_NAME").is_some()

@@ -176,7 +176,7 @@ describe("browsing", () => {
     assert.equal(await page.locator("video").evaluate((/** @type {HTMLVideoElement} */ it) => it.videoWidth), 320);
   });
 
-  test("a Live Photo offers both halves", async () => {
+  test("a Live Photo offers both halves, and can be separated", async () => {
     await addAndAnalyse([await copyOf("rocket", "IMG_20240701_120000.jpg")]);
     await addAndAnalyse([await stillClipOf("rocket", "IMG_20240701_120000.mov", 2)]);
     await openMedium("IMG_20240701_120000.jpg");
@@ -185,6 +185,11 @@ describe("browsing", () => {
       assert.ok(file.suggestedFilename().endsWith(ending));
     }
     await expectToFitPhone(page, "live-photo");
+    await button("Separate the video").click();
+    await button("Separate").click();
+    await link("Download video").waitFor({ state: "hidden" });
+    await goTo("Photos");
+    await tileOf("IMG_20240701_120000.mov").waitFor(SLOW);
   });
 
   test("a link opens the album elsewhere until it is revoked", async () => {
@@ -198,6 +203,9 @@ describe("browsing", () => {
     await guest.goto(await page.getByLabel("The link, shown only this once").inputValue());
     await guest.locator(".tile").first().waitFor();
     assert.equal(await guest.getByRole("button", { name: "Select" }).count(), 0);
+    await guest.locator(".tile").getByRole("link", { name: "IMG_20240701_120000.mov" }).click();
+    await guest.locator("video[src$=playback]").waitFor(SLOW);
+    assert.equal(await guest.getByRole("link", { name: "Download" }).count(), 0);
     await guest.goto("about:blank");
     await button("Revoke").click();
     await button("Revoke for good").click();

@@ -149,4 +149,19 @@ describe("people", () => {
     await page.getByText("Undone.").waitFor();
     assert.deepEqual(await whoIsSeen(), new Set([null]));
   });
+
+  test("a merge with a hidden person asks whether the result is hidden, and proposes that", async () => {
+    const { faces, person } = await faceIn(day(1));
+    const { id } = await callApi(`${albumPath()}/people`, { faces });
+    const data = { hidden: true };
+    await page.request.patch(`${stack.origin}${albumPath()}/people/${id}`, { data, headers: { "X-Mekiki-Page": "1" } });
+    await page.goto(`${stack.origin}/#/${page.url().split("#/")[1]?.split("/")[0]}/people/${id}`);
+    await button("Merge…").click();
+    await button("Hana").click();
+    assert.equal(await page.getByLabel("Hide the merged person too").isChecked(), true);
+    await expectToFitPhone(page, "merge-hidden");
+    await button("Merge").click();
+    await page.getByText("Merged, and hidden.").waitFor();
+    assert.equal((await callApi(`${albumPath()}/people/${person}`)).hidden, true);
+  });
 });

@@ -144,8 +144,14 @@ impl Load {
         self.store.job_facts(job).await.unwrap();
         let Some(results) = self.store.results(job, pipeline).await.unwrap() else { return };
         let (info, analysis) = results.outputs.combine(None).unwrap();
-        let publication =
-            Publication { pipeline, results: &results, info: &info, analysis: &analysis, labels: Vec::new() };
+        let publication = Publication {
+            pipeline,
+            results: &results,
+            info: &info,
+            analysis: &analysis,
+            labels: Vec::new(),
+            decode_thumbnail: |_| None,
+        };
         self.store.publish(job, publication).await.unwrap();
     }
 

@@ -43,6 +43,9 @@ enum Action {
         name: Option<String>,
         #[arg(long, default_value = "read", value_parser = variant::<Access>, value_name = "read|write")]
         access: Access,
+        /// Give a read key the originals, with their GPS tags, and exact positions
+        #[arg(long)]
+        originals: bool,
     },
     /// Give a key another name
     Rename { id: KeyId, name: String },
@@ -60,8 +63,9 @@ impl Keys {
             let keys = format!("/v1/albums/{}/keys", client.album(&self.album).await?.id);
             match self.action.unwrap_or(Action::List) {
                 Action::List => client.get::<Vec<AlbumKey>>(&keys, &[]).await?.iter().try_for_each(print)?,
-                Action::Create { name, access } => {
-                    let request = client.request(Method::POST, &keys).json(&CreateKey { access, name });
+                Action::Create { name, access, originals } => {
+                    let request =
+                        client.request(Method::POST, &keys).json(&CreateKey { access, originals, name });
                     let created: CreatedKey = client.send_once(request).await?;
                     if self.json {
                         print_json_line(&created)?;
@@ -87,5 +91,8 @@ impl Keys {
 
 fn describe(key: &AlbumKey) -> String {
     let (access, name) = (variant_name(key.access), printable(key.name.as_deref().unwrap_or_default()));
-    format!("{}  {access:<5}  {}  {name}", key.id, key.created_at.strftime("%F")).trim_end().to_owned()
+    let gets = if key.originals { "originals" } else { "previews" };
+    format!("{}  {access:<5}  {gets:<9}  {}  {name}", key.id, key.created_at.strftime("%F"))
+        .trim_end()
+        .to_owned()
 }

@@ -21,6 +21,7 @@ use tokio_util::sync::CancellationToken;
 use self::evaluate::Evaluate;
 use super::{AlbumName, Operator};
 use crate::client::Client;
+use crate::pipeline_file::PipelineFile;
 use crate::session::ServerSettings;
 use crate::settings::Folders;
 use crate::stack::Parts;
@@ -252,8 +253,10 @@ async fn keys(client: &Client, revoke: Option<KeyId>) -> anyhow::Result<()> {
 
 async fn add(client: &Client, file: &Path, by: &str) -> anyhow::Result<()> {
     let registered: Vec<Pipeline> = client.get("/v1/pipelines", &[]).await?;
-    let (pipeline, own_files) = pipeline_file::read(file, &registered)
-        .map_err(|error| WrongCall(format!("{}: {error:#}", file.display())))?;
+    let Rollout { stable, .. } = client.get("/v1/rollout", &[]).await?;
+    let PipelineFile { pipeline, base, differences, own_files } =
+        pipeline_file::read(file, &registered, &stable)
+            .map_err(|error| WrongCall(format!("{}: {error:#}", file.display())))?;
     for (sha256, path) in own_files {
         let put =
             || Ok(client.request(Method::PUT, &format!("/v1/models/{sha256}")).body(std::fs::read(&path)?));
@@ -262,7 +265,9 @@ async fn add(client: &Client, file: &Path, by: &str) -> anyhow::Result<()> {
     let register = || Ok(client.request(Method::POST, "/v1/pipelines").query(&[("by", by)]).json(&pipeline));
     let _: Pipeline =
         client.send(register).await.with_context(|| format!("{} was not registered", pipeline.name))?;
-    Ok(writeln!(io::stdout(), "Registered {}.", pipeline.name)?)
+    let how = if differences.is_empty() { "and changes nothing." } else { "and changes:" };
+    writeln!(io::stdout(), "Registered {}.\nIt builds on {base}, {how}", pipeline.name)?;
+    Ok(differences.iter().try_for_each(|line| writeln!(io::stdout(), "  {}", printable(line)))?)
 }
 
 fn print_entry(entry: LogEntry) -> anyhow::Result<()> {

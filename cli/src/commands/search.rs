@@ -5,7 +5,6 @@ use std::process::ExitCode;
 
 use clap::Args;
 use mekiki_api::search::SearchQuery;
-use mekiki_domain::ids::MediumId;
 use mekiki_domain::media_info::Kind;
 use mekiki_domain::period::{NotAPeriod, Period};
 use mekiki_domain::pipeline::DEFAULT_PIPELINE;
@@ -62,9 +61,12 @@ pub struct Search {
     /// Only hidden media, which are otherwise left out
     #[arg(long)]
     hidden: bool,
+    /// Only media whose files are gone from their folders, which are otherwise left out
+    #[arg(long)]
+    missing: bool,
     /// Like this medium, the most alike first
     #[arg(long, value_name = "ID")]
-    like: Option<MediumId>,
+    like: Option<String>,
     /// The most to print [default: all]
     #[arg(long)]
     limit: Option<usize>,
@@ -129,7 +131,8 @@ impl Search {
             best: self.best,
             favorite: self.favorite,
             hidden: self.hidden,
-            like: self.like,
+            missing: self.missing,
+            like: self.like.clone(),
             ..Default::default()
         })
     }

@@ -1,4 +1,4 @@
-//! Finding a medium's sidecars, which hold the time and the place that the family has given it elsewhere.
+//! Finding a medium's sidecars, which hold what the family has said of it elsewhere.
 
 use std::collections::HashMap;
 use std::fs;
@@ -14,6 +14,13 @@ const LARGEST_SIDECAR: u64 = 16 << 20;
 
 /// A folder's sidecars, by their names as [`comparable`] gives them.
 type Listing = HashMap<String, PathBuf>;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Sidecar {
+    pub known: Known,
+    /// The family has thrown it away in Google Photos.
+    pub trashed: bool,
+}
 
 #[derive(Default)]
 pub(super) struct Sidecars {
@@ -31,9 +38,9 @@ impl Sidecars {
     }
 
     /// XMP comes first, since a photo manager writes it after any download.
-    pub fn known_of(&mut self, file: &Path) -> Known {
+    pub fn of(&mut self, file: &Path) -> Sidecar {
         let (Some(folder), Some(file_name)) = (file.parent(), file.file_name()) else {
-            return Known::default();
+            return Sidecar::default();
         };
         let name = comparable(&file_name.to_string_lossy());
         let stem = name.rsplit_once('.').map_or(name.as_str(), |(stem, _)| stem);
@@ -46,8 +53,13 @@ impl Sidecars {
         let elsewhere = parts.into_iter().flatten().filter(|part| !part.join(file_name).exists());
         let json =
             [folder.to_owned()].into_iter().chain(elsewhere).find_map(|folder| self.read(&folder, &names));
-        let json = json.map(|bytes| takeout::read_sidecar(&bytes)).unwrap_or_default();
-        Known { time: xmp.time.or(json.time), location: xmp.location.or(json.location) }
+        let Sidecar { known: json, trashed } =
+            json.map(|bytes| takeout::read_sidecar(&bytes)).unwrap_or_default();
+        let (time, location) = (xmp.time.or(json.time), xmp.location.or(json.location));
+        Sidecar {
+            known: Known { time, location, orientation: xmp.orientation, hidden: json.hidden },
+            trashed,
+        }
     }
 
     /// The first of `names` that the folder has.
@@ -90,7 +102,7 @@ mod tests {
             fs::write(&path, text).unwrap();
             sidecars.note_folder(path.parent().unwrap());
         }
-        sidecars.known_of(&root.path().join(files[0].0))
+        sidecars.of(&root.path().join(files[0].0)).known
     }
 
     #[test]
@@ -117,7 +129,8 @@ mod tests {
             ("a.jpg", "a.png.json", false),
         ] {
             let time = "2023-05-03T05:52:07Z".parse().ok();
-            let expected = found.then_some(Known { time, location: Location::new(34.5, 135.5) });
+            let expected =
+                found.then_some(Known { time, location: Location::new(34.5, 135.5), ..Known::default() });
             assert_eq!(known(&[(file, ""), (sidecar, JSON)]).if_any(), expected, "{file} with {sidecar}");
         }
         let two_exports =
@@ -135,7 +148,11 @@ mod tests {
         };
         let dated = xmp(r#"exif:DateTimeOriginal="1988-07""#);
         for name in ["a.xmp", "a.JPG.xmp"] {
-            let expected = Known { time: "1988-07".parse().ok(), location: Location::new(34.5, 135.5) };
+            let expected = Known {
+                time: "1988-07".parse().ok(),
+                location: Location::new(34.5, 135.5),
+                ..Known::default()
+            };
             assert_eq!(known(&[("a.jpg", ""), (name, &dated), ("a.json", JSON)]), expected);
         }
         for text in [&xmp(r#"xmp:CreateDate="2025-07-02T09:30:00""#), &dated[..60], ""] {

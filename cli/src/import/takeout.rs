@@ -10,7 +10,7 @@ use mekiki_domain::circumstances::Known;
 use mekiki_domain::media_info::Location;
 use serde_json::Value;
 
-use super::sidecars::comparable;
+use super::sidecars::{Sidecar, comparable};
 
 const SUFFIX: &str = ".supplemental-metadata";
 /// Takeout cuts a sidecar's name to this many characters or bytes, before `.json` and any copy number.
@@ -72,15 +72,18 @@ fn beginnings(text: &str) -> impl Iterator<Item = &str> {
     (1..=text.len()).rev().filter_map(|length| text.get(..length))
 }
 
-pub(super) fn read_sidecar(bytes: &[u8]) -> Known {
+pub(super) fn read_sidecar(bytes: &[u8]) -> Sidecar {
     let json: Value = serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
         .unwrap_or_default();
     let seconds = &json["photoTakenTime"]["timestamp"];
     let seconds = seconds.as_i64().or_else(|| seconds.as_str()?.parse().ok());
     let time = seconds.and_then(|seconds| Timestamp::from_second(seconds).ok()).map(Moment::Utc);
     let position = |name| Location::new(json[name]["latitude"].as_f64()?, json[name]["longitude"].as_f64()?);
-    Known {
+    let known = Known {
         time: time.filter(|time| time.is_plausible()),
         location: position("geoData").or_else(|| position("geoDataExif")),
-    }
+        orientation: None,
+        hidden: json["inLockedFolder"] == true || json["archived"] == true,
+    };
+    Sidecar { known, trashed: json["trashed"] == true }
 }

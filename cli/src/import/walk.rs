@@ -1,6 +1,6 @@
 //! Finding the media files under the paths that a user gave.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, Metadata};
 use std::io::Read;
 use std::os::unix::fs::MetadataExt;
@@ -11,9 +11,10 @@ use mekiki_domain::circumstances::Known;
 use mekiki_domain::ids::sha256_hex;
 use mekiki_domain::upload::{Place, fingerprint};
 use mekiki_store::objects::modification_time;
+use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
-use super::sidecars::Sidecars;
+use super::sidecars::{Sidecars, comparable};
 use super::takeout;
 use crate::data_folder::DataFolder;
 
@@ -47,6 +48,9 @@ const SNIFFED_BYTES: u64 = 1024;
 #[derive(Default)]
 pub struct Found {
     pub(super) files: Vec<FoundFile>,
+    pub(super) trashed: Vec<FoundFile>,
+    /// Absolute. All files that were found in a folder lie below one of these.
+    pub(super) folders: Vec<String>,
     pub(super) passed: Passed,
 }
 
@@ -56,6 +60,7 @@ impl Found {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct FoundFile {
     pub given: PathBuf,
     pub absolute: PathBuf,
@@ -79,6 +84,16 @@ impl FoundFile {
     /// The path to register, unless the bytes have to be sent: JSON cannot carry every file name.
     pub fn reference(&self, copy: bool) -> Option<&str> {
         self.absolute.to_str().filter(|_| !copy)
+    }
+
+    /// Whether it has the bytes of one of these, which are by size. It is read only if its size fits.
+    pub fn is_among(&self, digests: &HashMap<u64, HashSet<String>>) -> bool {
+        let digest = || {
+            let mut digest = Sha256::new();
+            std::io::copy(&mut fs::File::open(&self.absolute).ok()?, &mut digest).ok()?;
+            Some(format!("{:x}", digest.finalize()))
+        };
+        digests.get(&self.size).is_some_and(|digests| digest().is_some_and(|own| digests.contains(&own)))
     }
 
     /// A copy's differs from a reference's, so that `--copy` does copy what was only referenced before.
@@ -114,8 +129,14 @@ pub(super) fn find(paths: &[PathBuf], data_folder: &Path) -> Found {
         while let Some(entry) = entries.next() {
             match entry.and_then(|entry| Ok((entry.metadata()?, entry))) {
                 Ok((metadata, entry)) => {
-                    if !walk.visit(entry.path(), &metadata, entry.depth() == 0) && metadata.is_dir() {
+                    let enters = walk.visit(entry.path(), &metadata, entry.depth() == 0);
+                    if !enters && metadata.is_dir() {
                         entries.skip_current_dir();
+                    } else if enters && (entry.depth() == 0 || entry.path_is_symlink()) {
+                        let absolute = fs::canonicalize(entry.path()).ok();
+                        walk.found
+                            .folders
+                            .extend(absolute.and_then(|path| path.into_os_string().into_string().ok()));
                     }
                 }
                 Err(error) if error.loop_ancestor().is_some() => {}
@@ -123,13 +144,32 @@ pub(super) fn find(paths: &[PathBuf], data_folder: &Path) -> Found {
             }
         }
     }
-    for file in &mut walk.found.files {
-        file.known = walk.sidecars.known_of(&file.given);
-    }
+    walk.read_sidecars();
     walk.found
 }
 
 impl Walk {
+    /// Takeout gives a Live Photo's clip no sidecar, so that goes wherever the photo of its name went.
+    fn read_sidecars(&mut self) {
+        let files = std::mem::take(&mut self.found.files);
+        let sidecars = Vec::from_iter(files.iter().map(|file| self.sidecars.of(&file.given)));
+        let stem = |path: &Path| comparable(&path.with_extension("").to_string_lossy());
+        let put_away =
+            files.iter().zip(&sidecars).filter(|(_, sidecar)| sidecar.trashed || sidecar.known.hidden);
+        let put_away =
+            HashMap::<_, _>::from_iter(put_away.map(|(file, sidecar)| (stem(&file.given), *sidecar)));
+        for (mut file, mut sidecar) in files.into_iter().zip(sidecars) {
+            // A Pixel phone's `a.MP.jpg` has the clip `a.MP`.
+            let names = [stem(&file.given), comparable(&file.given.to_string_lossy())];
+            let photo = names.iter().find_map(|name| put_away.get(name));
+            if let Some(photo) = photo.filter(|_| sidecar.known.if_any().is_none() && !sidecar.trashed) {
+                (sidecar.trashed, sidecar.known.hidden) = (photo.trashed, photo.known.hidden);
+            }
+            file.known = sidecar.known;
+            if sidecar.trashed { &mut self.found.trashed } else { &mut self.found.files }.push(file);
+        }
+    }
+
     /// Whether to take the entry. One that the user named is taken even where a walk would doubt it.
     fn visit(&mut self, path: &Path, metadata: &Metadata, named: bool) -> bool {
         let lower =
@@ -218,7 +258,7 @@ mod tests {
         symlink(root.path().join("2024"), root.path().join("again")).unwrap();
         symlink(root.path().join("nowhere"), root.path().join("dangling.jpg")).unwrap();
 
-        let Found { files, passed } = find(&[root.path().to_owned()], data.path());
+        let Found { files, passed, .. } = find(&[root.path().to_owned()], data.path());
 
         let names: Vec<_> = files.iter().map(|file| file.given.strip_prefix(root.path()).unwrap()).collect();
         assert_eq!(

@@ -90,8 +90,10 @@ async fn keys_reach_their_own_album_and_nothing_else() {
 }
 
 async fn every_route_keeps_albums_apart(admin: &Caller, ours: &Family, theirs: &Family) {
-    let (writer, reader) =
-        (admin.with_new_key(&ours.album, "write").await, admin.with_new_key(&ours.album, "read").await);
+    let (writer, reader) = (
+        admin.with_new_key(&ours.album, "write").await,
+        admin.with_key(&ours.album, json!({"access": "read", "originals": true})).await,
+    );
     let step_key = admin.post("/v1/step-keys", json!({"queue": "any"})).await.expect(201);
     let worker = Caller::new(&admin.base, step_key["secret"].as_str().unwrap());
     let stranger = Caller::new(&admin.base, "mk_not_a_key");

@@ -3,16 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::embedded::{Home, default_album};
-use crate::harness::media::{clip, filtered, marked, sample, two_people};
+use crate::harness::media::{clip, dated, filtered, marked, sample, two_people, xmp};
 use crate::harness::{Album, Caller};
-
-fn xmp(time: &str) -> Vec<u8> {
-    format!(
-        r#"<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><rdf:Description
-           xmlns:exif="http://ns.adobe.com/exif/1.0/" exif:DateTimeOriginal="{time}"/></rdf:RDF>"#
-    )
-    .into_bytes()
-}
 
 async fn analyze(home: &Home, path: &str) -> Vec<Value> {
     home.run(&["analyze", path, "--timezone", "Asia/Tokyo", "--json"]).await.records
@@ -38,7 +30,7 @@ async fn sidecars_date_and_place_a_photo_and_a_clip_joins_only_its_own() {
     let photo = "IMG_20240501_120000";
     home.save(&format!("scans/{photo}.jpg"), &sample("coffee"));
     for time in ["1988-07-13T16:40:23", "1989-07-13T16:40:23", "1988-07-13T16:40:23"] {
-        home.save(&format!("scans/{photo}.xmp"), &xmp(time));
+        home.save(&format!("scans/{photo}.xmp"), &xmp(&format!(r#"exif:DateTimeOriginal="{time}""#)));
         assert_eq!(analyze(&home, "scans").await[0]["captured"]["local"], time);
     }
     home.save(&format!("scans/{photo}.xmp"), b"");
@@ -70,7 +62,8 @@ async fn sidecars_date_and_place_a_photo_and_a_clip_joins_only_its_own() {
 async fn a_file_that_is_edited_in_place_replaces_its_medium() {
     let home = Home::new();
     let (_up, admin) = home.up(&[]).await;
-    home.save("Pictures/a.jpg", &two_people());
+    let taken = "2024-05-03T14:52:07";
+    home.save("Pictures/a.jpg", &dated(&two_people(), taken));
     let before = analyze(&home, "Pictures").await.remove(0);
     let album = default_album(&admin).await;
     let medium = format!("{album}/media/{}", before["id"].as_str().unwrap());
@@ -94,7 +87,7 @@ async fn a_file_that_is_edited_in_place_replaces_its_medium() {
     );
 
     // Cropped to the one on the right, whose face moves.
-    let edited = filtered("grace-hopper", "scale=-2:512,eq=brightness=0.05");
+    let edited = dated(&filtered("grace-hopper", "scale=-2:512,eq=brightness=0.05"), taken);
     home.save("Pictures/a.jpg", &edited);
     let after = analyze(&home, "Pictures").await.remove(0);
     assert_eq!(admin.all(&format!("{album}/media")).await.len(), 1);
@@ -110,7 +103,7 @@ async fn a_file_that_is_edited_in_place_replaces_its_medium() {
         admin.settled(&Caller::medium_of(&album, &accepted)).await;
     }
     for (name, bytes) in
-        [("b", sample("coffee")), ("c", sample("coffee")), ("b", marked(&sample("coffee"), 1))]
+        [("b", sample("coffee")), ("c", sample("coffee")), ("b", filtered("coffee", "eq=brightness=0.05"))]
     {
         home.save(&format!("copies/{name}.jpg"), &bytes);
         analyze(&home, "copies").await;

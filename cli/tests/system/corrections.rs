@@ -34,6 +34,15 @@ async fn a_correction_outranks_the_file_mends_ages_and_bursts_and_outlives_analy
     let expected =
         json!({"local": "2024-05-01T12:00:01", "offset": "+09:00", "source": "user", "precision": "second"});
     assert_eq!((&shifted[0]["captured"], &shifted[0]["burst"]["size"]), (&expected, &json!(2)));
+    // A repeat changes nothing, unless it has another id.
+    for (hours, request_id, time) in
+        [(9, None, "12"), (9, Some("a"), "21"), (9, Some("a"), "21"), (-9, None, "12")]
+    {
+        let again =
+            correct(admin, &album, &[&second], json!({"shift_hours": hours, "request_id": request_id}), 200)
+                .await;
+        assert_eq!(again[0]["captured"]["local"], format!("2024-05-01T{time}:00:01"));
+    }
     let dated =
         correct(admin, &album, &[&second], json!({"time": "2022-06-01", "place": "Kyoto, Japan"}), 200).await;
     assert_eq!(

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::harness::media::{filtered, marked, numbered_pictures, sample};
+use crate::harness::media::{filtered, numbered_pictures, sample};
 use crate::harness::{Album, Answer, Caller, Deployment, eventually, http, id_of};
 
 /// They change nothing that a reader of an album sees.
@@ -82,6 +82,8 @@ async fn each_writing_route_announces_what_it_changes() {
 
     // Only the embedded stack takes it. It goes the same way as `objects` from there on.
     listener.tried.insert("POST files".into());
+    // So it is with this one, whose events the tests of missing files check.
+    listener.tried.insert("POST folder-checks".into());
     let mut documented = BTreeSet::new();
     for (template, methods) in admin.get("/openapi.json").await.expect(200)["paths"].as_object().unwrap() {
         if let Some(route) = template.strip_prefix("/v1/albums/{album}") {
@@ -124,11 +126,16 @@ async fn uploads_and_marks(listener: &mut Listener<'_>, deployment: &Deployment)
     listener.call("POST marks", &[], json!({"media": [medium], "favorite": false}), "marked").await;
     listener.call("DELETE media/{medium}", &[&medium], json!({}), "deleted").await;
 
+    let (photo, motion) = crate::harness::media::live_photo("rocket", "pair");
+    let live = text(&listener.call("POST uploads", &[], Body::Bytes(photo), "published").await["medium_id"]);
+    listener.call("POST uploads", &[], Body::Bytes(motion), "republished").await;
+    listener.call("POST media/{medium}/part", &[&live], json!({}), "published").await;
+
     let broken =
         text(&listener.call("POST uploads", &[], Body::Bytes(b"text".into()), "rejected").await["medium_id"]);
     listener.call("POST media/{medium}/retry", &[&broken], json!({}), "rejected").await;
     listener.call("POST deletions", &[], json!({"media": [broken]}), "deleted").await;
-    deployment.s3.objects("library", "x").await.put("a.jpg", marked(&cat, 1).into()).await.unwrap();
+    deployment.s3.objects("library", "x").await.put("a.jpg", sample("coffee").into()).await.unwrap();
     listener.call("POST objects", &[], json!({"bucket": "library", "key": "x/a.jpg"}), "published").await;
     let presigned =
         admin.post(&format!("{album}/presigned-uploads"), json!({"size": cat.len()})).await.expect(201);

@@ -193,3 +193,29 @@ async fn failures_and_events_have_the_ids_even_after_a_deletion(deployment: &Dep
         admin.all("/v1/changes").await.into_iter().rfind(|event| event["type"] == "album_deleted").unwrap();
     assert_eq!(last["album_external_id"], "family/1");
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_body_and_a_query_name_media_by_external_ids_too() {
+    let deployment = Deployment::start(&[]).await;
+    let (admin, album) = (&deployment.admin, deployment.admin.new_album().await);
+    for name in ["cat", "rocket"] {
+        admin.send(&album, &[("external_id", name)], &sample(name)).await.expect(202);
+        admin.settled(&format!("{album}/media/ext:{name}")).await;
+    }
+    assert_eq!(admin.all(&format!("{album}/search?like=ext:cat")).await[0]["external_id"], "rocket");
+    admin.get(&format!("{album}/search?like=ext:dog")).await.expect(404);
+    let cat = format!("{album}/media/ext:cat");
+    for (route, mut call, status) in [
+        ("marks", json!({"favorite": true}), 204),
+        ("corrections", json!({"time": "1984"}), 200),
+        ("deletions", json!({}), 204),
+    ] {
+        let before = admin.get(&cat).await.bytes;
+        for (other, status) in [("ext:dog", 404), ("rocket", 400), ("ext:rocket", status)] {
+            assert_eq!(admin.get(&cat).await.bytes, before, "all of them, or none");
+            call["media"] = json!(["ext:cat", other]);
+            admin.post(&format!("{album}/{route}"), call.clone()).await.expect(status);
+        }
+        assert_ne!(admin.get(&cat).await.bytes, before, "{route}");
+    }
+}

@@ -117,8 +117,17 @@ async fn a_new_key_opens_every_bucket_and_the_old_one_none() {
         command.env("AWS_ACCESS_KEY_ID", format!("GK{}", "f".repeat(24)));
         command
     };
+    assert!(succeeds(container.bucket("library")).await);
+    container.objects("library").await.put("a.jpg", pattern(9)).await.unwrap();
+    let old = container.objects("mekiki").await;
+    let (place, _) = old.s3().unwrap().describe("library", "mekiki/a.jpg").await.unwrap();
     assert!(succeeds(with_another_key("library")).await);
-    assert!(container.objects("mekiki").await.ping().await.is_err());
+    assert!(old.ping().await.is_err());
+    // Garage says of a wrong key what S3 says of one object.
+    assert!(old.read(&place, None).await.is_err_and(|error| error.is_outage()));
+    assert!(
+        old.s3().unwrap().describe("library", "mekiki/a.jpg").await.is_err_and(|error| error.is_outage())
+    );
 
     garage.kill().await;
     garage.spawn().await.unwrap();

@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::media::{filtered, live_photo, sample};
+use crate::harness::media::{filtered, live_photo, numbered_pictures, sample};
 use crate::harness::{Album, Caller, Deployment, id_of};
+use crate::rollouts::{succeeds, until_pipelines_exist};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_read_key_finds_no_trace_of_what_is_hidden() {
@@ -115,4 +116,82 @@ async fn a_read_key_finds_no_trace_of_what_is_hidden() {
     let writer = admin.with_new_key(&album.path, "write").await;
     assert_eq!(writer.get(&album.person(&child)).await.expect(200)["media_count"], 2);
     assert!(writer.get(&format!("{hidden}/original")).await.bytes == photo);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_merged_person_is_hidden_if_either_was_unless_the_request_says_otherwise() {
+    let deployment = Deployment::start(&[]).await;
+    let (admin, album) = (&deployment.admin, Album::new(&deployment.admin).await);
+    let reader = admin.with_new_key(&album.path, "read").await;
+    for (day, (hidden_one, asked, is_hidden)) in (10..).zip([
+        (0, None, true),
+        (1, None, true),
+        (1, Some(false), false),
+        (2, Some(true), true),
+        (2, None, false),
+    ]) {
+        let (mut people, mut media) = (Vec::new(), Vec::new());
+        for (index, name) in ["astronaut", "grace-hopper"].into_iter().enumerate() {
+            media.push(album.add(name, &format!("202405{day}")).await);
+            let face = json!({"faces": [{"medium_id": id_of(&media[index]), "face": 0}]});
+            people.push(admin.post(&format!("{}/people", album.path), face).await.expect(201)["id"].take());
+            admin
+                .patch(&album.person(&people[index]), json!({"name": name, "hidden": index == hidden_one}))
+                .await
+                .expect(200);
+        }
+        let (kept, call) = (album.person(&people[0]), json!({"from": people[1], "hidden": asked}));
+        assert_eq!(
+            admin.post(&format!("{kept}/merge"), call).await.expect(200)["hidden"],
+            is_hidden,
+            "{day}"
+        );
+        reader.get(&kept).await.expect(if is_hidden { 404 } else { 200 });
+        for medium in media {
+            assert_eq!(
+                reader.get(&medium).await.expect(200)["faces"][0]["person"].is_null(),
+                is_hidden,
+                "{day}"
+            );
+        }
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_copy_of_a_hidden_photo_stays_out_of_keepsakes_whatever_the_scene_model() {
+    let deployment = Deployment::start(&[]).await;
+    let (admin, album) = (&deployment.admin, Album::new(&deployment.admin).await);
+    until_pipelines_exist(&deployment).await;
+    let add = async |day: usize, pipeline: &str, jpeg: &[u8]| {
+        let name = format!("IMG_202404{day:02}_120000.jpg");
+        let accepted = admin.send(&album.path, &[("name", &name), ("pipeline", pipeline)], jpeg).await;
+        let medium = Caller::medium_of(&album.path, &accepted);
+        admin.settled(&medium).await;
+        medium
+    };
+    for (day, jpeg) in (1..).zip(&numbered_pictures(16)[5..]) {
+        add(day, "lite-2", jpeg).await;
+    }
+    let keepsakes = format!("{}/keepsakes", album.path);
+    let has = async |medium: &str| {
+        admin.patch(medium, json!({"favorite": true})).await.expect(200);
+        let movie = admin.post(&keepsakes, json!({"kind": "movie", "period": "2024-04"})).await.expect(202);
+        movie["items"].to_string().contains(id_of(medium))
+    };
+    for (day, name, [own, other]) in
+        [(20, "coffee", ["standard-2", "lite-2"]), (22, "rocket", ["lite-2", "standard-2"])]
+    {
+        let original = add(day, own, &filtered(name, "hflip")).await;
+        assert!(has(&original).await);
+        admin.patch(&original, json!({"hidden": true})).await.expect(200);
+        assert!(!has(&add(day + 1, other, &filtered(name, "hflip,scale=iw/2:-1")).await).await, "{name}");
+    }
+
+    // Only the same model finds a crop, so the movie has this one until a backfill publishes it again.
+    let original = add(25, "lite-2", &filtered("cat", "hflip")).await;
+    admin.patch(&original, json!({"hidden": true})).await.expect(200);
+    let crop = add(26, "standard-2", &filtered("cat", "hflip,crop=iw*0.9:ih*0.9:0:0,scale=iw/2:-1")).await;
+    assert!(has(&crop).await);
+    succeeds(&deployment, "backfill --pipeline lite-2 --wait").await;
+    assert!(!json!(admin.all(&keepsakes).await).to_string().contains(id_of(&crop)));
 }

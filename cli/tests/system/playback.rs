@@ -3,7 +3,7 @@
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::harness::media::{live_photo, video};
+use crate::harness::media::{from_a_phone, live_photo, sample, video};
 use crate::harness::{Album, Answer, Caller, Deployment, eventually, id_of};
 
 const HEVC: &str = "-vf scale=320:180,setsar=1 -c:v libx265 -x265-params log-level=none:pools=1 -pix_fmt yuv420p10le -tag:v hvc1 \
@@ -32,7 +32,7 @@ fn probe(mp4: &[u8]) -> Value {
 async fn a_video_is_served_as_h264_in_mp4_and_its_copy_goes_with_it() {
     let deployment = Deployment::start(&[]).await;
     let (admin, album) = (&deployment.admin, Album::new(&deployment.admin).await);
-    let reader = admin.with_new_key(&album.path, "read").await;
+    let reader = admin.with_key(&album.path, json!({"access": "read", "originals": true})).await;
     let copies = async || {
         Vec::from_iter(
             deployment.keys_under("albums/").await.into_iter().filter(|key| key.ends_with("playback.mp4")),
@@ -80,4 +80,39 @@ async fn a_video_is_served_as_h264_in_mp4_and_its_copy_goes_with_it() {
     let media = Vec::from_iter(media.iter().map(|medium| id_of(medium)));
     admin.post(&format!("{}/deletions", album.path), json!({"media": media})).await.expect(204);
     eventually("the copies to go", async || copies().await.is_empty().then_some(())).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_new_read_key_learns_the_town_and_no_position() {
+    let deployment = Deployment::start(&[]).await;
+    let (admin, album) = (&deployment.admin, Album::new(&deployment.admin).await);
+    let tagged = video("rocket", "-s 320x180 -pix_fmt yuv420p -metadata location=+35.0123+135.7654/", "mp4");
+    let media = [
+        album.add_bytes("a.mp4", &tagged).await,
+        album.add_bytes("b.jpg", &from_a_phone(&sample("cat"))).await,
+    ];
+    let reader = admin.with_new_key(&album.path, "read").await;
+    let trusted = Caller::new(
+        &admin.base,
+        deployment.run(&["key", "create", "--originals", "--album", id_of(&album.path)]).await.trim(),
+    );
+    for medium in &media {
+        let (seen, whole) = (reader.get(medium).await.expect(200), trusted.get(medium).await.expect(200));
+        assert!(
+            seen["place"]["country"] == "Japan"
+                && seen["location"].is_null()
+                && whole["location"].is_object()
+        );
+        for file in ["original", "motion"] {
+            reader.get(&format!("{medium}/{file}")).await.expect(403);
+        }
+        assert_eq!(trusted.get(&format!("{medium}/original")).await.status, 200);
+    }
+    for list in ["media", "search", "changes?records=true"] {
+        let all = json!(reader.all(&format!("{}/{list}", album.path)).await).to_string();
+        assert!(all.contains("Japan") && !all.contains("\"lat\""), "{list}");
+    }
+    let has_position = |mp4: &[u8]| probe(mp4).to_string().contains("135.76");
+    assert!(has_position(&tagged) && !has_position(&played(&reader, &media[0]).await.bytes));
+    assert!(played(&trusted, &media[0]).await.bytes == tagged);
 }

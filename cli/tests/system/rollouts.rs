@@ -36,6 +36,20 @@ pub async fn add_pipeline(deployment: &Deployment, toml: &str) -> (i32, String) 
     run(deployment, "pipeline add pipeline.toml").await
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn a_file_without_a_base_builds_on_the_stable_pipeline() {
+    let deployment = Deployment::start(&[("MEKIKI_FIRST_PIPELINE", "standard-2")]).await;
+    until_pipelines_exist(&deployment).await;
+    let (code, printed) =
+        add_pipeline(&deployment, "name = 'mine'\npose = false\n[faces]\nmax_faces = 3").await;
+    let expected = "It builds on standard-2, and changes:\n  faces.max_faces: 3 in place of ";
+    assert!(code == 0 && printed.contains(expected) && printed.contains("\n  pose: removed\n"), "{printed}");
+    assert_eq!(printed.matches("\n  ").count(), 2, "{printed}");
+    let all = deployment.admin.get("/v1/pipelines").await.expect(200);
+    let scene = |name: &str| &all.as_array().unwrap().iter().find(|it| it["name"] == name).unwrap()["scene"];
+    assert_eq!(scene("mine"), scene("standard-2"));
+}
+
 pub async fn pipelines_of(deployment: &Deployment, album: &Album<'_>) -> Vec<String> {
     let records = deployment.admin.all(&format!("{}/media", album.path)).await;
     Vec::from_iter(BTreeSet::from_iter(

@@ -58,7 +58,7 @@ fn plain(colour: &str) -> Vec<u8> {
 async fn promote(deployment: &Deployment, toml: &str) {
     let (status, printed) = add_pipeline(deployment, toml).await;
     assert_eq!(status, 0, "{printed}");
-    let name = printed.trim().strip_prefix("Registered ").unwrap().trim_end_matches('.');
+    let name = printed.lines().next().unwrap().strip_prefix("Registered ").unwrap().trim_end_matches('.');
     succeeds(deployment, &format!("pipeline promote {name}")).await;
 }
 

@@ -1,6 +1,7 @@
 //! Traces as a collector gets them over OTLP, and the logs beside them.
 
 use std::future::IntoFuture;
+use std::io::Read;
 use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
@@ -24,7 +25,9 @@ async fn collector() -> (String, Arc<Mutex<Vec<Span>>>) {
     let spans = Arc::new(Mutex::new(Vec::new()));
     let kept = spans.clone();
     let receive = async move |body: Bytes| {
-        let resources = ExportTraceServiceRequest::decode(body).unwrap().resource_spans;
+        let mut unpacked = Vec::new();
+        flate2::read::GzDecoder::new(&body[..]).read_to_end(&mut unpacked).unwrap();
+        let resources = ExportTraceServiceRequest::decode(&unpacked[..]).unwrap().resource_spans;
         kept.lock()
             .unwrap()
             .extend(resources.into_iter().flat_map(|it| it.scope_spans).flat_map(|it| it.spans));
@@ -54,6 +57,8 @@ async fn one_trace_leads_from_the_caller_to_each_step_and_holds_nothing_private(
     let (address, spans) = collector().await;
     let settings = [
         ("OTEL_EXPORTER_OTLP_ENDPOINT", address.as_str()),
+        ("OTEL_EXPORTER_OTLP_COMPRESSION", "gzip"),
+        ("OTEL_EXPORTER_OTLP_TRACES_COMPRESSION", ""),
         ("OTEL_BSP_SCHEDULE_DELAY", "200"),
         ("NO_PROXY", "127.0.0.1"),
         ("MEKIKI_LOG_FORMAT", "json"),

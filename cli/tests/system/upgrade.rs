@@ -1,16 +1,20 @@
-//! What release 0.1.0 stored opens whole. `tests/releases/record` made the fixture.
+//! What earlier releases stored opens whole. `tests/releases/record` made the fixtures.
 
 use std::path::Path;
 
 use mekiki_domain::ids::sha256_hex;
+use mekiki_domain::upload::{Place, fingerprint};
 use mekiki_servers::Postgres;
 use mekiki_steps::Kinds;
 use serde_json::{Value, json};
+use sqlx::types::Json;
 use tokio::process::Command;
 
 use crate::embedded::Home;
 use crate::harness::manual::follow;
+use crate::harness::media::{filtered, marked, sample};
 use crate::harness::{Caller, built_in, eventually};
+use crate::identity::Desk;
 
 /// Two exports of the subject detector are in use, and a worker loads only the one that was registered.
 const RECORDED_DETECTOR: &str = "695e750a5d5754bb5a8d5325643b59282191a7e7a564e435a415fd3c578eab14";
@@ -32,16 +36,40 @@ async fn restore(release: &str, data: &Path) -> Value {
     std::fs::write(data.join("mekiki.lock"), "").unwrap();
     printed(Command::new("tar").args(["-xzf", "objects.tar.gz", "-C"]).arg(data)).await;
     // Events are kept for 30 days, so they move to the last hour.
-    let dump = unzip("database.sql.gz").await
+    let mut dump = unzip("database.sql.gz").await
         + "update public.events set timestamp = timestamp + (select now() - max(timestamp) from public.events);";
+    if fixture.join("pictures.tar.gz").exists() {
+        let home = data.ancestors().nth(2).unwrap().canonicalize().unwrap();
+        printed(Command::new("tar").args(["-xzf", "pictures.tar.gz", "-C"]).arg(&home)).await;
+        dump = dump.replace("\"/Pictures/", &format!("\"{}/Pictures/", home.display()));
+    }
     let (mut postgres, script) =
         (Postgres::start(data).await.unwrap(), tempfile::NamedTempFile::new().unwrap());
     std::fs::write(&script, dump).unwrap();
     printed(Command::new("psql").args(["-v", "ON_ERROR_STOP=1", &postgres.url(), "-f"]).arg(script.path()))
         .await;
-    an_interrupted_migration_changes_nothing(&postgres.url()).await;
+    refresh_fingerprints(&postgres.url()).await;
+    if release == "0.1.0" {
+        an_interrupted_migration_changes_nothing(&postgres.url()).await;
+    }
     postgres.service.stop().await;
     serde_json::from_str(&unzip("answers.json.gz").await).unwrap()
+}
+
+/// They cover each file's path, which differs in every run.
+async fn refresh_fingerprints(url: &str) {
+    let database = mekiki_store::connect(url, 1).unwrap();
+    let files = sqlx::query_scalar("select place from uploads where place ->> 'in' = 'file'");
+    for place in files.fetch_all(&database).await.unwrap() as Vec<Json<Place>> {
+        let update = sqlx::query("update uploads set fingerprint = $2 where place = $1");
+        update
+            .bind(&place)
+            .bind(fingerprint(&place, None, Default::default()))
+            .execute(&database)
+            .await
+            .unwrap();
+    }
+    database.close().await;
 }
 
 /// It loses its connection at nearly the last statement.
@@ -88,7 +116,9 @@ async fn assert_unchanged(admin: &Caller, answers: &Value) {
         }
         let mut now = admin.get(path).await.expect(200);
         if let Some(pipelines) = now.as_array_mut().filter(|_| path == "/v1/pipelines") {
-            pipelines.retain(|pipeline| !pipeline["name"].as_str().unwrap().ends_with("-2"));
+            let later =
+                |name: &Value| name.as_str().unwrap().ends_with("-2") && !then.to_string().contains("-2\"");
+            pipelines.retain(|pipeline| !later(&pipeline["name"]));
         }
         if path.contains("/search") {
             [&mut now, &mut then].into_iter().for_each(|page| {
@@ -104,17 +134,37 @@ async fn assert_unchanged(admin: &Caller, answers: &Value) {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn all_that_release_0_1_0_stored_is_unchanged_and_its_unfinished_media_finish() {
+    opens_whole("0.1.0").await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn all_that_release_0_2_0_stored_is_unchanged_and_its_unfinished_media_finish() {
+    opens_whole("0.2.0").await;
+}
+
+async fn opens_whole(release: &str) {
     let home = Home::new();
-    let answers = restore("0.1.0", &home.data()).await;
+    let answers = restore(release, &home.data()).await;
     let text = |value: &Value| value.as_str().unwrap().to_owned();
     let ((_up, admin), album) = (home.up(&[]).await, text(&answers["album"]));
     assert_unchanged(&admin, &answers).await;
     let migrated = admin.get("/v1/pipelines").await.expect(200);
-    assert_eq!(migrated[0], json!(built_in().await[0].definition), "it has the settings that were constants");
+    let first = migrated.as_array().unwrap().iter().find(|pipeline| pipeline["name"] == "standard-1");
+    assert_eq!(
+        first,
+        Some(&json!(built_in().await[0].definition)),
+        "it has the settings that were constants"
+    );
     let [reader, writer] =
         ["read", "write"].map(|access| Caller::new(&admin.base, &text(&answers["keys"][access])));
     reader.get(&album).await.expect(200);
     reader.patch(&album, json!({})).await.expect(403);
+    let any = text(&reader.all(&format!("{album}/search?period=2024-04-01")).await[0]["id"]);
+    assert_eq!(
+        reader.get(&format!("{album}/media/{any}/original")).await.status,
+        200,
+        "a key keeps what it had"
+    );
 
     for medium in answers["unfinished"].as_array().unwrap().iter().map(text) {
         assert_eq!(admin.settled(&medium).await["status"], "analyzed");
@@ -148,6 +198,41 @@ async fn all_that_release_0_1_0_stored_is_unchanged_and_its_unfinished_media_fin
         assert!(
             now == then || (then.is_null() && *now != people[0]["id"]),
             "the corrections still hold in {path}"
+        );
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_pictures_that_release_0_2_0_refers_to_are_recognised() {
+    let home = Home::new();
+    let answers = restore("0.2.0", &home.data()).await;
+    let desk = Desk::start(home).await;
+    let folder = desk.known_folder("Pictures", answers["folder"].as_str().unwrap().to_owned());
+    let then = |file: &str| {
+        let mut records = answers["documents"].as_object().unwrap().values();
+        records.find(|record| record["file"] == file).unwrap().clone()
+    };
+    // The user deletes this one only now, when it has no digest yet.
+    desk.admin.delete(&folder.medium(&then("20240601_120000.jpg"))).await.expect(204);
+    let hidden = std::fs::read(folder.path("hidden.jpg")).unwrap();
+    folder.save("elsewhere/copy.jpg", &marked(&hidden, "rating 5"));
+    ["favourite.jpg", "20240601_120000.jpg"].into_iter().for_each(|file| folder.retag(file));
+    folder.save("edited.jpg", &filtered("astronaut", "scale=400:-2,eq=brightness=0.04"));
+    folder.save("hidden.jpg", &sample("rocket"));
+
+    let now = folder.analyze().await;
+    for file in ["favourite.jpg", "edited.jpg"] {
+        for field in ["id", "favorite", "drawn_faces", "captured", "place"] {
+            assert_holds(&now[file][field], &then(file)[field], &format!("{file}: {field}"));
+        }
+        assert_ne!(now[file]["sha256"], then(file)["sha256"]);
+    }
+    assert_eq!([&now["elsewhere/copy.jpg"]["hidden"], &now["hidden.jpg"]["hidden"]], [true, false]);
+    assert_eq!([&now["deleted.jpg"], &now["20240601_120000.jpg"]], [&Value::Null; 2]);
+    for file in ["locked.jpg", "trashed.jpg"] {
+        assert_eq!(
+            (&then(file)["hidden"], &folder.now(&then(file)).await["hidden"]),
+            (&json!(false), &json!(true))
         );
     }
 }

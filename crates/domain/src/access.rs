@@ -21,6 +21,8 @@ pub struct AlbumKey {
     /// Says whose it is, or what it is for.
     pub name: Option<String>,
     pub access: Access,
+    /// Whether it gets originals and exact positions. A write key always does.
+    pub originals: bool,
     pub created_at: Timestamp,
 }
 
@@ -34,20 +36,25 @@ pub struct StepKey {
 }
 
 /// An album as one caller may see it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct AlbumView {
     pub album: AlbumId,
     /// False for a read key, to which hidden media and hidden people do not exist.
     pub shows_hidden: bool,
+    /// Without it, nothing tells more of a position than its town.
+    pub shows_originals: bool,
+}
+
+impl AlbumKey {
+    pub fn view(&self) -> AlbumView {
+        let writes = self.access == Access::Write;
+        AlbumView { album: self.album_id, shows_hidden: writes, shows_originals: self.originals }
+    }
 }
 
 impl AlbumView {
     pub fn whole(album: AlbumId) -> Self {
-        Self::with(album, Access::Write)
-    }
-
-    pub fn with(album: AlbumId, access: Access) -> Self {
-        Self { album, shows_hidden: access == Access::Write }
+        Self { album, shows_hidden: true, shows_originals: true }
     }
 }
 

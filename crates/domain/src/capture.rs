@@ -112,6 +112,18 @@ impl Captured {
 }
 
 impl EmbeddedDates {
+    /// When the file says that its picture was taken, if that is a clock time. A day or a year fits many pictures.
+    pub(crate) fn shutter(&self) -> Option<DateTime> {
+        self.best().filter(|best| best.precision <= Precision::Hours).map(|best| best.moment.clock())
+    }
+
+    fn best(&self) -> Option<Evidence> {
+        (self.found.iter())
+            .map(|&(source, moment)| Evidence::new(source, moment))
+            .filter(|evidence| evidence.moment.is_plausible())
+            .min_by_key(|evidence| (evidence.source.tier(), evidence.precision, evidence.source))
+    }
+
     pub(crate) fn zone_or(&self, album_zone: &TimeZone) -> TimeZone {
         let own = self.zone.as_deref().and_then(|name| TimeZoneDatabase::bundled().get(name).ok());
         own.unwrap_or_else(|| album_zone.clone())
@@ -128,10 +140,6 @@ pub(crate) fn differs_by_a_zone(gap: SignedDuration, widest: SignedDuration, sla
 /// `uploads` holds at least one; their order does not matter.
 pub fn capture_time(embedded: &EmbeddedDates, uploads: &[UploadDates], album_zone: &TimeZone) -> Captured {
     let zone = &embedded.zone_or(album_zone);
-    let in_file = (embedded.found.iter())
-        .map(|&(source, moment)| Evidence::new(source, moment))
-        .filter(|evidence| evidence.moment.is_plausible())
-        .min_by_key(|evidence| (evidence.source.tier(), evidence.precision, evidence.source));
     let in_uploads = (uploads.iter().flat_map(UploadDates::evidence))
         .filter(|evidence| evidence.moment.is_plausible() || evidence.source == Source::Upload)
         .min_by_key(|evidence| (evidence.source, evidence.precision, evidence.moment.resolve(zone)));
@@ -140,7 +148,7 @@ pub fn capture_time(embedded: &EmbeddedDates, uploads: &[UploadDates], album_zon
         .filter_map(|upload| Some((upload.uploaded, upload.known.time.filter(|time| time.is_plausible())?)))
         .max_by_key(|&(uploaded, time)| (uploaded, time.resolve(zone)))
         .map(|(_, time)| Evidence::new(Source::Sidecar, time));
-    let best = (in_file.into_iter().chain(in_uploads))
+    let best = (embedded.best().into_iter().chain(in_uploads))
         .min_by_key(|evidence| evidence.source)
         .expect("a medium has at least one upload");
     known.filter(|known| !best.is_repeated_by(known.moment)).unwrap_or(best).shown_in(zone)

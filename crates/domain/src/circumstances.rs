@@ -3,6 +3,7 @@
 use jiff::SignedDuration;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use crate::capture::{
     Captured, EmbeddedDates, Moment, NotATime, Precision, UploadDates, capture_time, parse_offset,
@@ -15,6 +16,11 @@ use crate::places::{NotAPlace, PlaceName, locate, name_at, zone_at};
 pub struct Known {
     pub time: Option<Moment>,
     pub location: Option<Location>,
+    /// EXIF's value from 1 to 8, in place of the photo's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub orientation: Option<u8>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub hidden: bool,
 }
 
 /// What a user has said in mekiki, which outranks all else.
@@ -22,13 +28,23 @@ pub struct Known {
 pub struct Correction {
     pub time: Option<(Moment, Precision)>,
     pub location: Option<Location>,
+    /// Where `time` comes from a shift, so that the same request does not make it again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shift: Option<Shift>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Shift {
+    by: SignedDuration,
+    /// A digest of the caller's id for the request.
+    request: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub enum TimeChange {
     /// `None` takes the correction back.
     Set(Option<Moment>),
-    Shift(SignedDuration),
+    Shift(Shift),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,7 +65,8 @@ pub enum NotKnown {
 
 impl Known {
     pub fn parse(time: Option<&str>, place: Option<&str>) -> Result<Self, NotKnown> {
-        Ok(Self { time: time.map(str::parse).transpose()?, location: place.map(locate).transpose()? })
+        let (time, location) = (time.map(str::parse).transpose()?, place.map(locate).transpose()?);
+        Ok(Self { time, location, ..Self::default() })
     }
 
     /// `None` if it says nothing.
@@ -58,18 +75,14 @@ impl Known {
     }
 }
 
-impl TimeChange {
-    /// The corrected time of a medium that now has `captured`. It fails where a shift leaves the calendar.
-    pub fn apply(
-        self,
-        captured: &Captured,
-        is_located: bool,
-    ) -> Result<Option<(Moment, Precision)>, OutOfRange> {
-        let by = match self {
-            Self::Set(moment) => return Ok(moment.map(|moment| (moment, moment.precision()))),
-            Self::Shift(by) => by,
-        };
-        let local = captured.local.checked_add(by).map_err(|_| OutOfRange)?;
+impl Shift {
+    pub fn new(by: SignedDuration, request_id: Option<&str>) -> Self {
+        let digest = |id| Sha256::digest(id).first_chunk().copied().map(u64::from_be_bytes);
+        Self { by, request: request_id.and_then(digest) }
+    }
+
+    fn apply(self, captured: &Captured, is_located: bool) -> Result<(Moment, Precision), OutOfRange> {
+        let local = captured.local.checked_add(self.by).map_err(|_| OutOfRange)?;
         // A position knows the offset at the new time better than the camera did.
         let wall = Moment::Wall(local, parse_offset(&captured.offset).filter(|_| !is_located));
         let (moment, precision) = match captured.precision {
@@ -79,7 +92,34 @@ impl TimeChange {
             Precision::Month => (Moment::Month(local.date().first_of_month()), Precision::Month),
             Precision::Year => (Moment::Year(local.date().first_of_year()), Precision::Year),
         };
-        moment.is_in_range().then_some(Some((moment, precision))).ok_or(OutOfRange)
+        moment.is_in_range().then_some((moment, precision)).ok_or(OutOfRange)
+    }
+}
+
+impl Correction {
+    /// For a medium that now has `captured`. It fails where a shift leaves the calendar.
+    pub fn with_time(
+        self,
+        change: TimeChange,
+        captured: &Captured,
+        is_located: bool,
+    ) -> Result<Self, OutOfRange> {
+        let (time, shift) = match change {
+            TimeChange::Set(moment) => (moment.map(|moment| (moment, moment.precision())), None),
+            TimeChange::Shift(shift) if self.shift == Some(shift) => return Ok(self),
+            TimeChange::Shift(shift) => (Some(shift.apply(captured, is_located)?), Some(shift)),
+        };
+        Ok(Self { time, shift, ..self })
+    }
+
+    /// With what was said of another medium that turns out to be the same, where this one says nothing.
+    pub fn or(self, other: Self) -> Self {
+        Self { location: self.location.or(other.location), ..if self.time.is_some() { self } else { other } }
+    }
+
+    /// `None` if it says nothing.
+    pub fn if_any(self) -> Option<Self> {
+        (self != Self::default()).then_some(self)
     }
 }
 

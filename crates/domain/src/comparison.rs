@@ -14,7 +14,7 @@ use utoipa::ToSchema;
 
 pub use self::boxes::Agreement;
 pub use self::check::{Basis, Check, Rule, Share, Verdict};
-pub use self::sample::{Pair, Published, Said, Sample, Side};
+pub use self::sample::{Pair, Published, Said, Sample, Side, abridged};
 use crate::ids::{AlbumId, MediumId};
 
 const ERRORS: Rule = Rule {

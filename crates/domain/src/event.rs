@@ -13,13 +13,13 @@ pub enum Change {
     Published,
     /// Its analysis, its capture time, its place or the video half of its Live Photo changed.
     Republished,
-    /// It gained or lost an upload, which may change its `file` and `external_id`.
+    /// It gained or lost an upload, which may change its `file` and `external_id`, or `missing` changed.
     UploadsChanged,
     /// It was favoured or pinned, or no longer is.
     Marked,
     Hidden,
     Unhidden,
-    /// One of its faces is taken for another person, or for nobody.
+    /// The `person` or the `age_months` of one of its faces changed.
     Regrouped,
     /// It joined or left a burst, became or stopped being the best shot, or is the best of one that changed size.
     BurstChanged,
@@ -29,7 +29,7 @@ pub enum Change {
     /// It kept failing, and waits for an operator.
     Parked,
     Deleted,
-    /// A person is new, or has another name, birth date or cover, or is no longer hidden.
+    /// A person is new, has another name, birth date or cover, is no longer hidden, or joined or left the list.
     PersonChanged,
     PersonHidden,
     PersonDeleted,

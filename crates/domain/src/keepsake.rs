@@ -346,6 +346,19 @@ impl Keepsake {
         self.file.take_if(|file| file.media.contains(&medium));
     }
 
+    /// For a medium that became part of another: what the user said of it holds for that one.
+    pub fn pass_on(&mut self, from: MediumId, into: MediumId) {
+        if self.dropped.contains(&from) {
+            self.dropped.retain(|&dropped| dropped != from && dropped != into);
+            self.dropped.push(into);
+            self.forget(into);
+        } else if self.items.iter().any(|item| item.medium_id == from && item.reasons == [Reason::User]) {
+            self.items.retain(|item| item.medium_id != into);
+            self.items.push(Item { medium_id: into, reasons: vec![Reason::User] });
+        }
+        self.forget(from);
+    }
+
     fn has(&self, medium: MediumId) -> bool {
         self.items.iter().any(|item| item.medium_id == medium)
     }

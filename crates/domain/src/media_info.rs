@@ -32,6 +32,9 @@ pub struct MediaInfo {
     /// A video that every browser plays without a copy.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub plays_as_is: bool,
+    /// Digests that new metadata leaves unchanged: of its decoded pixels, and of its thumbnail.
+    #[serde(default)]
+    pub pixels: Vec<String>,
     /// Each frame's second, in order. A photo has the one frame `None`.
     pub frames: Vec<Option<f64>>,
 }

@@ -11,9 +11,7 @@ use crate::media_info::PrepareSettings;
 
 /// The stable pipeline of a new installation.
 pub const DEFAULT_PIPELINE: &str = "standard-2";
-/// The base of a pipeline file that names none. It stays, so that a file always means the same.
-pub const DEFAULT_BASE: &str = "standard-1";
-pub const BUILT_IN_PIPELINES: [&str; 4] = [DEFAULT_BASE, "lite-1", DEFAULT_PIPELINE, "lite-2"];
+pub const BUILT_IN_PIPELINES: [&str; 4] = ["standard-1", "lite-1", DEFAULT_PIPELINE, "lite-2"];
 
 /// Decodes the frames that all steps read. Its result is stored as a step's is.
 pub const PREPARE: &str = "prepare";

@@ -15,11 +15,7 @@ pub struct PlaybackJob {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Playback {
     Pending,
-    /// It needs no copy.
-    Original,
-    Copy {
-        size: u64,
-    },
+    Copy { size: u64 },
     Failed(Cause),
 }
 

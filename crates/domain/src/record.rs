@@ -34,6 +34,9 @@ pub struct Record {
     pub pipeline: String,
     pub favorite: bool,
     pub hidden: bool,
+    /// Every file that it refers to is gone from a folder that is still there. Searches and keepsakes leave it out.
+    #[serde(default)]
+    pub missing: bool,
     #[serde(flatten)]
     pub content: Content,
     /// Only where they were asked for.
@@ -66,8 +69,9 @@ pub struct Content {
     /// Seconds.
     pub duration: Option<f64>,
     pub captured: Option<Captured>,
+    /// Null for a read key without `originals`.
     pub location: Option<Location>,
-    /// Null without a `location`, and more than 50 km from any town.
+    /// Null without a position, and more than 50 km from any town.
     pub place: Option<PlaceName>,
     pub camera: Option<String>,
     /// Whether the photo's file is cut short, so that part of the picture is missing.

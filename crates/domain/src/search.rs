@@ -38,6 +38,8 @@ pub struct Filters {
     pub favorite: bool,
     /// Only hidden media, which are otherwise left out.
     pub hidden: bool,
+    /// The same for missing ones.
+    pub missing: bool,
     pub burst: Option<BurstId>,
     pub like: Option<MediumId>,
     pub words: Option<Words>,

@@ -27,6 +27,21 @@ pub enum Place {
     File { path: String, size: u64, modified: Timestamp },
 }
 
+/// How the files that an album refers to have fared in some folders.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct FolderCheck {
+    /// How many media are missing.
+    pub missing: u64,
+    /// The files whose paths now hold other bytes, and of which no other copy is known.
+    pub overwritten: Vec<Overwritten>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Overwritten {
+    pub size: u64,
+    pub sha256: String,
+}
+
 /// Recognises a file or object that was added before, without reading it. A sidecar that arrives
 /// later or is edited changes the fingerprint, so that what it says is taken in.
 pub fn fingerprint(place: &Place, sidecar: Option<Timestamp>, known: Known) -> String {

@@ -80,6 +80,7 @@ fn measure(folder: &Path) -> Outcome {
         }
         .ok_or("no media")?;
         let shot = Shot {
+            orientation: None,
             size: Size { width, height },
             faces: vec![Rect([width as f32 * 0.35, height as f32 * 0.25, 300.0, 360.0])],
             second: Some(0.5),

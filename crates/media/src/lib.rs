@@ -15,6 +15,7 @@ mod photo;
 mod pixels;
 mod pool;
 mod portrait;
+mod poster;
 pub mod render;
 mod sound;
 mod video;
@@ -25,7 +26,9 @@ use std::ops::ControlFlow;
 use std::os::unix::fs::FileExt;
 use std::time::{Duration, Instant};
 
+use mekiki_domain::identity::thumbnail_digest;
 use mekiki_domain::media_info::{MediaInfo, PrepareSettings};
+use mekiki_domain::picture::Picture;
 
 pub use error::PrepareError;
 use error::Rejection;
@@ -56,15 +59,17 @@ pub enum Output {
     Progress,
 }
 
-/// Reads `file` from its start, without using or moving its offset.
+/// Reads `file` from its start, without using or moving its offset. `orientation` is EXIF's value from a sidecar,
+/// which takes the place of a photo's own.
 pub fn prepare(
     file: &File,
     settings: &PrepareSettings,
+    orientation: Option<u8>,
     emit: &mut dyn FnMut(Output) -> ControlFlow<()>,
 ) -> Result<MediaInfo, PrepareError> {
     let mut sink = Sink::new(emit);
     match Content::of(file)? {
-        Content::Photo(bytes, format) => photo::prepare(&bytes, format, settings, &mut sink),
+        Content::Photo(bytes, format) => photo::prepare(&bytes, format, settings, orientation, &mut sink),
         Content::Other { head } => video::prepare(file, &head, settings, &mut sink),
     }
 }
@@ -105,6 +110,19 @@ impl<'a> Sink<'a> {
         let flow = (self.emit)(output);
         self.last_output = Instant::now();
         if flow.is_break() { Err(PrepareError::Stopped) } else { Ok(()) }
+    }
+
+    /// Sends the thumbnail of `picture`, and adds the digests. `decoded` is a hash of the pixels.
+    fn finish(
+        &mut self,
+        info: MediaInfo,
+        decoded: u128,
+        picture: &Picture,
+    ) -> Result<MediaInfo, PrepareError> {
+        let thumbnail = frame::encode_thumbnail(picture);
+        let pixels = vec![format!("{decoded:032x}"), thumbnail_digest(&thumbnail, &info)];
+        self.send(Output::Thumbnail(thumbnail))?;
+        Ok(MediaInfo { pixels, ..info })
     }
 
     fn show_progress(&mut self) -> Result<(), PrepareError> {

@@ -35,15 +35,18 @@ pub struct Metadata {
     pair_id: Option<String>,
     origin: Origin,
     pub orientation: Option<Orientation>,
+    /// XMP's, which counts only in a sidecar. Within a file it often outlives an editor's turn of the pixels.
+    stated_orientation: Option<u8>,
     /// How cameras mark Adobe RGB, instead of embedding a profile.
     pub is_adobe_rgb: bool,
 }
 
-/// The time and the place that a photo manager has written into an XMP file beside a medium.
+/// What a photo manager has written into an XMP file beside a medium.
 pub fn read_xmp_sidecar(bytes: &[u8]) -> Known {
     let mut metadata = Metadata::default();
     metadata.read_xmp(bytes);
-    Known { time: metadata.depicted, location: metadata.location }
+    let Metadata { depicted: time, location, stated_orientation: orientation, .. } = metadata;
+    Known { time, location, orientation, hidden: false }
 }
 
 impl Metadata {
@@ -97,6 +100,7 @@ impl Metadata {
             pair_id: self.pair_id,
             damaged: false,
             plays_as_is: false,
+            pixels: Vec::new(),
             frames,
         }
     }

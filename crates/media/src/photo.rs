@@ -1,5 +1,6 @@
 //! A photo's one frame, its thumbnail and its metadata.
 
+mod animation;
 mod heif;
 mod heif_tiles;
 mod jpeg;
@@ -17,10 +18,11 @@ mod tiff_interleaved;
 use mekiki_domain::geometry::Size;
 use mekiki_domain::media_info::{MediaInfo, PrepareSettings};
 use mekiki_domain::picture::Picture;
+use twox_hash::XxHash3_128;
 
 use crate::error::{PrepareError, Rejection};
 use crate::format::Format;
-use crate::frame::{encode_frame, encode_thumbnail, photo_frame_size, reduced};
+use crate::frame::{encode_frame, photo_frame_size, reduced};
 use crate::metadata::Metadata;
 use crate::pixels::Orientation;
 use crate::{Output, Sink};
@@ -60,27 +62,54 @@ pub fn prepare(
     bytes: &[u8],
     format: Format,
     settings: &PrepareSettings,
+    orientation: Option<u8>,
     sink: &mut Sink,
 ) -> Result<MediaInfo, PrepareError> {
     let mut metadata = Metadata::default();
     let sizing = |size| photo_frame_size(size, settings.photo_pixels);
-    let photo = decode(bytes, format, &sizing, &mut metadata)?;
+    let photo = decode(bytes, format, orientation, &sizing, &mut metadata)?;
+    let decoded = XxHash3_128::oneshot(&photo.picture.rgb);
     let picture = photo.orientation.apply(photo.picture);
     let original_jpeg = photo.original_jpeg.filter(|_| photo.orientation.is_upright());
     sink.send(Output::Frame { index: 0, jpeg: original_jpeg.unwrap_or_else(|| encode_frame(&picture)) })?;
-    sink.send(Output::Thumbnail(encode_thumbnail(&picture)))?;
     let info = metadata.into_info(photo.mime_type, photo.orientation.size(photo.size), None, vec![None]);
-    Ok(MediaInfo { damaged: photo.is_cut_short, ..info })
+    sink.finish(MediaInfo { damaged: photo.is_cut_short, ..info }, decoded, &picture)
 }
 
 /// Upright, and reduced to `long_side` if it has more pixels than that.
-pub fn picture(bytes: &[u8], format: Format, long_side: u32) -> Result<Picture, Rejection> {
+pub fn picture(
+    bytes: &[u8],
+    format: Format,
+    orientation: Option<u8>,
+    long_side: u32,
+) -> Result<Picture, Rejection> {
     let sizing = |size: Size| reduced(size, f64::from(long_side) / f64::from(size.long_side()));
-    let photo = decode(bytes, format, &sizing, &mut Metadata::default())?;
+    let photo = decode(bytes, format, orientation, &sizing, &mut Metadata::default())?;
     Ok(photo.orientation.apply(photo.picture))
 }
 
-fn decode(bytes: &[u8], format: Format, sizing: Sizing, metadata: &mut Metadata) -> Result<Photo, Rejection> {
+fn decode(
+    bytes: &[u8],
+    format: Format,
+    orientation: Option<u8>,
+    sizing: Sizing,
+    metadata: &mut Metadata,
+) -> Result<Photo, Rejection> {
+    let mut photo = decode_format(bytes, format, sizing, metadata)?;
+    if let Some(wanted) = orientation.and_then(|value| Orientation::from_exif(value.into())) {
+        // Some decoders have turned it already, as EXIF repeats. So that turn is undone, and not left out.
+        photo.orientation =
+            photo.orientation.then(metadata.orientation.unwrap_or_default().undone()).then(wanted);
+    }
+    Ok(photo)
+}
+
+fn decode_format(
+    bytes: &[u8],
+    format: Format,
+    sizing: Sizing,
+    metadata: &mut Metadata,
+) -> Result<Photo, Rejection> {
     match format {
         Format::Jpeg => jpeg::decode(bytes, sizing, metadata),
         Format::Heif(mime_type) => heif::decode(bytes, mime_type, sizing, metadata),

@@ -76,9 +76,10 @@ impl DecoderPool {
         &self,
         file: &File,
         settings: &PrepareSettings,
+        orientation: Option<u8>,
         emit: &mut dyn FnMut(Output) -> ControlFlow<()>,
     ) -> Result<MediaInfo, PrepareError> {
-        let info = self.run(DecoderTask::Prepare(settings.clone()), &[file], emit)?;
+        let info = self.run(DecoderTask::Prepare(settings.clone(), orientation), &[file], emit)?;
         Ok(info.ok_or_else(|| io::Error::other("the decoder process answered another request"))?)
     }
 

@@ -53,6 +53,8 @@ pub type GoOn<'a> = &'a mut dyn FnMut() -> ControlFlow<()>;
 pub struct Shot {
     /// `MediaInfo::size`.
     pub size: Size,
+    /// As for [`crate::prepare`].
+    pub orientation: Option<u8>,
     /// From [`mekiki_domain::heads::faces_to_keep`], in those pixels. In a video, those of its best frame.
     pub faces: Vec<Rect>,
     /// Where a video's second starts.
@@ -138,10 +140,9 @@ impl Renderer {
         self.assemble(RenderTask::Book { title: title.clone() }, &inputs, go_on)
     }
 
-    /// The whole video as H.264 in MP4, or `None` where it is that already.
-    pub fn playback(&self, source: &File, go_on: GoOn) -> Result<Option<File>, PrepareError> {
-        let copy = self.run(RenderTask::Playback, &[source], go_on)?;
-        Ok((copy.metadata()?.len() > 0).then_some(copy))
+    /// The whole video as H.264 in MP4, without metadata.
+    pub fn playback(&self, source: &File, go_on: GoOn) -> Result<File, PrepareError> {
+        self.run(RenderTask::Playback, &[source], go_on)
     }
 
     /// These jobs read only what mekiki wrote, so no file of the user's can be at fault.

@@ -29,7 +29,7 @@ pub use excerpt::Excerpt;
 use packets::Packets;
 use plan::Planner;
 pub use reel::Reel;
-use samples::Samples;
+use samples::{Sampled, Samples};
 use schedule::Schedule;
 
 /// A stated duration this close to the measured one is kept, since it also covers the sound.
@@ -70,10 +70,11 @@ pub fn prepare(
         let container = Container::open(file, head)?;
         samples = sample(container, duration, Keyframes::Ignored, settings, &mut metadata, sink)?;
     }
-    let (size, seconds) = samples.finish(sink)?;
+    let Sampled { size, seconds, poster, hash } = samples.finish(sink)?;
     // In a damaged file the first picture can claim to come after the end.
     let frames = seconds.into_iter().map(|second| Some(second.min(duration))).collect();
-    Ok(MediaInfo { plays_as_is, ..metadata.into_info(mime_type, size, Some(duration), frames) })
+    let info = MediaInfo { plays_as_is, ..metadata.into_info(mime_type, size, Some(duration), frames) };
+    sink.finish(info, hash, &poster)
 }
 
 /// Reads every packet and decodes none.

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use crate::{Configured, Remote};
 
 /// Raise it when a change to decoding alters frames or metadata. A backfill then decodes each medium again.
-const PREPARE_REVISION: i32 = 2;
+const PREPARE_REVISION: i32 = 3;
 /// Those of its revisions that altered the frames. Only they make the other steps run again.
 const REVISIONS_OF_FRAMES: &[i32] = &[1];
 /// Bounds what a search has to look through for one medium and step.

@@ -98,8 +98,8 @@ fn a_plan_has_the_steps_that_are_due_each_after_what_it_needs() {
     assert!(planned(&pipeline, all(1, 1)).is_empty());
     assert_eq!(planned(&pipeline, all(1, 2)), ["text"], "a later release made the faces");
     assert!(pipeline.is_due("prepare", &Revisions::from([("prepare".to_owned(), 1)])));
-    assert!(planned(&pipeline, all(2, 1)).is_empty(), "that revision left the frames as they were");
-    assert_eq!(pipeline.latest_revision(), 2);
+    assert!(planned(&pipeline, all(3, 1)).is_empty(), "those revisions left the frames as they were");
+    assert_eq!(pipeline.latest_revision(), 3);
     assert_eq!(planned(&load(json!({"safety/needs": ["faces"]})), json!({})), ["faces scene safety", "text"]);
     assert_eq!(
         planned(&load(json!({"safety/needs": ["text"]})), json!({})),

@@ -67,12 +67,22 @@ impl Store {
             locked.commit().await?;
             return Ok(Admission::Deleted);
         }
-        let twin = locked.twin(new.sha256.as_deref()).await?;
+        let twin = locked.twin(new.sha256.as_deref(), new.known.orientation).await?;
         let kept = match twin {
             Some(_) => locked.keep_one_copy(new.sha256.as_deref(), &new.place, &damage).await?,
             None => KeptCopy::of(&new.place),
         };
         new.place = kept.place.clone();
+        let joined =
+            earlier.as_ref().map(|upload| upload.medium_id).or(twin.as_ref().map(|twin| twin.medium_id));
+        if let Some(medium) = joined {
+            if new.known.hidden {
+                locked.hide_for_upload(medium).await?;
+            }
+            if let Place::Store { .. } = new.place {
+                locked.set_missing(&[medium.0], false).await?;
+            }
+        }
         let (upload, job) = if let Some(upload) = earlier {
             locked.replace_reference(upload.id, &new.place).await?;
             locked.take_in_sidecar(&upload, &new).await?;
@@ -86,8 +96,7 @@ impl Store {
             let job = locked.run_again(upload.medium_id, &[Status::Pending, Status::Failed]).await?;
             (upload, job)
         } else {
-            let job = locked.insert_medium(new.pipeline.as_deref(), new.bulk, new.task).await?;
-            locked.hide_if_edit_of_hidden(job.medium_id, &new.place).await?;
+            let job = locked.insert_medium(new.pipeline.as_deref(), new.bulk, new.task, new.known).await?;
             (locked.insert_upload(&new, job.medium_id, false).await?, Some(job))
         };
         locked.commit().await?;
@@ -248,8 +257,14 @@ impl LockedAlbum {
         for (id, Json(place)) in unread {
             if self.store.objects.open(&place).await.is_err() {
                 let medium: Uuid = self
-                    .scalar("delete from uploads where album_id = $1 and id = $2 returning medium_id")
+                    .scalar(
+                        "with gone as (delete from uploads where album_id = $1 and id = $2 returning medium_id)
+                         update media set hidden = hidden or $3, orientation = $4, missing = false
+                         where album_id = $1 and id = (table gone) returning id",
+                    )
                     .bind(id)
+                    .bind(new.known.hidden)
+                    .bind(new.known.orientation.map(i16::from))
                     .fetch_one(&mut *self.tx)
                     .await?;
                 return self.insert_upload(new, MediumId(medium), false).await.map(Some);
@@ -263,6 +278,7 @@ impl LockedAlbum {
         asked: Option<&str>,
         bulk: bool,
         task: Option<TaskId>,
+        known: Known,
     ) -> Result<Job> {
         let policy = self.policy().await?;
         let pipeline = policy.choose(asked);
@@ -272,8 +288,8 @@ impl LockedAlbum {
             ));
         }
         let Json(job) = sqlx::query_scalar(
-            "insert into media (id, album_id, pipeline, bulk, due_at, task_id)
-             values ($1, $2, $3, $4, now() + make_interval(secs => $5), $6)
+            "insert into media (id, album_id, pipeline, bulk, due_at, task_id, hidden, orientation)
+             values ($1, $2, $3, $4, now() + make_interval(secs => $5), $6, $7, $8)
              returning to_jsonb(media) || jsonb_build_object('medium_id', id)",
         )
         .bind(MediumId::random().0)
@@ -282,6 +298,8 @@ impl LockedAlbum {
         .bind(bulk)
         .bind(FIRST_CHECK_SECONDS)
         .bind(task.map(|task| task.0))
+        .bind(known.hidden)
+        .bind(known.orientation.map(i16::from))
         .fetch_one(&mut *self.tx)
         .await?;
         Ok(job)

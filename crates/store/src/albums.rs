@@ -148,10 +148,12 @@ impl Store {
         if before != album {
             locked.announce_album(Change::AlbumChanged).await?;
         }
-        match (before.recognition, album.recognition) {
-            (true, false) => locked.forget_faces().await?,
-            (false, true) => locked.find_faces_again().await?,
-            _ => {}
+        if before.recognition != album.recognition {
+            match album.recognition {
+                true => locked.find_faces_again().await?,
+                false => locked.forget_faces().await?,
+            }
+            locked.announce_named_people().await?;
         }
         locked.commit().await?;
         Ok(album)

@@ -45,12 +45,13 @@ impl Store {
             let mut correction = before.map(|before| before.0).unwrap_or_default();
             correction.location = wanted.location.unwrap_or(correction.location);
             if let Some(change) = wanted.time {
-                correction.time = (change.apply(&captured, was_located || correction.location.is_some()))
-                    .map_err(|_| {
+                correction =
+                    (correction.with_time(change, &captured, was_located || correction.location.is_some()))
+                        .map_err(|_| {
                         StoreError::Conflict("the shift would take a medium out of the years 1826 to 2200")
                     })?;
             }
-            Ok((correction != Correction::default()).then_some(Json(correction)))
+            Ok(correction.if_any().map(Json))
         };
         let corrections = rows.into_iter().map(corrected).collect::<Result<Vec<_>>>()?;
         let save = locked.query(

@@ -142,24 +142,6 @@ impl LockedAlbum {
         self.announce(Change::Republished, &changed).await?;
         self.people_changed().await?;
         self.remake_keepsakes_with(&retimed).await?;
-        // All leave their bursts first, so that none is joined by way of a burst that it no longer belongs to.
-        let left: Vec<Uuid> = self
-            .scalar(
-                "with moved as (select medium_id, burst_id from publications
-                            where album_id = $1 and medium_id = any($2) and burst_id is not null),
-                  freed as (update publications set burst_id = null, best = false
-                            where album_id = $1 and medium_id in (select medium_id from moved))
-             select distinct burst_id from moved",
-            )
-            .bind(&moved)
-            .fetch_all(&mut *self.tx)
-            .await?;
-        for burst in left {
-            self.update_burst(Some(burst)).await?;
-        }
-        for medium in moved {
-            self.join_burst(MediumId(medium)).await?;
-        }
-        Ok(())
+        self.regroup_bursts(&[], &moved).await
     }
 }

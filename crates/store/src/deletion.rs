@@ -25,8 +25,11 @@ impl Store {
     pub async fn delete_media(&self, album: AlbumId, media: &[MediumId]) -> Result<()> {
         let mut locked = self.lock(album).await?;
         let media = locked.resolve_each(media).await?;
+        let ids = Vec::from_iter(media.iter().map(|medium| medium.0));
+        locked.digest_before_deleting(&ids).await?;
         // At once, so that each keepsake is revised once.
         locked.leave_keepsakes(&media).await?;
+        locked.leave_bursts(&ids).await?;
         for medium in media {
             locked.delete_medium(medium).await?;
         }
@@ -49,6 +52,9 @@ impl Store {
         .await?;
         let (medium, others, other_mains, was_the_motion) = rest.ok_or(StoreError::NotFound)?;
         let (medium, mut job) = (MediumId(medium), None);
+        if other_mains == 0 {
+            locked.digest_before_deleting(&[medium.0]).await?;
+        }
         if others == 0 {
             locked.delete_medium(medium).await?;
         } else {
@@ -56,7 +62,7 @@ impl Store {
             if other_mains == 0 {
                 job = Some(locked.become_video(medium).await?);
             } else if was_the_motion {
-                locked.drop_playback(medium).await?;
+                locked.forget_motion(medium).await?;
                 locked.announce_if_published(medium).await?;
             } else {
                 locked.uploads_changed(medium).await?;
@@ -71,6 +77,7 @@ impl LockedAlbum {
     pub async fn delete_medium(&mut self, medium: MediumId) -> Result<()> {
         let external_ids =
             self.scalar("select external_ids_of($1, $2)").bind(medium.0).fetch_one(&mut *self.tx).await?;
+        self.bury_pixels(medium, true).await?;
         self.delete_uploads(medium, None).await?;
         self.drop_medium(medium).await?;
         self.announce_deleted(medium, external_ids).await
@@ -99,6 +106,26 @@ impl LockedAlbum {
         Ok(!restore && !found.is_empty())
     }
 
+    /// A deletion does not wait for the object store. Then only the medium's very bytes stay out.
+    async fn digest_before_deleting(&mut self, media: &[Uuid]) -> Result<()> {
+        match self.digest_pixels(media).await {
+            Err(StoreError::Objects(_)) => Ok(()),
+            outcome => outcome,
+        }
+    }
+
+    /// So that its file does not come back with other metadata.
+    async fn bury_pixels(&mut self, medium: MediumId, with_motion: bool) -> Result<()> {
+        let bury = self.query(
+            "insert into tombstones (album_id, digest)
+             select $1, pixels from (select pixels from media where album_id = $1 and id = $2
+                                     union select pixels from aliases where album_id = $1 and medium_id = $2 and $3) own
+             where pixels is not null on conflict do nothing",
+        );
+        bury.bind(medium.0).bind(with_motion).execute(&mut *self.tx).await?;
+        Ok(())
+    }
+
     /// Deletes one upload of a medium, or all, with the stored bytes that no other upload names.
     async fn delete_uploads(&mut self, medium: MediumId, only: Option<UploadId>) -> Result<()> {
         let keys: Vec<String> = self.scalar(
@@ -120,7 +147,9 @@ impl LockedAlbum {
 
     /// The old medium goes whole, so that nothing made from the photo is left, nor written by work in flight.
     async fn become_video(&mut self, photo: MediumId) -> Result<Job> {
-        let job = self.insert_medium(None, false, None).await?;
+        let job = self.insert_medium(None, false, None, Default::default()).await?;
+        self.bury_pixels(photo, false).await?;
+        self.forget_motion(photo).await?;
         self.merge(photo, job.medium_id, false).await?;
         let unpair = self.query("update uploads set motion = false where album_id = $1 and medium_id = $2");
         unpair.bind(job.medium_id.0).execute(&mut *self.tx).await?;

@@ -31,8 +31,11 @@ impl Store {
         }
         let query = match view {
             Some(AlbumView { shows_hidden: false, .. }) => {
-                // Of what is hidden, only the event that takes it away.
-                "select position, to_jsonb(events) from events where position > $1 and album_id = $3
+                // Of what is hidden, only the event that takes it away. So it is for someone who is in no other media.
+                "select position, to_jsonb(events) || case when type = 'person_changed' and exists (
+                            select from people where album_id = $3 and id = person_id and (announced_face ? 'hidden') is not false)
+                        then '{\"type\": \"person_deleted\"}' else '{}' end::jsonb
+                 from events where position > $1 and album_id = $3
                    and (type in ('hidden', 'person_hidden') or not exists (
                         select from media where album_id = $3 and hidden and id = medium_of($3, events.medium_id)
                         union all select from people where album_id = $3 and hidden and id = person_id))
@@ -57,7 +60,7 @@ impl Store {
         if (rows.len() as i64) < limit {
             // Or a quiet album's cursor would expire.
             cursor = cursor.max(settled.min(horizon.unwrap_or(settled)));
-            if let Some(AlbumView { album, shows_hidden: false }) = view {
+            if let Some(AlbumView { album, shows_hidden: false, .. }) = view {
                 // Past what was left out, which must not appear if it is shown again. With `any`, only the
                 // album's own index gives this order.
                 let end = sqlx::query_scalar(

@@ -40,19 +40,18 @@ impl Store {
     }
 
     /// The records of those that exist, each under the id that was asked for, which may be an alias.
+    /// With `only`, all are of that view's album.
     pub async fn records_across_albums(
         &self,
         mut media: Vec<MediumKey>,
-        shows_hidden: bool,
+        only: Option<AlbumView>,
     ) -> Result<HashMap<MediumId, Record>> {
         media.sort();
         media.dedup();
         let mut reads = Vec::new();
         for batch in media.chunk_by(|a, b| a.0 == b.0).flat_map(|album| album.chunks(READ_BATCH)) {
-            let (view, ids) = (
-                AlbumView { album: batch[0].0, shows_hidden },
-                Vec::from_iter(batch.iter().map(|key| key.1)),
-            );
+            let (view, ids) =
+                (only.unwrap_or(AlbumView::whole(batch[0].0)), Vec::from_iter(batch.iter().map(|key| key.1)));
             reads.push(
                 async move { self.records(view, &ids).await.map(|records| ids.into_iter().zip(records)) },
             );
@@ -99,6 +98,7 @@ impl Reading<'_> {
         let latest = BTreeMap::from_iter(about_media.map(|event| ((event.album_id, event.medium_id), event)));
         let mut records =
             self.records(latest.keys().filter_map(|&(album, id)| Some((album, id?))).collect()).await?;
+        let other_shots = self.other_shots(&records).await?;
         let row = |event: Event| match event.medium_id.and_then(|id| records.remove(&id)) {
             Some(record) => Some(ExportRow::of(record, self.now)),
             None => match event.change {
@@ -111,12 +111,28 @@ impl Reading<'_> {
                 _ => None,
             },
         };
-        Ok((latest.into_values().filter_map(row).collect(), ExportCursor { position, after: None }, more))
+        let other_shots = other_shots.into_values().map(|record| ExportRow::of(record, self.now));
+        let rows = latest.into_values().filter_map(row).chain(other_shots).collect();
+        Ok((rows, ExportCursor { position, after: None }, more))
+    }
+
+    /// When a burst changes its size, only its best shot has an event, but the record of each shot states it.
+    async fn other_shots(&self, changed: &HashMap<MediumId, Record>) -> Result<HashMap<MediumId, Record>> {
+        let led =
+            |record: &Record| Some((record.album_id.0, record.content.burst.filter(|it| it.best)?.id.0));
+        let (albums, bursts): (Vec<_>, Vec<_>) = changed.values().filter_map(led).unzip();
+        let shots = sqlx::query_as(
+            "select album_id, medium_id from unnest($1::uuid[], $2::uuid[]) as given (album_id, burst_id)
+             join publications using (album_id, burst_id)",
+        );
+        let shots: Vec<(Uuid, Uuid)> = shots.bind(albums).bind(bursts).fetch_all(&self.store.pool).await?;
+        let shots = shots.into_iter().map(|(album, medium)| (AlbumId(album), MediumId(medium)));
+        self.records(shots.filter(|(_, medium)| !changed.contains_key(medium)).collect()).await
     }
 
     /// Without aliases, since their media have rows of their own.
     async fn records(&self, media: Vec<MediumKey>) -> Result<HashMap<MediumId, Record>> {
-        let mut records = self.store.records_across_albums(media, true).await?;
+        let mut records = self.store.records_across_albums(media, None).await?;
         records.retain(|id, record| *id == record.id);
         if self.embeddings {
             self.store.add_embeddings(records.values_mut().collect()).await?;

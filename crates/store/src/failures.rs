@@ -20,6 +20,7 @@ impl Store {
             .bind(Json(cause))
             .execute(&mut *locked.tx)
             .await?;
+        locked.hide_if_in_place_of_hidden(job.medium_id).await?;
         locked.announce(Change::Rejected, &[job.medium_id.0]).await?;
         locked.discard(&[layout::video_frames(job)]).await?;
         locked.commit().await.map(|()| true)
@@ -118,7 +119,7 @@ impl Store {
                  'retry_at', case when state = 'failed' then due_at end)
              from media
              where error is not null and state <> 'rejected' and ($1::uuid is null or album_id = $1) and position > $2
-               and ($4 or not hidden)
+               and ($4 or (not hidden and state <> 'pending'))
              order by position limit $3",
         )
         .bind(view.map(|view| view.album.0))

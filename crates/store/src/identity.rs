@@ -1,16 +1,22 @@
-//! Finding out that two media are one: the same bytes, or the halves of a Live Photo.
+//! Finding out that two media are one, and making them so. Here: by their bytes.
 
+mod facts;
+mod halves;
+mod handing_over;
+mod recognizing;
+
+use mekiki_domain::circumstances::Correction;
 use mekiki_domain::event::Change;
 use mekiki_domain::ids::{MediumId, UploadId};
 use mekiki_domain::job::Job;
-use mekiki_domain::media_info::Kind;
 use mekiki_domain::upload::Place;
 use serde::Deserialize;
 use sqlx::types::Json;
 use uuid::Uuid;
 
+pub(crate) use self::recognizing::Recognized;
 use crate::lock::LockedAlbum;
-use crate::{Marks, Original, Result, Store, variant_name};
+use crate::{Marks, Original, Result, Store, StoreError};
 
 pub enum Identity {
     /// The medium is new to the album.
@@ -26,13 +32,25 @@ pub(crate) struct Twin {
     pub motion: bool,
 }
 
+/// What users have said of a medium.
+#[derive(sqlx::FromRow)]
+struct Said {
+    favorite: bool,
+    hidden: bool,
+    correction: Option<Json<Correction>>,
+    /// One of its uploads was to be hidden from the start. If it is not hidden, a user has shown it again.
+    came_hidden: bool,
+}
+
 impl Store {
     /// Records the digest of bytes that did not pass through the API.
     pub async fn identify(&self, job: &Job, original: &Original, sha256: &str) -> Result<Identity> {
         let upload = original.upload;
         let damage = self.damage(job.album_id, Some(sha256), &original.place).await?;
         let Some(mut locked) = self.lock_for(job).await? else { return Ok(Identity::Gone) };
-        let twin = locked.twin(Some(sha256)).await?.filter(|twin| twin.medium_id != job.medium_id);
+        let orientation = original.known.and_then(|known| known.orientation);
+        let twin =
+            locked.twin(Some(sha256), orientation).await?.filter(|twin| twin.medium_id != job.medium_id);
         let restores: Option<bool> = locked
             .scalar(
                 "update uploads set sha256 = $3 where album_id = $1 and id = $2 returning restores_deleted",
@@ -60,51 +78,21 @@ impl Store {
         locked.commit().await?;
         Ok(identity)
     }
-
-    /// Joins the video halves of a Live Photo to its photo, whichever came first. False where the
-    /// job's own medium is no more.
-    pub async fn pair(&self, job: &Job, pair_id: &str, kind: Kind) -> Result<bool> {
-        let Some(mut locked) = self.lock_for(job).await? else { return Ok(false) };
-        locked
-            .query(
-                "update media set pair_id = $3, pair_half = $4::media_kind where album_id = $1 and id = $2",
-            )
-            .bind(job.medium_id.0)
-            .bind(pair_id)
-            .bind(variant_name(kind))
-            .execute(&mut *locked.tx)
-            .await?;
-        let halves: Vec<(Uuid, bool)> = sqlx::query_as(
-            "select id, pair_half = 'photo' from media where album_id = $1 and pair_id = $2 order by position",
-        )
-        .bind(job.album_id.0)
-        .bind(pair_id)
-        .fetch_all(&mut *locked.tx)
-        .await?;
-        let photo = halves.iter().find(|(_, is_photo)| *is_photo).map(|(id, _)| MediumId(*id));
-        if let Some(photo) = photo {
-            for (video, _) in halves.iter().filter(|(_, is_photo)| !is_photo) {
-                locked.merge(MediumId(*video), photo, true).await?;
-                locked.announce_if_published(photo).await?;
-            }
-            if halves.iter().filter(|(_, is_photo)| *is_photo).count() > 1 {
-                locked.match_halves_by_name(pair_id).await?;
-            }
-        }
-        locked.commit().await?;
-        Ok(kind == Kind::Photo || photo.is_none())
-    }
 }
 
 impl LockedAlbum {
-    pub async fn twin(&mut self, sha256: Option<&str>) -> Result<Option<Twin>> {
+    /// Bytes that a sidecar turns in another way have to be analysed again, and so have no twin yet.
+    pub async fn twin(&mut self, sha256: Option<&str>, orientation: Option<u8>) -> Result<Option<Twin>> {
         let Some(sha256) = sha256 else { return Ok(None) };
         let twin: Option<Json<Twin>> = sqlx::query_scalar(
             "select jsonb_build_object('medium_id', medium_id, 'motion', motion)
-             from uploads where album_id = $1 and hashtext(sha256) = hashtext($2) and sha256 = $2 limit 1",
+             from uploads where album_id = $1 and hashtext(sha256) = hashtext($2) and sha256 = $2
+               and ($3::smallint is null or motion or $3 = (select orientation from media where album_id = $1 and id = medium_id))
+             limit 1",
         )
         .bind(self.album.id.0)
         .bind(sha256)
+        .bind(orientation.map(i16::from))
         .fetch_optional(&mut *self.tx)
         .await?;
         Ok(twin.map(|twin| twin.0))
@@ -123,66 +111,76 @@ impl LockedAlbum {
     }
 
     pub async fn announce_if_published(&mut self, medium: MediumId) -> Result<()> {
-        let published: Vec<Uuid> = self
-            .scalar("select medium_id from publications where album_id = $1 and medium_id = $2")
-            .bind(medium.0)
-            .fetch_all(&mut *self.tx)
-            .await?;
+        let published = self.published(medium).await?;
         self.announce(Change::Republished, &published).await
     }
 
-    /// An edited Live Photo keeps its original's identifier. Then only the names say which video is
-    /// whose, and deleting one of the two must not take the other's.
-    async fn match_halves_by_name(&mut self, pair_id: &str) -> Result<()> {
-        let gained: Vec<Uuid> = sqlx::query_scalar(
-            r"with halves as (select medium_id, sha256, motion, lower(regexp_replace(name, '\.[^.]*$', '')) as stem, position
-                              from uploads join media on media.id = medium_id
-                              where uploads.album_id = $1 and media.album_id = $1 and pair_id = $2),
-                   best as (select distinct on (video.sha256) video.sha256, video.medium_id as holder, photo.medium_id as photo
-                            from halves video join halves photo using (stem) where video.motion and not photo.motion
-                            order by video.sha256, photo.position),
-                   moved as (update uploads set medium_id = photo from best
-                             where album_id = $1 and medium_id = holder and uploads.sha256 = best.sha256),
-                   renamed as (update aliases set medium_id = photo from best
-                               where album_id = $1 and medium_id = holder and aliases.sha256 = best.sha256)
-              select distinct unnest(array[photo, holder]) from best where photo <> holder",
-        )
-        .bind(self.album.id.0)
-        .bind(pair_id)
-        .fetch_all(&mut *self.tx)
-        .await?;
-        for photo in gained {
-            self.announce_if_published(MediumId(photo)).await?;
-        }
-        Ok(())
+    /// The medium, or nothing.
+    async fn published(&mut self, medium: MediumId) -> Result<Vec<Uuid>> {
+        let published =
+            self.scalar("select medium_id from publications where album_id = $1 and medium_id = $2");
+        Ok(published.bind(medium.0).fetch_all(&mut *self.tx).await?)
     }
 
-    /// Gives `from`'s uploads, ids, marks and corrections to `into`, and drops all else of it.
+    /// Gives `from`'s uploads and ids to `into`, with what users said of it, and drops all else of it.
     pub async fn merge(&mut self, from: MediumId, into: MediumId, as_motion: bool) -> Result<()> {
-        let (favorite, hidden): (bool, bool) = self.rows(
+        let said = self.rows(
+            "select favorite, hidden, correction,
+                    exists (select from uploads where album_id = $1 and medium_id = media.id and known ? 'hidden') as came_hidden
+             from unnest($2) with ordinality as given (wanted, place),
+                  lateral (select * from media where album_id = $1 and id = wanted offset 0) media order by place",
+        );
+        let said: Vec<Said> = said.bind([from.0, into.0]).fetch_all(&mut *self.tx).await?;
+        let [old, own] = said.as_slice() else { return Err(StoreError::NotFound) };
+        let corrections = [own, old].map(|said| said.correction.map(|it| it.0).unwrap_or_default());
+        let pass_on = self.query(
             "with moved as (update uploads set medium_id = $3, motion = motion or $4 where album_id = $1 and medium_id = $2),
-                  corrected as (update media set correction = old.correction from media old
-                                where (media.album_id, media.id) = ($1, $3) and (old.album_id, old.id) = ($1, $2)
-                                  and not $4 and media.correction is null and old.correction is not null),
-                  passed_on as (update aliases set medium_id = $3 where album_id = $1 and medium_id = $2),
-                  aliased as (insert into aliases (album_id, id, medium_id, sha256)
-                              select $1, $2, $3, min(sha256) from uploads where album_id = $1 and medium_id = $2)
-             select favorite, hidden from media where album_id = $1 and id = $2",
-        )
-        .bind(from.0)
-        .bind(into.0)
-        .bind(as_motion)
-        .fetch_one(&mut *self.tx)
-        .await?;
-        self.drop_medium(from).await?;
-        if favorite || hidden {
-            self.mark(
-                into,
-                Marks { favorite: favorite.then_some(true), hidden: hidden.then_some(true), pinned: None },
-            )
-            .await?;
+                  corrected as (update media set correction = $5 where album_id = $1 and id = $3 and correction is distinct from $5),
+                  passed_on as (update aliases set medium_id = $3 where album_id = $1 and medium_id = $2)
+             insert into aliases (album_id, id, medium_id, sha256, pixels)
+             select $1, $2, $3, min(sha256), (select pixels from media where $4 and album_id = $1 and id = $2)
+             from uploads where album_id = $1 and medium_id = $2",
+        );
+        let correction = corrections[0].or(corrections[1]).if_any().map(Json);
+        pass_on.bind(from.0).bind(into.0).bind(as_motion).bind(correction).execute(&mut *self.tx).await?;
+        self.pass_on_in_keepsakes(from, into).await?;
+        // A read key hears nothing of a hidden medium's aliases, so this is its last word of that one.
+        let hides = old.hidden && !(old.came_hidden && own.came_hidden);
+        if (hides || own.hidden) && !old.hidden {
+            let published = self.published(from).await?;
+            self.announce(Change::Hidden, &published).await?;
         }
+        self.drop_medium(from).await?;
+        if old.favorite || hides {
+            let (favorite, hidden) = (old.favorite.then_some(true), hides.then_some(true));
+            self.mark(into, Marks { favorite, hidden, pinned: None }).await?;
+        }
+        self.set_missing(&[into.0], false).await?;
         self.announce(Change::Merged, &[from.0]).await
+    }
+
+    /// Before an upload that is to be hidden joins a medium. Only the first counts, since a user may have shown it again.
+    pub async fn hide_for_upload(&mut self, medium: MediumId) -> Result<()> {
+        let came_hidden = self.scalar(
+            "select exists (select from uploads where album_id = $1 and medium_id = $2 and known ? 'hidden')",
+        );
+        match came_hidden.bind(medium.0).fetch_one(&mut *self.tx).await? {
+            true => Ok(()),
+            false => self.mark(medium, Marks { hidden: Some(true), ..Marks::default() }).await,
+        }
+    }
+
+    /// What a file's sidecar says now replaces what it said before, also if that is nothing.
+    async fn forget_earlier_sidecars(&mut self, upload: UploadId, place: &Place) -> Result<()> {
+        let Place::File { path, .. } = place else { return Ok(()) };
+        let forget = self.query(
+            "update uploads set known = null, fingerprint = null where album_id = $1 and id in (
+                 select earlier.id from uploads_at($1, $3) earlier, uploads own
+                 where (own.album_id, own.id) = ($1, $2) and earlier.external_id is null and earlier.sha256 = own.sha256
+                   and earlier.created_at < own.created_at and earlier.known is distinct from own.known)",
+        );
+        forget.bind(upload.0).bind(path).execute(&mut *self.tx).await?;
+        Ok(())
     }
 
     async fn share_stored_copy(&mut self, upload: UploadId, stored: &Place) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use jiff_sqlx::ToSqlx;
+use mekiki_domain::circumstances::Known;
 use mekiki_domain::ids::UploadId;
 use mekiki_domain::job::Job;
 use mekiki_domain::upload::Place;
@@ -26,6 +27,7 @@ pub struct Original {
     pub place: Place,
     pub sha256: Option<String>,
     pub motion: bool,
+    pub known: Option<Known>,
 }
 
 /// What is known of a job that must not pass through Temporal.

@@ -17,17 +17,20 @@ impl Store {
         &self,
         album: AlbumId,
         access: Access,
+        originals: bool,
         name: Option<&str>,
     ) -> Result<(AlbumKey, String)> {
         let secret = Self::new_secret();
         let key: Option<Json<AlbumKey>> = sqlx::query_scalar(
-            "insert into album_keys (id, album_id, secret_sha256, access, name)
-             select $1, id, $3, $4, $5 from albums where id = $2 for key share returning to_jsonb(album_keys)",
+            "insert into album_keys (id, album_id, secret_sha256, access, name, originals)
+             select $1, id, $3, $4, $5, $6 from albums where id = $2 for key share returning to_jsonb(album_keys)",
         )
         .bind(KeyId::random().0)
         .bind(album.0)
         .bind(sha256_hex(&secret))
-        .bind(variant_name(access)).bind(name)
+        .bind(variant_name(access))
+        .bind(name)
+        .bind(originals || access == Access::Write)
         .fetch_optional(&self.pool)
         .await?;
         Ok((key.ok_or(StoreError::NotFound)?.0, secret))

@@ -11,11 +11,11 @@ mod cleaning;
 mod corrections;
 mod dating;
 mod deletion;
-mod edits;
 mod embeddings;
 mod events;
 mod export;
 mod failures;
+mod folders;
 mod identity;
 mod intake;
 mod jobs;
@@ -25,7 +25,6 @@ pub mod layout;
 mod lock;
 mod marks;
 mod meter;
-mod motion;
 pub mod objects;
 mod people;
 mod pipelines;
@@ -92,6 +91,8 @@ pub enum StoreError {
     NotFound,
     #[error("{0}")]
     Conflict(&'static str),
+    #[error("{0}")]
+    Unsupported(String),
     #[error("no pipeline of this name is registered")]
     UnknownPipeline,
     #[error("the feed no longer reaches back to this cursor")]
@@ -193,6 +194,7 @@ impl StoreError {
             Self::Objects(error) => error.is_outage(),
             Self::NotFound
             | Self::UnknownPipeline
+            | Self::Unsupported(_)
             | Self::Conflict(_)
             | Self::CursorExpired
             | Self::Keepsake(_)

@@ -15,6 +15,7 @@ use tokio::sync::{Mutex, OwnedMutexGuard};
 use uuid::Uuid;
 
 use crate::meter::{POSTGRES, timed};
+use crate::people::Touched;
 use crate::{Result, Store, StoreError, found, variant_name};
 
 /// An album's imports have settled when nothing has come for this long and nothing is unfinished.
@@ -25,6 +26,7 @@ pub(crate) struct LockedAlbum {
     pub album: Album,
     /// Rows of `trash` that this transaction added, to be emptied once it commits.
     pub trashed: Vec<i64>,
+    pub touched: Touched,
     pub store: Store,
     _turn: OwnedMutexGuard<()>,
 }
@@ -70,7 +72,14 @@ impl Store {
                 .fetch_optional(&mut *tx)
                 .await?;
         let album = album.ok_or(StoreError::NotFound)?.0;
-        Ok(LockedAlbum { tx, album, trashed: Vec::new(), store: self.clone(), _turn: turn })
+        Ok(LockedAlbum {
+            tx,
+            album,
+            trashed: Vec::new(),
+            touched: Touched::default(),
+            store: self.clone(),
+            _turn: turn,
+        })
     }
 
     /// `None` if the medium is gone, finished, or wants another generation.
@@ -130,6 +139,16 @@ impl LockedAlbum {
 
     /// A change to a medium may be the one that gives a period enough for a keepsake.
     async fn announce_of(&mut self, subject: Subject, change: Change, ids: &[Uuid]) -> Result<()> {
+        match (&subject, change) {
+            // A first publication names its people itself, which spares every upload a look at all of them.
+            (
+                _,
+                Change::Published | Change::Marked | Change::BurstChanged | Change::Rejected | Change::Parked,
+            ) => {}
+            (Subject::Medium(_), _) => self.touched.media.extend(ids),
+            (Subject::Person, _) => self.touched.announced.extend(ids),
+            _ => {}
+        }
         let (subject, external_ids) = match subject {
             Subject::Album => ("album", None),
             Subject::Medium(external_ids) => ("medium", external_ids),
@@ -160,7 +179,8 @@ impl LockedAlbum {
         Ok(())
     }
 
-    pub async fn commit(self) -> Result<()> {
+    pub async fn commit(mut self) -> Result<()> {
+        self.announce_leading_faces().await?;
         self.tx.commit().await?;
         drop(self._turn);
         self.store.empty_trash_soon(self.trashed).await;

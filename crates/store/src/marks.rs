@@ -23,26 +23,32 @@ impl Store {
 
     /// All of them, or none.
     pub async fn mark_media(&self, album: AlbumId, media: &[MediumId], marks: Marks) -> Result<()> {
-        let (mut locked, mut hides) = (self.lock(album).await?, false);
-        for medium in locked.resolve_each(media).await? {
-            hides |= locked.set_marks(medium, marks).await?;
-        }
-        if hides {
-            locked.clear_keepsakes_of_hidden().await?;
-        }
+        let mut locked = self.lock(album).await?;
+        let media = locked.resolve_each(media).await?;
+        locked.mark_each(&media, marks).await?;
         locked.commit().await
     }
 }
 
 impl LockedAlbum {
     pub async fn mark(&mut self, medium: MediumId, marks: Marks) -> Result<()> {
-        if self.set_marks(medium, marks).await? {
+        self.mark_each(&[medium], marks).await
+    }
+
+    async fn mark_each(&mut self, media: &[MediumId], marks: Marks) -> Result<()> {
+        let mut changes_hidden = false;
+        for &medium in media {
+            changes_hidden |= self.set_marks(medium, marks).await?;
+        }
+        // To a read key, hiding changes the size of the burst.
+        self.rank_bursts_of(&Vec::from_iter(media.iter().map(|medium| medium.0)), changes_hidden).await?;
+        if changes_hidden && marks.hidden == Some(true) {
             self.clear_keepsakes_of_hidden().await?;
         }
         Ok(())
     }
 
-    /// Returns whether this hid it.
+    /// Returns whether this hid it or showed it again.
     async fn set_marks(&mut self, medium: MediumId, marks: Marks) -> Result<bool> {
         // A burst has one pin, so that removing it goes back to the ranking and not to an earlier pin.
         let (was_hidden, is_marked): (bool, bool) = self.rows(
@@ -69,8 +75,6 @@ impl LockedAlbum {
         if let Some(hides) = hides {
             self.announce(if hides { Change::Hidden } else { Change::Unhidden }, &[medium.0]).await?;
         }
-        // To a read key, hiding changes the size of the burst.
-        self.rank_burst_of(medium, hides.is_some()).await?;
-        Ok(hides == Some(true))
+        Ok(hides.is_some())
     }
 }

@@ -1,9 +1,9 @@
 //! People: who each face is taken for, and what users said about that.
 
+mod announcing;
 mod corrections;
 mod directory;
 mod drawn;
-mod inheritance;
 mod matching;
 mod recognition;
 mod regrouping;
@@ -19,6 +19,7 @@ use serde::Deserialize;
 use sqlx::types::Json;
 use uuid::Uuid;
 
+pub(crate) use self::announcing::Touched;
 pub use self::directory::PersonChanges;
 pub use self::regrouping::Snapshot;
 pub use self::review::Reviewable;
@@ -155,6 +156,23 @@ impl LockedAlbum {
         .fetch_all(&mut *self.tx)
         .await?;
         self.announce_people(Change::PersonDeleted, &dropped).await
+    }
+
+    /// After a medium's picture was turned or cropped.
+    pub async fn move_statements(
+        &mut self,
+        medium: MediumId,
+        moved: impl Fn(Anchor) -> Anchor,
+    ) -> Result<()> {
+        let statements = self.statements_in(medium).await?;
+        let (ids, anchors): (Vec<_>, Vec<_>) =
+            statements.iter().map(|said| (said.id, Json(moved(said.anchor)))).unzip();
+        let save = self.query(
+            "update statements set anchor = given.anchor from unnest($3, $4) as given (id, anchor)
+             where album_id = $1 and medium_id = $2 and statements.id = given.id",
+        );
+        save.bind(medium.0).bind(ids).bind(anchors).execute(&mut *self.tx).await?;
+        Ok(())
     }
 
     /// The oldest first, so that a later word wins.

@@ -30,7 +30,6 @@ impl Store {
         .fetch_optional(&self.pool)
         .await?;
         Ok(match row {
-            Some((Some(0), _)) => Playback::Original,
             Some((Some(size), _)) => Playback::Copy { size: size as u64 },
             Some((None, Some(Json(cause)))) => Playback::Failed(cause),
             _ => Playback::Pending,
@@ -44,13 +43,11 @@ impl Store {
         Ok(wanted.bind(job.album_id.0).bind(job.medium_id.0).fetch_optional(&self.pool).await?.is_some())
     }
 
-    /// `None` where the original needs no copy. Returns the bytes that were stored.
-    pub async fn finish_playback(&self, job: PlaybackJob, copy: Option<std::fs::File>) -> Result<u64> {
-        let (key, mut size) = (layout::playback(job.album_id, job.medium_id), 0);
-        if let Some(copy) = copy {
-            let bytes = ReaderStream::with_capacity(tokio::fs::File::from_std(copy), READ_CHUNK);
-            (size, _) = self.objects.put_stream(&key, bytes).await?;
-        }
+    /// Returns the bytes that were stored.
+    pub async fn finish_playback(&self, job: PlaybackJob, copy: std::fs::File) -> Result<u64> {
+        let key = layout::playback(job.album_id, job.medium_id);
+        let bytes = ReaderStream::with_capacity(tokio::fs::File::from_std(copy), READ_CHUNK);
+        let (size, _) = self.objects.put_stream(&key, bytes).await?;
         let save = sqlx::query(
             "update playbacks set size = $3, error = null, retry_at = null where album_id = $1 and medium_id = $2",
         );
@@ -86,7 +83,7 @@ impl Store {
 }
 
 impl LockedAlbum {
-    /// For a Live Photo that loses its video.
+    /// For a medium that loses its video, or gets another.
     pub async fn drop_playback(&mut self, medium: MediumId) -> Result<()> {
         let forget = self.query("delete from playbacks where album_id = $1 and medium_id = $2");
         if forget.bind(medium.0).execute(&mut *self.tx).await?.rows_affected() > 0 {

@@ -9,6 +9,7 @@ use mekiki_domain::event::Change;
 use mekiki_domain::findings::View;
 use mekiki_domain::job::Job;
 use mekiki_domain::media_info::{Kind, MediaInfo};
+use mekiki_domain::picture::Picture;
 use mekiki_domain::pipeline::{FACES, PREPARE, Registered, SCENE};
 use mekiki_domain::record::Status;
 use mekiki_domain::results::joint_revision;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::types::Json;
 
 use crate::dating::burst_time;
+use crate::identity::Recognized;
 use crate::lock::LockedAlbum;
 use crate::rollouts::Purpose;
 use crate::{Result, Results, Store, StoreError, layout, variant_name};
@@ -28,6 +30,8 @@ pub struct Publication<'a> {
     pub info: &'a MediaInfo,
     pub analysis: &'a Analysis,
     pub labels: Vec<String>,
+    /// For comparing the picture with an earlier one at its path.
+    pub decode_thumbnail: fn(&[u8]) -> Option<Picture>,
 }
 
 /// The part of an analysis that is in no step's result.
@@ -47,8 +51,7 @@ pub enum Published {
 impl Store {
     /// Commits only if the medium still wants this generation and its album may have this pipeline.
     pub async fn publish(&self, job: &Job, publication: Publication<'_>) -> Result<Option<Published>> {
-        let Publication { pipeline, results, info, analysis, labels } = publication;
-        let medium = job.medium_id;
+        let Publication { pipeline, results, info, analysis, ref labels, .. } = publication;
         let views: Vec<View> = results.outputs.read(SCENE).unwrap_or_default();
         let signature = scene_signature(&views, results.likenesses.first().ok_or(StoreError::NotFound)?);
         let Some(mut locked) = self.lock_for(job).await? else { return Ok(None) };
@@ -59,6 +62,12 @@ impl Store {
             locked.commit().await?;
             return Ok(None);
         }
+        let (job, mut earlier_faces) = match locked.recognize_picture(job, &publication).await? {
+            Recognized::Itself => (job.clone(), None),
+            Recognized::Earlier { job, faces } => (job, Some(faces)),
+            Recognized::Gone => return locked.commit().await.map(|()| None),
+        };
+        let (job, medium) = (&job, job.medium_id);
         if policy.last_published.as_ref() != Some(&pipeline.name) {
             locked.adopt(&pipeline.name).await?;
         }
@@ -68,16 +77,16 @@ impl Store {
         let id_of = |step: &str| results.stored.get(step).map(|(id, _)| *id).ok_or(StoreError::NotFound);
         // A step that is late counts as 0, so that a backfill tries it again.
         let revision_of = |step: &String| results.stored.get(step).map_or(0, |(_, revision)| *revision);
-        let mut earlier_faces = Vec::new();
-        if job.generation > 1 {
-            earlier_faces = locked.assigned_faces(medium).await?;
+        if job.generation > 1 && earlier_faces.is_none() {
+            earlier_faces = Some(locked.assigned_faces(medium).await?);
             locked.remember_ids(medium, &pipeline.name).await?;
         }
         let published_before = job.generation > 1 && locked.withdraw(medium).await?;
         let Analysis { scenes, quality, best_second, .. } = analysis.clone();
         let summary = serde_json::to_string(&Summary { scenes, quality, best_second }).unwrap_or_default();
         let (seconds_since_upload, is_hidden, has_results): (f64, bool, bool) = sqlx::query_as(
-            "with finished as (update media set state = 'analyzed', error = null, failures = 0, due_at = null, revision = $3
+            "with finished as (update media set state = 'analyzed', error = null, failures = 0, due_at = null, revision = $3,
+                                                pixels = coalesce($24, pixels)
                                where album_id = $1 and id = $2 returning hidden),
                   own as (select * from uploads where album_id = $1 and medium_id = $2)
              insert into publications (album_id, medium_id, pipeline, results, prepare_result, faces_result, scene_result,
@@ -116,6 +125,7 @@ impl Store {
         .bind(location.map(Json))
         .bind(place.map(Json))
         .bind(views.iter().any(|view| view.embedding.is_some()))
+        .bind(info.pixels.first())
         .fetch_one(&mut *locked.tx)
         .await?;
         // One may have been replaced and pruned before the medium was locked.
@@ -124,16 +134,20 @@ impl Store {
         }
         let change = if published_before { Change::Republished } else { Change::Published };
         locked.announce(change, &[medium.0]).await?;
-        locked.recognize(job, id_of(FACES)?, &analysis.faces, &captured, &earlier_faces).await?;
+        locked
+            .recognize(job, id_of(FACES)?, &analysis.faces, &captured, &earlier_faces.unwrap_or_default())
+            .await?;
         if published_before {
-            locked.place_drawn_faces(medium, &analysis.faces).await?;
+            locked.place_drawn_faces(medium, info.size, &analysis.faces).await?;
         }
         if burst_time(info.kind, &captured).is_some() {
             locked.join_burst(medium).await?;
         }
-        // Only now can its copies be known.
-        if is_hidden || (info.damaged && published_before) {
+        // Only now can its copies be known, and another scene model may find other ones.
+        if is_hidden {
             locked.clear_keepsakes_of_hidden().await?;
+        } else if published_before {
+            locked.leave_keepsakes_if_unfit(medium).await?;
         }
         if taken_before.is_some_and(|before| before != captured.local) {
             locked.remake_keepsakes_with(&[medium]).await?;
@@ -149,9 +163,6 @@ impl Store {
         }
         if info.kind == Kind::Video {
             locked.discard(&[layout::video_frames(job)]).await?;
-        }
-        if !published_before {
-            locked.replace_unedited(medium).await?;
         }
         locked.pair_by_name(medium, info, &captured).await?;
         let is_upload = !published_before && !locked.album.scratch;

@@ -29,16 +29,16 @@ macro_rules! select_records {
             "select position, json_build_object(
                  'id', id, 'state', state, 'error', error, 'pipeline', pipeline, 'uploads', uploads.summary,
                  'album_id', album_id, 'album_external_id', (select external_id from albums where id = $1),
-                 'favorite', favorite, 'hidden', hidden, 'pinned', pinned_at is not null,
+                 'favorite', favorite, 'hidden', hidden, 'missing', missing, 'pinned', pinned_at is not null,
                  'published', (select json_build_object(
                      'pipeline', own.pipeline, 'core', core, 'outputs', coalesce(added, '{}'), 'summary', own.summary,
                      'captured', captured(own), 'burst_id', burst_id, 'best', best, 'at', published_at,
                      'location', location, 'place', place_name(own),
                      'burst_size', (select count(*) from publications where album_id = $1 and burst_id = own.burst_id
-                                    and ($2 or not (select hidden from media shot where album_id = $1 and shot.id = medium_id))),
+                                    and (select not missing and ($2 or not hidden) from media shot where album_id = $1 and shot.id = medium_id)),
                      'burst_hidden', case when $2 and burst_id is not null then (
                          select count(*) from publications where album_id = $1 and burst_id = own.burst_id
-                         and (select hidden from media shot where album_id = $1 and shot.id = medium_id)) else 0 end,
+                         and (select hidden and not missing from media shot where album_id = $1 and shot.id = medium_id)) else 0 end,
                      'drawn', array(select drawn || jsonb_build_object('person', people.id)
                                     from faces join people on people.album_id = $1 and people.id = person_id
                                     where faces.album_id = $1 and medium_id = media.id and drawn is not null
@@ -54,9 +54,9 @@ macro_rules! select_records {
                      where album_id = $1 and medium_id = media.id))
              from media, lateral (
                  select json_build_object(
-                     'file', (array_agg(name))[1], 'sha256', min(sha256) filter (where not motion),
-                     'ids', json_agg(array[id::text, external_id]), 'live', bool_or(motion)) as summary
-                 from (select * from uploads where album_id = $1 and medium_id = media.id order by motion, created_at) own) uploads
+                     'file', (array_agg(name order by motion, created_at))[1], 'sha256', (array_agg(sha256 order by created_at desc) filter (where not motion))[1],
+                     'ids', json_agg(array[id::text, external_id] order by motion, created_at), 'live', bool_or(motion)) as summary
+                 from uploads where album_id = $1 and medium_id = media.id) uploads
              where album_id = $1 and ($2 or not hidden) ",
             $rest
         )
@@ -74,6 +74,7 @@ struct RecordRow {
     uploads: UploadsSummary,
     favorite: bool,
     hidden: bool,
+    missing: bool,
     pinned: bool,
     published: Option<PublicationRow>,
 }
@@ -116,8 +117,10 @@ struct CoreOutputs {
 #[derive(Deserialize)]
 pub struct MediumFiles {
     pub id: MediumId,
-    /// mekiki's own copies first, then the newest reference.
+    /// In the order in which to try them.
     pub originals: Vec<Original>,
+    /// EXIF's value from a sidecar.
+    pub orientation: Option<u8>,
     /// These are known once the medium is published.
     pub mime_type: Option<String>,
     pub plays_as_is: bool,
@@ -126,15 +129,27 @@ pub struct MediumFiles {
     pub faces: Option<Stamp>,
 }
 
-impl From<RecordRow> for Record {
-    fn from(row: RecordRow) -> Self {
-        let RecordRow { id, state, error, pipeline, uploads, favorite, hidden, pinned, published, .. } = row;
+impl RecordRow {
+    fn shown_in(self, view: AlbumView) -> Record {
+        let RecordRow {
+            id,
+            state,
+            error,
+            pipeline,
+            uploads,
+            favorite,
+            hidden,
+            missing,
+            pinned,
+            published,
+            ..
+        } = self;
         let UploadsSummary { file, sha256, ids, live } = uploads;
         let record = Record {
             id,
             external_id: ids.iter().find_map(|(_, external_id)| external_id.clone()),
-            album_id: row.album_id,
-            album_external_id: row.album_external_id,
+            album_id: self.album_id,
+            album_external_id: self.album_external_id,
             uploads: ids.into_iter().map(|(id, external_id)| UploadIds { id, external_id }).collect(),
             sha256,
             analyzed_at: published.as_ref().map(|published| published.at),
@@ -145,6 +160,7 @@ impl From<RecordRow> for Record {
             pipeline,
             favorite,
             hidden,
+            missing,
             content: Content::default(),
         };
         let Some(PublicationRow {
@@ -179,7 +195,7 @@ impl From<RecordRow> for Record {
             height: Some(info.size.height),
             duration: info.duration,
             captured: Some(captured),
-            location: location.or(info.location),
+            location: location.or(info.location).filter(|_| view.shows_originals),
             place,
             damaged: info.damaged,
             camera: info.camera,
@@ -193,7 +209,7 @@ impl From<RecordRow> for Record {
             quality: Some(summary.quality),
             best_second: summary.best_second,
             outputs,
-            burst: burst_id.filter(|_| burst_size > 1).map(|id| BurstPlace {
+            burst: burst_id.filter(|_| burst_size > 1 && !missing).map(|id| BurstPlace {
                 id,
                 best,
                 pinned: pinned && best,
@@ -228,7 +244,7 @@ impl Store {
         .bind(ids.iter().map(|id| id.0).collect::<Vec<_>>())
         .fetch_all(&self.pool)
         .await?;
-        Ok(rows.into_iter().map(|row| row.map(|row| row.0.into())).collect())
+        Ok(rows.into_iter().map(|row| row.map(|row| row.0.shown_in(view))).collect())
     }
 
     pub async fn record(&self, view: AlbumView, id: MediumId) -> Result<Record> {
@@ -253,7 +269,8 @@ impl Store {
         self.records_with(view, None, paging).await
     }
 
-    /// As [`Store::list_records`], but only those that show this status.
+    /// As [`Store::list_records`], but only those that show this status. A new upload may be a hidden picture, so a
+    /// read key's list has it only once its analysis has ended.
     pub async fn records_with(
         &self,
         view: AlbumView,
@@ -261,7 +278,8 @@ impl Store {
         paging: Paging,
     ) -> Result<Page<Record>> {
         let rows = sqlx::query_as(select_records!(
-            "and position > $3 and ($5::medium_state is null or $5::medium_state = case
+            "and ($2 or state <> 'pending' or exists (select from publications where album_id = $1 and medium_id = media.id))
+             and position > $3 and ($5::medium_state is null or $5::medium_state = case
                  when state = 'analyzed' or exists (select from publications where album_id = $1 and medium_id = media.id)
                  then 'analyzed' else state end)
              order by position limit $4"
@@ -273,9 +291,10 @@ impl Store {
             .fetch_all(&self.pool)
             .await?;
         let page: Page<RecordRow> = paging.page(rows);
-        Ok(Page { items: page.items.into_iter().map(Record::from).collect(), next: page.next })
+        Ok(Page { items: page.items.into_iter().map(|row| row.shown_in(view)).collect(), next: page.next })
     }
 
+    /// Only its publication shows that a medium is no hidden picture, so a read key gets nothing before that.
     pub async fn files(&self, view: AlbumView, id: MediumId) -> Result<MediumFiles> {
         let files: Option<Json<MediumFiles>> = sqlx::query_scalar(
             "select json_build_object(
@@ -287,10 +306,9 @@ impl Store {
                  'prepare', (select to_json(step_revisions) from step_revisions where id = prepare_result),
                  'faces', (select to_json(step_revisions) from step_revisions where id = faces_result
                            and exists (select from faces where album_id = $1 and medium_id = media.id)),
-                 'originals', array(select to_json(uploads) from uploads where album_id = $1 and medium_id = media.id
-                                    order by place ->> 'in' = 'store' desc, created_at desc))
+                 'originals', array(select to_json(own) from originals_of($1, media.id) own), 'orientation', orientation)
              from media left join publications on publications.album_id = $1 and medium_id = id
-             where media.album_id = $1 and id = medium_of($1, $2) and ($3 or not hidden)",
+             where media.album_id = $1 and id = medium_of($1, $2) and ($3 or (not hidden and medium_id is not null))",
         )
         .bind(view.album.0)
         .bind(id.0)

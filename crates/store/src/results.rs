@@ -17,8 +17,10 @@ use crate::{Original, Result, Store};
 /// How far a job has come.
 #[derive(Deserialize)]
 pub struct JobProgress {
-    /// All with the same bytes, mekiki's own copy first and then the newest reference.
+    /// In the order in which to try them.
     pub originals: Vec<Original>,
+    /// EXIF's value from a sidecar.
+    pub orientation: Option<u8>,
     pub info: Option<MediaInfo>,
     pub revisions: Revisions,
     /// Of the steps that another step needs.
@@ -60,8 +62,7 @@ impl Store {
     pub async fn work(&self, job: &Job, pipeline: &Registered) -> Result<Option<JobProgress>> {
         let work: Option<Json<JobProgress>> = sqlx::query_scalar(
             "select (select json_build_object(
-                 'originals', array(select to_json(uploads) from uploads where album_id = $1 and medium_id = $2 and not motion
-                                    order by place ->> 'in' = 'store' desc, created_at desc),
+                 'originals', array(select to_json(own) from originals_of($1, $2) own where not motion), 'orientation', orientation,
                  'info', (array_agg(output) filter (where step = 'prepare'))[1],
                  'revisions', coalesce(json_object_agg(step, revision), '{}'),
                  'needed', coalesce(json_object_agg(step, output) filter (where step = any($6)), '{}'),

@@ -2,16 +2,47 @@
 
 use sqlx::{ConnectOptions, Connection, PgPool};
 
-use crate::Result;
+use crate::{Result, StoreError};
+
+/// Migration 0007 has hexadecimal numbers.
+const OLDEST_POSTGRES: [u32; 1] = [16];
+/// For `halfvec`, and distances between bits.
+const OLDEST_PGVECTOR: [u32; 2] = [0, 7];
 
 /// Applies what is missing, under an advisory lock, so that several callers may race.
 pub async fn migrate(pool: &PgPool) -> Result<()> {
     // The warning about a slow statement would print a whole migration.
     let options = pool.connect_options().as_ref().clone().disable_statement_logging();
     let mut connection = options.connect().await?;
+    let versions = sqlx::query_as(
+        "select current_setting('server_version'),
+                (select coalesce(installed_version, default_version) from pg_available_extensions where name = 'vector')",
+    );
+    let (postgres, pgvector): (String, Option<String>) = versions.fetch_one(&mut connection).await?;
+    check_versions(&postgres, pgvector.as_deref()).map_err(StoreError::Unsupported)?;
     // A release that is rolled back finds migrations that it does not know.
     sqlx::migrate!().set_ignore_missing(true).run(&mut connection).await.map_err(sqlx::Error::from)?;
     Ok(connection.close().await?)
+}
+
+/// Before any migration, so that a server which is too old is left as it was.
+fn check_versions(postgres: &str, pgvector: Option<&str>) -> Result<(), String> {
+    let numbers = |version: &str| {
+        Vec::from_iter(
+            version.split(|c: char| !c.is_ascii_digit()).map_while(|part| part.parse::<u32>().ok()),
+        )
+    };
+    if numbers(postgres)[..] >= OLDEST_POSTGRES[..]
+        && pgvector.is_some_and(|version| numbers(version)[..] >= OLDEST_PGVECTOR[..])
+    {
+        return Ok(());
+    }
+    let ([oldest], [major, minor]) = (OLDEST_POSTGRES, OLDEST_PGVECTOR);
+    Err(format!(
+        "mekiki needs Postgres {oldest} and pgvector {major}.{minor} or later, and this is Postgres {postgres} with {}; \
+         nothing was changed",
+        pgvector.map_or("no pgvector".to_owned(), |version| format!("pgvector {version}"))
+    ))
 }
 
 /// Makes a pipeline the stable one, but only in a database that has never been used.
@@ -34,4 +65,24 @@ pub async fn schema_is_current(pool: &PgPool) -> Result<bool> {
     let applied: Option<i64> =
         sqlx::query_scalar("select max(version) from _sqlx_migrations where success").fetch_one(pool).await?;
     Ok(applied >= sqlx::migrate!().iter().map(|migration| migration.version).max())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::check_versions;
+
+    #[test]
+    fn both_versions_must_be_new_enough() {
+        for (postgres, pgvector, is_fit) in [
+            ("16.0", Some("0.7.0"), true),
+            ("18.1 (Debian 18.1-1)", Some("0.10.2"), true),
+            ("19beta1", Some("1.0"), true),
+            ("15.18 (Debian 15.18-0+deb12u1)", Some("0.8.0"), false),
+            ("9.6.24", Some("0.8.0"), false),
+            ("17.2", Some("0.6.2"), false),
+            ("17.2", None, false),
+        ] {
+            assert_eq!(check_versions(postgres, pgvector).is_ok(), is_fit, "{postgres} {pgvector:?}");
+        }
+    }
 }

@@ -135,6 +135,10 @@ fn push_matching(query: &mut QueryBuilder<Postgres>, view: AlbumView, filters: &
         query.push(" and not exists (select from media where hidden and id = medium_id and album_id = ");
         query.push_bind(view.album.0).push(")");
     }
+    if !filters.missing {
+        query.push(" and not exists (select from media where missing and id = medium_id and album_id = ");
+        query.push_bind(view.album.0).push(")");
+    }
     if filters.best {
         query.push(" and (burst_id is null or best");
         push_best_of_the_matching(query, view.album, filters);
@@ -158,7 +162,9 @@ fn push_best_of_the_matching(query: &mut QueryBuilder<Postgres>, album: AlbumId,
 
 /// Every filter but those for people and for the best shot.
 fn push_conditions(query: &mut QueryBuilder<Postgres>, album: AlbumId, filters: &Filters) {
-    for (mark, wanted) in [("favorite", filters.favorite), ("hidden", filters.hidden)] {
+    for (mark, wanted) in
+        [("favorite", filters.favorite), ("hidden", filters.hidden), ("missing", filters.missing)]
+    {
         if wanted {
             query
                 .push(" and medium_id in (select id from media where ")

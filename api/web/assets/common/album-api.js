@@ -27,8 +27,8 @@ export class AlbumApi {
   /** @type {() => Promise<AlbumKey[]>} */
   keys = () => request("GET", `${this.path}/keys`);
 
-  /** @type {(name: string, access: string) => Promise<AlbumKey & {secret: string}>} */
-  createKey = (name, access) => request("POST", `${this.path}/keys`, { body: { name, access } });
+  /** @type {(key: {name: string, access: string, originals: boolean}) => Promise<AlbumKey & {secret: string}>} */
+  createKey = (body) => request("POST", `${this.path}/keys`, { body });
 
   /** @type {(id: string) => Promise<void>} */
   revokeKey = (id) => request("DELETE", `${this.path}/keys/${id}`);
@@ -60,6 +60,9 @@ export class AlbumApi {
   /** @type {(id: string) => Promise<Medium>} */
   retry = (id) => request("POST", `${this.path}/media/${id}/retry`);
 
+  /** @type {(id: string) => Promise<Page<Medium>>} */
+  part = (id) => request("POST", `${this.path}/media/${id}/part`);
+
   /** @type {(id: string) => Promise<void>} */
   deleteMedium = (id) => request("DELETE", `${this.path}/media/${id}`);
 
@@ -87,8 +90,8 @@ export class AlbumApi {
   /** @type {(id: string) => Promise<void>} */
   deletePerson = (id) => request("DELETE", `${this.path}/people/${id}`);
 
-  /** @type {(id: string, from: string) => Promise<Person>} */
-  merge = (id, from) => request("POST", `${this.path}/people/${id}/merge`, { body: { from } });
+  /** @type {(id: string, from: string, hidden?: boolean) => Promise<Person>} */
+  merge = (id, from, hidden) => request("POST", `${this.path}/people/${id}/merge`, { body: { from, hidden } });
 
   /** @type {(id: string, faces: FacePlace[]) => Promise<Person>} */
   split = (id, faces) => request("POST", `${this.path}/people/${id}/split`, { body: { faces } });

@@ -28,8 +28,9 @@ export async function correctMedia(api, ids) {
   });
   const dialog = /** @type {HTMLDialogElement} */ (view.root);
   view.heading.textContent = ids.length === 1 ? "Correct the date or place" : `Correct ${countedMedia(ids.length)}`;
-  // Another try continues from here, so that nothing is shifted twice.
+  // Another try continues from here. With this id it shifts nothing twice, while a later dialog may shift again.
   let done = 0;
+  const request_id = crypto.getRandomValues(new Uint32Array(2)).join("-");
   let sending = Promise.resolve();
 
   /** @param {Correction} correction */
@@ -48,7 +49,7 @@ export async function correctMedia(api, ids) {
   view.form.addEventListener("submit", (event) => {
     event.preventDefault();
     const [time, place] = [view.time.value.trim() || undefined, view.place.value.trim() || undefined];
-    sending = send({ time, place, shift_hours: view.shift.valueAsNumber || undefined });
+    sending = send({ time, place, shift_hours: view.shift.valueAsNumber || undefined, request_id });
   });
   view.undo.addEventListener("click", () => (sending = send({ time: null, place: null })));
   view.cancel.addEventListener("click", () => dialog.close());

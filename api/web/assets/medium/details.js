@@ -31,6 +31,7 @@ export function details({ album, session }, medium) {
     Town: medium.place && placeLink(album.id, medium.place),
     Place: place && mapLink(place),
     Damage: medium.damaged && "The file is cut short, so it stays out of movies and books",
+    Missing: medium.missing && "Its file is gone from its folder, so it stays out of the timeline",
     Camera: medium.camera,
     Size: width !== null && `${width} × ${height}`,
     Length: duration !== null && formatClock(duration),

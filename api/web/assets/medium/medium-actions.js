@@ -14,6 +14,7 @@ export function mediumActions(onDeleted) {
     download: HTMLAnchorElement,
     downloadLabel: HTMLElement,
     motion: HTMLAnchorElement,
+    part: HTMLButtonElement,
     correct: HTMLButtonElement,
     hide: HTMLButtonElement,
     hideLabel: HTMLElement,
@@ -21,14 +22,17 @@ export function mediumActions(onDeleted) {
   });
 
   /** @param {Showing} showing */
-  const show = ({ visit: { album, api }, medium, update }) => {
+  const show = ({ visit: { album, api, session }, medium, update }) => {
     setPressed(view.favorite, medium.favorite);
     view.favorite.onclick = acting(async () => update(await api.mark(medium.id, { favorite: !medium.favorite })));
     view.like.href = photosLink(album.id, { like: medium.id });
     view.download.href = api.fileUrl(medium.id, "original");
     view.downloadLabel.textContent = medium.live ? "Download photo" : "Download";
     view.motion.href = api.fileUrl(medium.id, "motion");
-    view.motion.hidden = !medium.live;
+    view.download.hidden = !session.originals || medium.missing;
+    view.motion.hidden = !medium.live || view.download.hidden;
+    view.part.hidden = !medium.live;
+    view.part.onclick = acting(async () => (await partIfSure(api, medium)) && revisit());
     view.correct.onclick = acting(async () => (await correctMedia(api, [medium.id])) && revisit());
     view.hideLabel.textContent = medium.hidden ? "Unhide" : "Hide";
     view.hide.onclick = acting(async () => {
@@ -38,6 +42,22 @@ export function mediumActions(onDeleted) {
     view.delete.onclick = acting(async () => (await deleteIfSure(api, medium)) && onDeleted());
   };
   return { root: view.root, favorite: view.favorite, show };
+}
+
+/**
+ * @param {Visit["api"]} api
+ * @param {Medium} medium
+ */
+async function partIfSure(api, { id }) {
+  const sure = await confirmed({
+    question: "Separate the video from this photo?",
+    consequence: "The video gets its own place in the timeline, and is never joined to a photo again.",
+    answer: "Separate",
+  });
+  if (!sure) return false;
+  await api.part(id);
+  notify("Separated.");
+  return true;
 }
 
 /**

@@ -7,7 +7,7 @@ const PAUSE_MS = 1000;
 
 /**
  * @param {HTMLVideoElement} video
- * @param {{original: string, copy: string, at?: number}} source
+ * @param {{original: string | null, copy: string, at?: number}} source without `original` for a key that gets none
  * @param {(problem: string | null) => void} say why there is nothing to watch yet, or null once there is
  * @param {AbortSignal} signal
  */
@@ -37,7 +37,8 @@ export function play(video, { original, copy, at = 0 }, say, signal) {
   video.onerror = fallBack;
   // A browser that knows only the sound's codec plays on without a picture.
   video.onloadedmetadata = () => video.videoWidth === 0 && fallBack();
-  load(original);
+  if (original) load(original);
+  else fallBack();
 }
 
 /**

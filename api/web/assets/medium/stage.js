@@ -13,7 +13,7 @@ const NEAR_SAMPLE_SECONDS = 0.3;
  * @param {Visit} visit
  * @param {Medium} medium
  */
-export function stage({ api, route, signal }, medium) {
+export function stage({ api, route, session, signal }, medium) {
   const view = fromTemplate("stage", {
     frame: HTMLElement,
     picture: HTMLImageElement,
@@ -62,17 +62,18 @@ export function stage({ api, route, signal }, medium) {
     view.unplayable.hidden = problem === null;
   };
   const copy = api.fileUrl(medium.id, "playback");
+  const original = session.originals ? api.fileUrl(medium.id, isVideo ? "original" : "motion") : null;
   signal.addEventListener("abort", () => video.pause());
   showPlayer(isVideo);
   if (isVideo) {
     Object.assign(video, { controls: true, poster: picture.src });
-    play(video, { original: api.fileUrl(medium.id, "original"), copy, at: Number(route.query.at) }, say, signal);
+    play(video, { original, copy, at: Number(route.query.at) }, say, signal);
   }
 
   view.live.hidden = isVideo || !medium.live;
   view.live.addEventListener("click", () => {
     Object.assign(video, { autoplay: true, onended: () => showPlayer(false) });
-    play(video, { original: api.fileUrl(medium.id, "motion"), copy }, say, signal);
+    play(video, { original, copy }, say, signal);
     showPlayer(true);
   });
 

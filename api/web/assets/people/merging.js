@@ -17,7 +17,15 @@ const FACES_SHOWN = 4;
  * @returns {Promise<Person | null>} null where the user keeps them apart
  */
 export async function mergeIfSure(api, kept, absorbed, question = "Merge these two?") {
-  const view = fromTemplate("merge", { question: HTMLElement, sides: HTMLElement, consequence: HTMLElement });
+  const view = fromTemplate("merge", {
+    question: HTMLElement,
+    sides: HTMLElement,
+    consequence: HTMLElement,
+    hiding: HTMLElement,
+    hidden: HTMLInputElement,
+  });
+  const asksAboutHiding = kept.hidden !== absorbed.hidden;
+  view.hiding.hidden = !asksAboutHiding;
   view.question.textContent = question;
   view.root.setAttribute("aria-label", question);
   view.sides.append(...(await Promise.all([kept, absorbed].map((person) => side(api, person)))));
@@ -29,11 +37,10 @@ export async function mergeIfSure(api, kept, absorbed, question = "Merge these t
   const name = kept.name ?? absorbed.name;
   view.consequence.textContent =
     `Their photos and videos come together in one album${name ? `, named ${name}` : ""}. ` +
-    (dropped.length > 0 ? `This drops ${formatList(dropped)}.` : "No name or birth date is lost.") +
-    (absorbed.hidden && !kept.hidden ? " The hidden one is no longer hidden." : "");
+    (dropped.length > 0 ? `This drops ${formatList(dropped)}.` : "No name or birth date is lost.");
   if ((await ask(view.root)) !== "yes") return null;
-  const merged = await api.merge(kept.id, absorbed.id);
-  notify("Merged.");
+  const merged = await api.merge(kept.id, absorbed.id, asksAboutHiding ? view.hidden.checked : undefined);
+  notify(merged.hidden ? "Merged, and hidden." : "Merged.");
   return merged;
 }
 

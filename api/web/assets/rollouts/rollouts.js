@@ -10,6 +10,8 @@ import { rolloutsLink } from "../shell/routes.js";
 import { sleep } from "../common/sleep.js";
 
 const REFRESH_MS = 5000;
+/** A large comparison is asked for less often, so that an open page keeps the API busy for a tenth of the time at most. */
+const PAUSE_PER_WORK = 10;
 const NEWEST_SHOWN = 30;
 
 /**
@@ -50,8 +52,11 @@ export async function rolloutsView(route, signal) {
     activity.replaceChildren(section("Tasks", ...taskList(tasks)), section("Log", logTable(log)));
   };
   const keepFresh = async () => {
-    for (await sleep(REFRESH_MS); !signal.aborted; await sleep(REFRESH_MS)) {
+    let pause = REFRESH_MS;
+    for (await sleep(pause); !signal.aborted; await sleep(pause)) {
+      const began = performance.now();
       if (!document.hidden) root.classList.toggle("stale", await refresh().then(() => false, () => true));
+      pause = Math.max(REFRESH_MS, PAUSE_PER_WORK * (performance.now() - began));
     }
   };
   await refresh();

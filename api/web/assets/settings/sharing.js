@@ -5,7 +5,7 @@ import { fromTemplate, replaceEntries } from "../common/dom.js";
 import { formatDay } from "../common/format.js";
 import { acting, notify } from "../shell/notices.js";
 
-const RIGHTS = { read: "Can only look", write: "Can look, add and delete" };
+const RIGHTS = { read: "Can only look", originals: "Can look and download originals", write: "Can look, add and delete" };
 
 /** @param {Visit["api"]} api */
 export async function sharingCard(api) {
@@ -26,7 +26,8 @@ export async function sharingCard(api) {
   const row = (key) => {
     const entry = fromTemplate("key", { name: HTMLElement, rights: HTMLElement, revoke: HTMLButtonElement });
     entry.name.textContent = key.name ?? "Without a name";
-    entry.rights.textContent = `${RIGHTS[key.access]} · since ${formatDay(key.created_at.slice(0, 10))}`;
+    const rights = key.access === "read" && key.originals ? "originals" : key.access;
+    entry.rights.textContent = `${RIGHTS[rights]} · since ${formatDay(key.created_at.slice(0, 10))}`;
     entry.revoke.onclick = acting(async () => {
       const sure = await confirmed({
         question: key.name ? `Revoke the link for ${key.name}?` : "Revoke this link?",
@@ -43,7 +44,9 @@ export async function sharingCard(api) {
   const list = async () => replaceEntries(view.keys, (await api.keys()).map(row));
 
   const make = async () => {
-    const { id, secret } = await api.createKey(view.name.value.trim(), view.access.value);
+    const originals = view.access.value === "originals";
+    const access = originals ? "read" : view.access.value;
+    const { id, secret } = await api.createKey({ name: view.name.value.trim(), access, originals });
     // After the #, a browser sends it to no server's log.
     view.link.value = `${location.origin}/#${new URLSearchParams({ token: secret })}`;
     shownKey = id;

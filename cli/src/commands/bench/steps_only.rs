@@ -169,7 +169,7 @@ async fn decode_all(
 
 fn decode(decoders: &DecoderPool, path: &Path, settings: &PrepareSettings) -> anyhow::Result<Medium> {
     let mut frames = BTreeMap::new();
-    let info = decoders.prepare(&File::open(path)?, settings, &mut |output| {
+    let info = decoders.prepare(&File::open(path)?, settings, None, &mut |output| {
         if let Output::Frame { index, jpeg } = output {
             frames.insert(index, Bytes::from(jpeg));
         }

@@ -81,7 +81,11 @@ impl Caller {
     }
 
     pub async fn with_new_key(&self, album: &str, access: &str) -> Self {
-        let key = self.post(&format!("{album}/keys"), json!({"access": access})).await.expect(201);
+        self.with_key(album, json!({"access": access})).await
+    }
+
+    pub async fn with_key(&self, album: &str, wanted: Value) -> Self {
+        let key = self.post(&format!("{album}/keys"), wanted).await.expect(201);
         Self::new(&self.base, key["secret"].as_str().unwrap())
     }
 

@@ -21,6 +21,26 @@ pub fn marked(jpeg: &[u8], mark: impl ToString) -> Vec<u8> {
     with_segment(jpeg, 0xfe, mark.to_string().as_bytes())
 }
 
+/// With a capture time in the file.
+pub fn dated(jpeg: &[u8], time: &str) -> Vec<u8> {
+    let xmp = xmp(&format!(r#"exif:DateTimeOriginal="{time}""#));
+    with_segment(jpeg, 0xe1, &[b"http://ns.adobe.com/xap/1.0/\0", xmp.as_slice()].concat())
+}
+
+pub fn xmp(properties: &str) -> Vec<u8> {
+    format!(
+        r#"<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><rdf:Description {properties}
+           xmlns:exif="http://ns.adobe.com/exif/1.0/" xmlns:tiff="http://ns.adobe.com/tiff/1.0/"/></rdf:RDF>"#
+    )
+    .into_bytes()
+}
+
+/// With EXIF's orientation, and the same pixels.
+pub fn oriented(jpeg: &[u8], value: u8) -> Vec<u8> {
+    let entry = [0, 1, 0x01, 0x12, 0, 3, 0, 0, 0, 1, 0, value, 0, 0, 0, 0, 0, 0];
+    with_segment(jpeg, 0xe1, &[b"Exif\0\0MM\0*\0\0\0\x08", entry.as_slice()].concat())
+}
+
 /// A sample through an FFmpeg filter.
 pub fn filtered(name: &str, filter: &str) -> Vec<u8> {
     ffmpeg(name, &["-vf", filter, "-frames:v", "1", "-q:v", "2"], "jpg")

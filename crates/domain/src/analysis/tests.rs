@@ -22,6 +22,7 @@ fn info(duration: Option<f64>) -> MediaInfo {
         pair_id: None,
         damaged: false,
         plays_as_is: false,
+        pixels: Vec::new(),
         frames: Vec::new(),
     }
 }

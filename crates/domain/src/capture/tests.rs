@@ -135,7 +135,7 @@ fn a_known_time_beats_the_camera_unless_it_only_repeats_it() {
         (camera, "1970-01-01T00:00:00Z", "2023-05-03T14:52:07+09:00", Exif),
     ] {
         let upload =
-            UploadDates { known: Known { time: known.parse().ok(), location: None }, ..upload("a.jpg") };
+            UploadDates { known: Known { time: known.parse().ok(), ..Known::default() }, ..upload("a.jpg") };
         let found = in_tokyo(&embedded(&[(Exif, in_file)], None), &[upload]);
         assert_eq!((found.0.as_str(), found.1), (expected, source), "{known}");
     }

@@ -1,14 +1,15 @@
 //! The media that two pipelines have both analysed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::civil::DateTime;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
 
 use crate::analysis::Analysis;
 use crate::findings::Embedding;
-use crate::ids::{AlbumId, BurstId, MediumId, PersonId};
+use crate::ids::{AlbumId, BurstId, MediumId, PersonId, sha256_hex};
 use crate::person::Anchor;
 use crate::results::Outputs;
 
@@ -53,6 +54,13 @@ pub struct Side {
     pub outputs: Outputs,
     pub embeddings: BTreeMap<String, Vec<Embedding>>,
     pub step_ms: BTreeMap<String, f64>,
+}
+
+/// All that a comparison reads of an external step's large output: its labels, and whether it equals another.
+pub fn abridged(output: &Value) -> Value {
+    let labels = output.as_array().into_iter().flatten().filter_map(|item| item["label"].as_str());
+    let labels = BTreeSet::from_iter(labels).into_iter().map(|label| json!({"label": label}));
+    labels.chain([sha256_hex(output.to_string()).into()]).collect()
 }
 
 impl Pair {

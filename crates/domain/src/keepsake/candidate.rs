@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{KeepsakeKind, Reason};
 use crate::capture::Source;
+use crate::findings::{centred, similarity};
 use crate::geometry::Size;
 use crate::ids::{BurstId, MediumId, PersonId};
 use crate::media_info::{Kind, Origin};
@@ -22,6 +23,8 @@ const PAPERWORK: [&str; 3] = ["document", "receipt", "screenshot"];
 /// A book goes to a printer, and a movie is passed around.
 const PRIVATE: &str = "bath";
 
+/// Copies of 1,282 photos at a third of their size had 0.997 or more, and 1 in 20,000 other pairs reached this.
+const COPY_LAYOUT_CORRELATION: f32 = 0.99;
 const SAME_SCENE_WITHIN: SignedDuration = SignedDuration::from_mins(10);
 
 /// Under this a picture is dark or smeared, and is taken only when nothing else is left.
@@ -93,14 +96,24 @@ pub struct Candidate {
     pub smiling: bool,
     pub favorite: bool,
     pub hidden: bool,
+    pub missing: bool,
     pub burst: Option<BurstId>,
     pub best: bool,
     pub signature: Signature,
+    /// The version of its scene step. Only the signatures of one version can be compared.
+    pub scene_version: String,
+    /// Its brightness in a coarse grid, which no model changes. Only where the pool has several versions.
+    #[serde(default, deserialize_with = "unit_layout")]
+    pub layout: Vec<f32>,
     /// Of the pipeline that published it.
     pub duplicates: Duplicates,
     pub scenes: Vec<String>,
     /// Who each face is taken for, once each.
     pub people: Vec<Option<PersonId>>,
+}
+
+fn unit_layout<'de, D: Deserializer<'de>>(cells: D) -> Result<Vec<f32>, D::Error> {
+    Ok(centred(&Option::<Vec<f32>>::deserialize(cells)?.unwrap_or_default()))
 }
 
 #[derive(Clone, Debug, Default)]
@@ -148,6 +161,7 @@ impl Candidate {
             SCREEN_NAMES.iter().any(|start| letters.starts_with(start))
         };
         self.origin == Origin::Camera
+            && !self.missing
             && self.dated_by != Source::Upload
             && !self.names.iter().any(is_screen_name)
             && (self.favorite
@@ -166,8 +180,14 @@ impl Candidate {
     pub(super) fn repeats(&self, other: &Self) -> bool {
         let close = self.taken.duration_since(other.taken).abs() <= SAME_SCENE_WITHIN;
         let limit = if close { self.duplicates.same_scene } else { self.duplicates.same_picture };
-        (self.burst.is_some() && self.burst == other.burst)
-            || self.signature.is_as_similar_as(other.signature, limit)
+        (self.burst.is_some() && self.burst == other.burst) || self.looks_like(other, limit)
+    }
+
+    fn looks_like(&self, other: &Self, limit: f32) -> bool {
+        match self.scene_version == other.scene_version {
+            true => self.signature.is_as_similar_as(other.signature, limit),
+            false => similarity(&self.layout, &other.layout) >= COPY_LAYOUT_CORRELATION,
+        }
     }
 
     /// Another shot of the same burst is none, however alike: people hide the ones with a blink.
@@ -178,7 +198,7 @@ impl Candidate {
         } else {
             self.duplicates.same_picture
         };
-        !is_sibling && self.signature.is_as_similar_as(other.signature, limit)
+        !is_sibling && self.looks_like(other, limit)
     }
 
     /// The same shape, with one at most half as large as the other.

@@ -20,6 +20,7 @@ impl LeftOut {
         let why = |it: &Candidate| match () {
             () if it.hidden => "hidden",
             () if !keepsake.kind.takes(it.kind) => "video",
+            () if it.missing => "missing",
             () if it.damaged => "cut short",
             () if !showable.contains(&it.id) => "the same as a hidden one",
             () if unreadable.contains(&it.id) => "could not be read",

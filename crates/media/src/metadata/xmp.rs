@@ -47,6 +47,8 @@ impl Metadata {
         let degrees = |name| coordinate(property((EXIF, name))?, property((EXIF, &format!("{name}Ref"))));
         let position = degrees("GPSLatitude").zip(degrees("GPSLongitude"));
         self.add_location(position.and_then(|(lat, lon)| Location::new(lat, lon)));
+        let orientation = property((TIFF, "Orientation")).and_then(|value| value.trim().parse().ok());
+        self.stated_orientation = orientation.filter(|value| (1..=8).contains(value));
         self.add_camera(property((TIFF, "Make")), property((TIFF, "Model")));
         self.add_software(property((XMP, "CreatorTool")));
         self.add_comment(property((EXIF, "UserComment")));

@@ -1,4 +1,4 @@
-//! Formats that can only be decoded whole. Of an animation or a many-paged file, the first picture counts.
+//! Formats that can only be decoded whole. Of a many-paged file, the first picture counts.
 
 use std::io::Cursor;
 
@@ -7,6 +7,7 @@ use image::codecs::{gif::GifDecoder, png::PngDecoder, webp::WebPDecoder};
 use image::{ColorType, ImageDecoder, ImageError, Limits};
 use mekiki_domain::geometry::Size;
 
+use super::animation::later_poster;
 use super::{Photo, Sizing, png_chunks};
 use crate::error::Rejection;
 use crate::limits::{MAX_DECODED_BYTES, MAX_PHOTO_PIXELS, check_photo_size, pixel_buffer};
@@ -17,19 +18,31 @@ use crate::pixels::{Channels, Colour, Planes, into_picture, over_white};
 pub fn decode_png(bytes: &[u8], sizing: Sizing, metadata: &mut Metadata) -> Result<Photo, Rejection> {
     let decoder = PngDecoder::with_limits(Cursor::new(bytes), limits())?;
     let colour = png_chunks::read(bytes, metadata);
-    decode(decoder, "image/png", colour, sizing, metadata)
+    let is_animated = decoder.is_apng()?;
+    let poster = |size| {
+        let again = PngDecoder::with_limits(Cursor::new(bytes), limits()).ok()?;
+        later_poster(again.apng().ok()?, size)
+    };
+    decode_either(decoder, is_animated.then_some(&poster), "image/png", colour, sizing, metadata)
 }
 
 pub fn decode_gif(bytes: &[u8], sizing: Sizing, metadata: &mut Metadata) -> Result<Photo, Rejection> {
     metadata.read_xmp(bytes);
-    decode(GifDecoder::new(Cursor::new(bytes))?, "image/gif", None, sizing, metadata)
+    let poster = |size| {
+        let mut again = GifDecoder::new(Cursor::new(bytes)).ok()?;
+        again.set_limits(limits()).ok()?;
+        later_poster(again, size)
+    };
+    decode_either(GifDecoder::new(Cursor::new(bytes))?, Some(&poster), "image/gif", None, sizing, metadata)
 }
 
 pub fn decode_webp(bytes: &[u8], sizing: Sizing, metadata: &mut Metadata) -> Result<Photo, Rejection> {
     let mut decoder = WebPDecoder::new(Cursor::new(bytes))?;
     metadata.read_exif(&decoder.exif_metadata().ok().flatten().unwrap_or_default());
     metadata.read_xmp(&decoder.xmp_metadata().ok().flatten().unwrap_or_default());
-    decode(decoder, "image/webp", None, sizing, metadata)
+    let poster = |size| later_poster(WebPDecoder::new(Cursor::new(bytes)).ok()?, size);
+    let is_animated = decoder.has_animation();
+    decode_either(decoder, is_animated.then_some(&poster), "image/webp", None, sizing, metadata)
 }
 
 pub fn decode_bmp(bytes: &[u8], sizing: Sizing) -> Result<Photo, Rejection> {
@@ -38,7 +51,19 @@ pub fn decode_bmp(bytes: &[u8], sizing: Sizing) -> Result<Photo, Rejection> {
 }
 
 pub fn decode(
+    decoder: impl ImageDecoder,
+    mime_type: &'static str,
+    colour: Option<Colour>,
+    sizing: Sizing,
+    metadata: &Metadata,
+) -> Result<Photo, Rejection> {
+    decode_either(decoder, None, mime_type, colour, sizing, metadata)
+}
+
+/// The `poster` of an animation, or else the first picture.
+fn decode_either(
     mut decoder: impl ImageDecoder,
+    poster: Option<&dyn Fn(Size) -> Option<Vec<u8>>>,
     mime_type: &'static str,
     colour: Option<Colour>,
     sizing: Sizing,
@@ -47,13 +72,19 @@ pub fn decode(
     let (width, height) = decoder.dimensions();
     let size = Size { width, height };
     check_photo_size(size)?;
+    let poster = poster.and_then(|poster| poster(size));
     let mut pixels = pixel_buffer(decoder.total_bytes(), MAX_DECODED_BYTES)?;
     decoder.set_limits(limits())?;
     let colour = colour.or_else(|| decoder.icc_profile().ok()?.map(Colour::from_icc)).unwrap_or_default();
-    let layout = decoder.color_type();
-    decoder.read_image(&mut pixels)?;
-
-    let channels = flatten(&mut pixels, layout);
+    let (pixels, channels) = match poster {
+        Some(poster) => (poster, Channels::Rgb),
+        None => {
+            let layout = decoder.color_type();
+            decoder.read_image(&mut pixels)?;
+            let channels = flatten(&mut pixels, layout);
+            (pixels, channels)
+        }
+    };
     let mut picture = into_picture(pixels, size, channels, sizing(size));
     colour.convert(&mut picture);
     Ok(Photo {

@@ -32,6 +32,21 @@ impl Orientation {
         Some(Self { transpose, flip_x: x < 0, flip_y: y < 0 })
     }
 
+    /// This one, and then `next`.
+    pub fn then(self, next: Self) -> Self {
+        let (flip_x, flip_y) =
+            if next.transpose { (self.flip_y, self.flip_x) } else { (self.flip_x, self.flip_y) };
+        Self {
+            transpose: self.transpose != next.transpose,
+            flip_x: flip_x != next.flip_x,
+            flip_y: flip_y != next.flip_y,
+        }
+    }
+
+    pub fn undone(self) -> Self {
+        if self.transpose { Self { flip_x: self.flip_y, flip_y: self.flip_x, ..self } } else { self }
+    }
+
     pub fn is_upright(self) -> bool {
         self == Self::default()
     }
@@ -109,6 +124,14 @@ mod tests {
             let upright = Orientation::from_exif(value.into()).unwrap().apply(picture);
             prop_assert_eq!(upright.size, Size { width: expected.width(), height: expected.height() });
             prop_assert_eq!(upright.rgb, expected.into_bytes());
+        }
+
+        #[test]
+        fn two_turns_are_one(values in [1..=8u32, 1..=8u32]) {
+            let [first, second] = values.map(|value| Orientation::from_exif(value).unwrap());
+            let picture = Picture { size: Size { width: 3, height: 2 }, rgb: (0..18).collect() };
+            prop_assert!(first.then(second).apply(picture.clone()) == second.apply(first.apply(picture)));
+            prop_assert!(first.then(first.undone()).is_upright());
         }
     }
 }

@@ -59,7 +59,9 @@ pub fn serve_decoder() -> io::Result<()> {
 fn run(request: Request, files: Vec<File>, emit: Emit) -> Result<Option<MediaInfo>, PrepareError> {
     limit_memory(request.memory_bytes)?;
     match request.job {
-        DecoderTask::Prepare(settings) => crate::prepare(&files[0], &settings, emit).map(Some),
+        DecoderTask::Prepare(settings, orientation) => {
+            crate::prepare(&files[0], &settings, orientation, emit).map(Some)
+        }
         DecoderTask::CheckMusic => {
             crate::render::music::decode(&files[0], &mut Sink::new(emit)).map(|_| None)
         }

@@ -30,7 +30,7 @@ pub struct Request {
 
 #[derive(Serialize, Deserialize)]
 pub enum DecoderTask {
-    Prepare(PrepareSettings),
+    Prepare(PrepareSettings, Option<u8>),
     CheckMusic,
     Render(render::RenderTask),
 }

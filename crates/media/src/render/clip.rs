@@ -60,7 +60,7 @@ fn show_photo(
 ) -> Result<Composer, PrepareError> {
     let mut composer = Composer::new(shot, shot.size, frame, Kind::Photo)?;
     let long_side = shot.size.long_side() as f32 * composer.framing.magnification();
-    let picture = Yuv::of(&photo::picture(bytes, format, long_side.round() as u32)?)?;
+    let picture = Yuv::of(&photo::picture(bytes, format, shot.orientation, long_side.round() as u32)?)?;
     for index in 0..FRAME_RATE {
         sink.show_progress()?;
         let window = composer.framing.window(index as f32 / (FRAME_RATE - 1) as f32);

@@ -53,7 +53,8 @@ pub fn render(source: &File, shot: &Shot, place: usize) -> Result<Rendered, Prep
         |size: Size| Layout::new(size, &crop::rescaled(&shot.faces, shot.size, size), caption, place);
     let decode = |size: Size, layout: Layout| {
         let long_side = (size.long_side() as f32 * layout.scale()).ceil() as u32;
-        photo::picture(&bytes, format, long_side).map(|picture| (picture, long_side.min(size.long_side())))
+        photo::picture(&bytes, format, shot.orientation, long_side)
+            .map(|picture| (picture, long_side.min(size.long_side())))
     };
     let (mut size, mut layout) = (shot.size, lay_out(shot.size));
     let (mut picture, expected) = decode(size, layout)?;

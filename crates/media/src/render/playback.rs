@@ -32,14 +32,10 @@ const OPTIONS: &[(&str, &str)] = &[
     ("threads", "3"),
 ];
 
-/// Writes nothing where the original needs no copy.
 pub fn render(source: &File, output: &File, sink: &mut Sink) -> Result<(), PrepareError> {
     let Content::Other { head } = Content::of(source)? else {
         return Err(Rejection::UnsupportedFormat.into());
     };
-    if Reel::plays_as_is(source, &head)? {
-        return Ok(());
-    }
     let mut reel = Reel::open(source, &head, sink)?;
     // Only a decoded frame tells the picture's shape and colours.
     let mut next = reel.next_picture(sink)?;

@@ -54,7 +54,10 @@ pub fn read_track(
         if outcome.is_err() {
             break;
         }
-        if let Some((location, time)) = packet.data().filter(|_| packet.stream() == track).and_then(first_fix)
+        if let Some((location, time)) = packet
+            .data()
+            .filter(|_| packet.stream() == track)
+            .and_then(|it| first_fix(it).or_else(|| drones_fix(it)))
         {
             let elapsed =
                 SignedDuration::try_from_secs_f64(packet.pts().unwrap_or(0) as f64 * seconds_per_tick);
@@ -84,6 +87,21 @@ fn first_fix(packet: &[u8]) -> Option<(Location, Timestamp)> {
         (number(value(stream, b"GPSF")?, 0)?, time)
     };
     Some((Location::new(scaled(0)?, scaled(1)?)?, time)).filter(|_| fix >= LEAST_FIX)
+}
+
+/// A Karma drone writes streams of its own: its position as `GLPI`, and `SYST` with its clock and UTC.
+fn drones_fix(packet: &[u8]) -> Option<(Location, Timestamp)> {
+    let scale =
+        |stream, index: usize| Some(i32::from_be_bytes(*value(stream, b"SCAL")?.as_chunks().0.get(index)?));
+    let (position, clock) = (holder_of(packet, b"GLPI", MAX_DEPTH)?, holder_of(packet, b"SYST", MAX_DEPTH)?);
+    let degrees = |index: usize| {
+        let number = i32::from_be_bytes(*value(position, b"GLPI")?.as_chunks().0.get(index)?);
+        Some(f64::from(number) / f64::from(scale(position, index)?))
+    };
+    let utc = u64::from_be_bytes(*value(clock, b"SYST")?.as_chunks().0.get(1)?);
+    let time = Timestamp::from_second(i64::try_from(utc).ok()?.checked_div(scale(clock, 1)?.into())?).ok()?;
+    // Until it has a fix, its clock counts from 1970.
+    Some((Location::new(degrees(1)?, degrees(2)?)?, time)).filter(|_| time > GPS9_EPOCH)
 }
 
 /// The list of entries that has `key` among them.

@@ -31,10 +31,6 @@ pub struct Reel {
 }
 
 impl Reel {
-    pub fn plays_as_is(file: &File, head: &[u8]) -> Result<bool, PrepareError> {
-        Ok(Container::open(file, head)?.plays_as_is(head))
-    }
-
     pub fn open(file: &File, head: &[u8], sink: &mut Sink) -> Result<Self, PrepareError> {
         let seconds = measure_duration(Container::open(file, head)?, sink)?;
         let container = Container::open(file, head)?;

@@ -3,20 +3,17 @@
 use ffmpeg_next::frame;
 use mekiki_domain::geometry::Size;
 use mekiki_domain::picture::Picture;
+use twox_hash::XxHash3_128;
 
 use super::container::Container;
 use super::display::Display;
 use super::schedule::{MIN_SAMPLES, SLACK_SECONDS};
 use crate::error::{PrepareError, Rejection};
-use crate::frame::{encode_frame, encode_thumbnail, within};
+use crate::frame::{encode_frame, within};
 use crate::pixels::Colour;
+use crate::poster::{POSTER_ADVANTAGE, contrast};
 use crate::{Output, Sink};
 
-/// A later sample becomes the poster only with this many times the contrast, so a video is shown by its
-/// beginning unless that is black or fading in.
-const POSTER_ADVANTAGE: f64 = 1.5;
-/// A prime, so that the pixels which measure contrast do not fall into columns.
-const CONTRAST_STRIDE: usize = 101;
 /// Samples are compared in squares of this side. Anyone large enough for the models to find covers a whole
 /// one, while grain averages out.
 const CELL_PIXELS: usize = 8;
@@ -38,6 +35,7 @@ pub struct Samples {
     dropped: Option<(f64, Picture)>,
     missing: usize,
     poster: Option<Poster>,
+    hash: XxHash3_128,
 }
 
 /// The sum of each colour in each cell.
@@ -48,6 +46,16 @@ struct Poster {
     contrast: f64,
     picture: Picture,
     jpeg: Vec<u8>,
+}
+
+pub struct Sampled {
+    /// Upright.
+    pub size: Size,
+    /// Of each frame.
+    pub seconds: Vec<f64>,
+    pub poster: Picture,
+    /// Of all samples, before they were turned.
+    pub hash: u128,
 }
 
 impl Samples {
@@ -62,6 +70,7 @@ impl Samples {
             dropped: None,
             missing: 0,
             poster: None,
+            hash: XxHash3_128::new(),
         }
     }
 
@@ -88,7 +97,7 @@ impl Samples {
 
     fn keep(&mut self, second: f64, picture: Picture, sink: &mut Sink) -> Result<(), PrepareError> {
         let jpeg = encode_frame(&picture);
-        let contrast = contrast(&picture);
+        let contrast = contrast(&picture.rgb);
         if self.poster.as_ref().is_none_or(|poster| contrast > poster.contrast * POSTER_ADVANTAGE) {
             self.poster = Some(Poster { contrast, picture, jpeg: jpeg.clone() });
         }
@@ -101,15 +110,14 @@ impl Samples {
         self.missing >= self.seconds.len() + self.unchanged
     }
 
-    /// Returns the video's upright size and each frame's second.
-    pub fn finish(mut self, sink: &mut Sink) -> Result<(Size, Vec<f64>), PrepareError> {
+    pub fn finish(mut self, sink: &mut Sink) -> Result<Sampled, PrepareError> {
         if let Some((second, picture)) = self.dropped.take() {
             self.keep(second, picture, sink)?;
         }
         let (poster, size) = self.poster.zip(self.stored_size).ok_or(Rejection::DamagedVideo)?;
         sink.send(Output::Poster(poster.jpeg))?;
-        sink.send(Output::Thumbnail(encode_thumbnail(&poster.picture)))?;
-        Ok((self.display.orientation.size(size), self.seconds))
+        let size = self.display.orientation.size(size);
+        Ok(Sampled { size, seconds: self.seconds, poster: poster.picture, hash: self.hash.finish_128() })
     }
 
     fn must_keep(&self, second: f64) -> bool {
@@ -121,6 +129,7 @@ impl Samples {
         self.stored_size.get_or_insert(Size { width: decoded.width(), height: decoded.height() });
         let size = within(self.display.unturned_size(decoded), self.max_pixels.into());
         let picture = Display::planes(decoded).to_srgb(size, &Colour::of_frame(decoded))?;
+        self.hash.write(&picture.rgb);
         Some(self.display.orientation.apply(picture))
     }
 }
@@ -146,13 +155,4 @@ impl Cells {
         let least = LEAST_CHANGE * (CELL_PIXELS * CELL_PIXELS) as u16;
         self.0.len() == other.0.len() && self.0.iter().zip(&other.0).all(|(a, &b)| a.abs_diff(b) < least)
     }
-}
-
-/// The standard deviation of green, which represents brightness.
-fn contrast(picture: &Picture) -> f64 {
-    let greens =
-        || picture.rgb.as_chunks::<3>().0.iter().step_by(CONTRAST_STRIDE).map(|pixel| f64::from(pixel[1]));
-    let count = greens().len() as f64;
-    let mean = greens().sum::<f64>() / count;
-    (greens().map(|green| (green - mean).powi(2)).sum::<f64>() / count).sqrt()
 }

@@ -32,11 +32,27 @@ fn gps5(fix: i32, time: &str) -> Vec<u8> {
         .concat()
 }
 
+/// The streams of its clock and of its position.
+fn karma(unix_milliseconds: u64) -> Vec<u8> {
+    let clocks = [61_000_000, unix_milliseconds].map(u64::to_be_bytes).concat();
+    let clock = [numbers(b"SCAL", &[1_000_000, 1000]), gpmf(b"SYST", b'?', &clocks)];
+    let position = [
+        numbers(b"SCAL", &[1000, 10_000_000, 10_000_000]),
+        numbers(b"GLPI", &[61_000, POSITION[0], POSITION[1]]),
+    ];
+    [clock, position].map(|stream| gpmf(b"STRM", 0, &stream.concat())).concat()
+}
+
 /// With a packet a second in its GPS track. FFmpeg writes them as raw pictures, and their track is then renamed.
 fn gopro(streams: &[Vec<u8>]) -> Vec<u8> {
     let mut packets = Vec::new();
     for (index, stream) in streams.iter().enumerate() {
-        packets.extend(gpmf(b"DEVC", 0, &gpmf(b"STRM", 0, stream)));
+        let is_whole_device = stream.starts_with(b"STRM");
+        packets.extend(gpmf(
+            b"DEVC",
+            0,
+            &if is_whole_device { stream.clone() } else { gpmf(b"STRM", 0, stream) },
+        ));
         packets.resize((index + 1) * 192, 0);
     }
     let inputs = "-f lavfi -i color=s=64x64:d=2 -f rawvideo -pix_fmt rgb24 -s 64x1 -r 1 -i in";
@@ -63,13 +79,14 @@ fn a_gps_track_gives_the_place_and_says_what_the_header_holds() {
         ("a wall clock", gps5(3, "230503215140.000"), "2023-05-03T14:52:07-07:00"),
         ("UTC", gps5(3, "230503145140.000"), "2023-05-03T07:52:07-07:00"),
         ("UTC, in a later camera", gps9, "2023-05-03T07:52:07-07:00"),
+        ("a drone's own streams", karma(1_704_139_201_000), "2024-01-01T12:00:00-08:00"),
         ("a clock that is wrong", gps5(2, "240101200001.000"), "2024-01-01T12:00:00-08:00"),
     ] {
         let video = gopro(&[no_fix.clone(), stream]);
         assert_eq!(time_of(&video), (expected.to_owned(), true), "{case}");
         assert_eq!(prepare(&video).info.location.map(|at| (at.lat, at.lon)), Some((34.05, -118.25)));
     }
-    let indoors = gopro(&[no_fix.clone(), no_fix]);
+    let indoors = gopro(&[no_fix, karma(61_000)]);
     assert_eq!(time_of(&indoors), ("2023-05-03T14:52:07+09:00".to_owned(), false));
     assert_eq!(prepare(&indoors).info.location, None);
 }

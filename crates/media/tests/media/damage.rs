@@ -68,7 +68,7 @@ fn past_a_limit_a_file_is_refused() {
         let sparse = file_of(&start);
         sparse.set_len(length).unwrap();
         assert_eq!(
-            rejection_code(collect(|emit| mekiki_media::prepare(&sparse, &Default::default(), emit))),
+            rejection_code(collect(|emit| mekiki_media::prepare(&sparse, &Default::default(), None, emit))),
             "too_large"
         );
     }
@@ -94,13 +94,13 @@ fn a_failed_read_is_not_the_files_fault() {
     let named = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&named, jpeg(&card())).unwrap();
     let write_only = std::fs::File::options().write(true).open(&named).unwrap();
-    let result = collect(|emit| mekiki_media::prepare(&write_only, &Default::default(), emit));
+    let result = collect(|emit| mekiki_media::prepare(&write_only, &Default::default(), None, emit));
     assert!(matches!(result, Err(PrepareError::Io(_))));
 
     // A file that shrinks under the decoder represents storage that fails half-way.
     let file =
         file_of(&ffmpeg(b"", "-f lavfi -i testsrc2=s=64x64:d=30 -c:v rawvideo -pix_fmt yuv420p a.avi"));
-    let result = mekiki_media::prepare(&file, &Default::default(), &mut |_| {
+    let result = mekiki_media::prepare(&file, &Default::default(), None, &mut |_| {
         file.set_len(0).unwrap();
         ControlFlow::Continue(())
     });

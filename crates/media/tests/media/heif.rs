@@ -73,11 +73,16 @@ const ORIENTATIONS: [ImageOrientation; 8] = {
 #[test]
 fn the_containers_orientation_applies_and_exifs_does_not_again() {
     for (value, orientation) in (1..).zip(ORIENTATIONS) {
-        let heic =
-            Heic { orientation: Some(orientation), exif: Some(tiff::oriented(value)), ..Default::default() };
-        let photo = prepare(&heic.of(&stored_card(value)));
+        let heic = || Heic {
+            orientation: Some(orientation),
+            exif: Some(tiff::oriented(value)),
+            ..Default::default()
+        };
+        let photo = prepare(&heic().of(&stored_card(value)));
         photo.assert_is_card(&format!("{orientation:?}"));
         assert_eq!(photo.info.mime_type, "image/heic");
+        prepare_turned(&heic().of(&stored_card(value)), value).assert_is_card("a sidecar that repeats it");
+        prepare_turned(&heic().of(&stored_card(6)), 6).assert_is_card("a sidecar that replaces it");
     }
 }
 

@@ -236,3 +236,28 @@ fn raw_photos_show_their_largest_preview() {
     ]);
     assert_eq!(rejection_code(try_prepare(&bare, &Default::default())), "unsupported_format");
 }
+
+#[test]
+fn a_sidecars_orientation_replaces_exifs_and_no_tag_changes_the_digest_of_the_pixels() {
+    let stored = jpeg(&stored_card(8));
+    let digest = prepare(&stored).info.pixels.remove(0);
+    for in_file in [1, 3, 6, 8] {
+        let photo = prepare_turned(&with_exif(&stored, &tiff::oriented(in_file)), 8);
+        photo.assert_is_card(&format!("{in_file} in the file"));
+        assert_eq!(photo.info.pixels[0], digest);
+    }
+    assert_ne!(prepare(&jpeg(&card())).info.pixels[0], digest);
+}
+
+#[test]
+fn an_animation_that_fades_in_is_shown_by_its_picture_and_any_other_by_its_first_frame() {
+    let exact_colours = ",split[a][b];[a]palettegen[p];[b][p]paletteuse";
+    for output in
+        [&format!("{exact_colours} a.gif"), " -f apng a.png", " -c:v libwebp_anim -lossless 1 a.webp"]
+    {
+        for filter in ["fade=in:st=0.2:d=1.3", "fade=out:st=0.4:d=0.5"] {
+            let options = format!("-loop 1 -r 10 -t 2 -i in -vf {filter}{output}");
+            prepare(&ffmpeg(&card_png(), &options)).assert_is_card(&options);
+        }
+    }
+}

@@ -50,7 +50,7 @@ impl Watched {
     fn prepare_signalling(&self, bytes: &[u8], signals: &[Signal]) -> Result<Prepared, PrepareError> {
         let mut signals = signals.iter();
         collect(|emit| {
-            self.pool.prepare(&file_of(bytes), &PrepareSettings::default(), &mut |output| {
+            self.pool.prepare(&file_of(bytes), &PrepareSettings::default(), None, &mut |output| {
                 if matches!(output, Output::Frame { index: 0, .. })
                     && let Some(&signal) = signals.next()
                 {
@@ -159,7 +159,7 @@ fn a_child_that_talks_nonsense_is_replaced() {
 fn time_in_emit_does_not_count() {
     let limit = Duration::from_secs(4);
     let watched = Watched::new("", DecoderLimits { silence: limit, total_time: limit, ..Default::default() });
-    let result = watched.pool.prepare(&file_of(&card_png()), &Default::default(), &mut |output| {
+    let result = watched.pool.prepare(&file_of(&card_png()), &Default::default(), None, &mut |output| {
         if matches!(output, Output::Frame { .. }) {
             std::thread::sleep(limit + Duration::from_millis(100));
         }
@@ -172,8 +172,9 @@ fn time_in_emit_does_not_count() {
 fn a_caller_can_stop_even_a_silent_child() {
     for script in ["", &format!("{READY}; exec sleep 600")] {
         let watched = Watched::new(script, DecoderLimits::default());
-        let result =
-            watched.pool.prepare(&file_of(&LONG_VIDEO), &Default::default(), &mut |_| ControlFlow::Break(()));
+        let result = watched
+            .pool
+            .prepare(&file_of(&LONG_VIDEO), &Default::default(), None, &mut |_| ControlFlow::Break(()));
         assert!(matches!(result, Err(PrepareError::Stopped)));
     }
 }
@@ -181,7 +182,7 @@ fn a_caller_can_stop_even_a_silent_child() {
 #[test]
 fn a_decoder_that_cannot_start_is_an_outage() {
     let missing = DecoderPool::new("/no/such/program".into(), Vec::new(), DecoderLimits::default());
-    let result = collect(|emit| missing.prepare(&file_of(&card_png()), &Default::default(), emit));
+    let result = collect(|emit| missing.prepare(&file_of(&card_png()), &Default::default(), None, emit));
     assert!(matches!(result, Err(PrepareError::Io(_))));
     for script in ["exit 127", "kill -ABRT $$"] {
         assert!(matches!(
@@ -206,7 +207,8 @@ fn a_child_ends_with_its_parent_even_when_stuck() {
     let mut control = SendAncillaryBuffer::new(&mut space);
     control.push(SendAncillaryMessage::ScmRights(&descriptors));
     let settings = mekiki_domain::media_info::PrepareSettings::default();
-    let request = serde_json::json!({"job": {"Prepare": settings}, "files": 1, "memory_bytes": 4_u64 << 30});
+    let request =
+        serde_json::json!({"job": {"Prepare": [settings, null]}, "files": 1, "memory_bytes": 4_u64 << 30});
     let request = request.to_string();
     socket.write_all(&[&(request.len() as u64).to_le_bytes()[..], request.as_bytes()].concat()).unwrap();
     sendmsg(&socket, &[IoSlice::new(&[0])], &mut control, SendFlags::empty()).unwrap();

@@ -35,7 +35,7 @@ pub fn size(width: u32, height: u32) -> Size {
 }
 
 pub fn shot(size: Size) -> Shot {
-    Shot { size, faces: Vec::new(), second: None, date: String::new(), people: Vec::new() }
+    Shot { size, orientation: None, faces: Vec::new(), second: None, date: String::new(), people: Vec::new() }
 }
 
 pub fn title(heading: &str, period: &str) -> Title {

@@ -87,7 +87,7 @@ fn a_large_tiff_needs_room_for_its_file_and_one_copy_of_its_pixels() {
             Vec::new(),
             DecoderLimits { memory_bytes, ..Default::default() },
         );
-        collect(|emit| pool.prepare(&file, &Default::default(), emit))
+        collect(|emit| pool.prepare(&file, &Default::default(), None, emit))
     };
     assert_quarters(&within(BYTES * 29 / 10).unwrap().picture(), [[128; 3]; 4], "grey");
     assert_eq!(rejection_code(within(BYTES * 18 / 10)), "too_large");

@@ -87,7 +87,12 @@ pub fn collect(
 }
 
 pub fn try_prepare(bytes: &[u8], settings: &PrepareSettings) -> Result<Prepared, PrepareError> {
-    collect(|emit| mekiki_media::prepare(&file_of(bytes), settings, emit))
+    collect(|emit| mekiki_media::prepare(&file_of(bytes), settings, None, emit))
+}
+
+pub fn prepare_turned(bytes: &[u8], orientation: u8) -> Prepared {
+    collect(|emit| mekiki_media::prepare(&file_of(bytes), &Default::default(), Some(orientation), emit))
+        .unwrap()
 }
 
 /// In a child process, so that every format is shown to need nothing that confinement forbids.
@@ -95,7 +100,7 @@ pub fn try_prepare(bytes: &[u8], settings: &PrepareSettings) -> Result<Prepared,
 pub fn prepare(bytes: &[u8]) -> Prepared {
     static POOL: LazyLock<DecoderPool> =
         LazyLock::new(|| DecoderPool::new(DECODER.into(), Vec::new(), Default::default()));
-    collect(|emit| POOL.prepare(&file_of(bytes), &PrepareSettings::default(), emit)).unwrap()
+    collect(|emit| POOL.prepare(&file_of(bytes), &PrepareSettings::default(), None, emit)).unwrap()
 }
 
 #[track_caller]

@@ -9,7 +9,8 @@ use uuid::Uuid;
 use crate::lock::LockedAlbum;
 use crate::{Result, Store, unwrap_json};
 
-/// A query for the hidden media of the album in `$1`, and those that meet a condition.
+/// A query for the hidden media of the album in `$1`, and those that meet a condition. A layout has 36
+/// cells, which are in the scene step's output or else at the end of its embedding.
 macro_rules! select_candidates {
     ($condition:literal) => {
         concat!(
@@ -18,7 +19,13 @@ macro_rules! select_candidates {
                  'dated_by', date_source, 'quality', quality, 'smiling', smiling, 'favorite', favorite,
                  'hidden', hidden, 'burst', burst_id, 'best', best, 'signature', signature, 'scenes', scenes,
                  'duplicates', (select definition #> '{scene,duplicates}' from pipelines where name = publications.pipeline),
-                 'damaged', output -> 'damaged' is not null,
+                 'damaged', output -> 'damaged' is not null, 'missing', missing,
+                 'scene_version', (select version from step_revisions where id = scene_result),
+                 'layout', case when (select count(distinct version) > 1 from step_revisions made
+                                      where exists (select from publications where album_id = $1 and scene_result = made.id))
+                     then (select coalesce((select view -> 'layout' from json_array_elements(output) view where view ->> 'embedding' = '0'),
+                                           to_json((embeddings[1]::real[])[vector_dims(embeddings[1]) - 35:]))
+                           from step_results where album_id = $1 and medium_id = media.id and step_id = scene_result) end,
                  'names', array(select name from uploads where album_id = $1 and medium_id = media.id),
                  'people', array(select distinct person_id from faces where album_id = $1 and medium_id = media.id))
              from publications join results using (album_id, medium_id) join media using (album_id)

@@ -38,7 +38,30 @@ impl LockedAlbum {
         Ok(())
     }
 
-    /// After `media` got another time: a render sorts and captions them again, and replaces those that left the period.
+    /// For a medium that was published again.
+    pub async fn leave_keepsakes_if_unfit(&mut self, medium: MediumId) -> Result<()> {
+        if self.keepsakes_with(&[medium]).await?.is_empty() {
+            return Ok(());
+        }
+        let unfit = self.unfit_for_keepsakes(vec![medium]).await?;
+        self.leave_keepsakes(&unfit).await
+    }
+
+    /// Before `from` becomes part of `into`.
+    pub async fn pass_on_in_keepsakes(&mut self, from: MediumId, into: MediumId) -> Result<()> {
+        let holders = self.scalar(
+            "select document from keepsakes where album_id = $1 and (document -> 'dropped' @> to_jsonb($2)
+                 or document -> 'items' @> jsonb_build_array(jsonb_build_object('medium_id', $2)))",
+        );
+        for before in unwrap_json::<Keepsake>(holders.bind(from.0).fetch_all(&mut *self.tx).await?) {
+            let mut keepsake = before.clone();
+            keepsake.pass_on(from, into);
+            self.revise(&before, keepsake).await?;
+        }
+        Ok(())
+    }
+
+    /// After `media` got another time or picture: a render sorts and captions them again, and replaces those that left the period.
     pub async fn remake_keepsakes_with(&mut self, media: &[MediumId]) -> Result<()> {
         for before in self.keepsakes_with(media).await? {
             self.revise(&before, before.clone()).await?;

@@ -5,6 +5,7 @@ use std::io;
 use std::path::Path;
 
 use jiff::Timestamp;
+use mekiki_domain::identity::Presence;
 use mekiki_domain::upload::Place;
 
 use super::{ObjectError, Result};
@@ -20,17 +21,32 @@ pub fn modification_time(metadata: &Metadata) -> Timestamp {
 }
 
 pub(super) fn open_unchanged(path: &str, expected: &Place) -> Result<File> {
-    let file = File::open(path).map_err(|error| match error.kind() {
+    let file = File::open(path).map_err(|error| fault(path, error))?;
+    match describe_local_file(path, &file.metadata().map_err(ObjectError::Unreadable)?) == *expected {
+        true => Ok(file),
+        false => Err(ObjectError::Changed),
+    }
+}
+
+/// It blocks. Bytes that are not in a local file count as there.
+pub fn presence(place: &Place) -> Presence {
+    let Place::File { path, .. } = place else { return Presence::There };
+    match fs::metadata(path).map_err(|error| fault(path, error)) {
+        Ok(metadata) if describe_local_file(path, &metadata) == *place => Presence::There,
+        Ok(_) => Presence::Overwritten,
+        Err(ObjectError::Missing) => Presence::Gone,
+        Err(_) => Presence::Unknown,
+    }
+}
+
+fn fault(path: &str, error: io::Error) -> ObjectError {
+    match error.kind() {
         io::ErrorKind::NotFound if folder_has_entries(Path::new(path)) => ObjectError::Missing,
         // An unmounted drive leaves an empty folder, or none.
         io::ErrorKind::NotFound => ObjectError::Unmounted,
         io::ErrorKind::NotADirectory => ObjectError::Missing,
         io::ErrorKind::PermissionDenied => ObjectError::Denied,
         _ => ObjectError::Unreadable(error),
-    })?;
-    match describe_local_file(path, &file.metadata().map_err(ObjectError::Unreadable)?) == *expected {
-        true => Ok(file),
-        false => Err(ObjectError::Changed),
     }
 }
 

@@ -117,10 +117,8 @@ impl S3 {
             Err(error) if matches!(status(&error), Some(301 | 400 | 403 | 405)) => {
                 let get =
                     |client: Client| client.get_object().bucket(bucket).key(key).range("bytes=0-0").send();
-                return Err(self
-                    .in_region_of(bucket, get)
-                    .await
-                    .map_or_else(of_reference, |_| outage(error)));
+                let fault = self.in_region_of(bucket, get).await.map_or_else(of_reference, |_| outage(error));
+                return Err(self.unless_own_fault(fault).await);
             }
             head => head.map_err(of_reference)?,
         };
@@ -221,7 +219,10 @@ impl S3 {
             Place::Bucket { bucket, key, etag } => {
                 // Not `If-Match`, which some servers also fail for an object that is missing.
                 let object = self.in_region_of(bucket, |client| get(&client).bucket(bucket).key(key).send());
-                let object = object.await.map_err(of_reference)?;
+                let object = match object.await.map_err(of_reference) {
+                    Ok(object) => object,
+                    Err(fault) => return Err(self.unless_own_fault(fault).await),
+                };
                 if object.e_tag().unwrap_or_default() != etag {
                     return Err(ObjectError::Changed);
                 }
@@ -276,6 +277,13 @@ impl S3 {
             }
         }
         Ok(())
+    }
+
+    /// Garage denies a wrong key in the same words as one object. Then it also denies mekiki its own folder.
+    async fn unless_own_fault(&self, fault: ObjectError) -> ObjectError {
+        let ObjectError::Denied = fault else { return fault };
+        let listing = self.client.list_objects_v2().bucket(&self.bucket).prefix(&self.prefix).max_keys(1);
+        listing.send().await.map_or_else(outage, |_| fault)
     }
 
     /// The SDK follows no redirect, so this asks again in the region that S3 names, and remembers it.

@@ -9,11 +9,18 @@ use sqlx::types::Json;
 use uuid::Uuid;
 
 use crate::lock::LockedAlbum;
-use crate::{Result, Store, StoreError};
+use crate::{PersonChanges, Result, Store, StoreError};
 
 impl Store {
-    /// `into` keeps its id, and takes the name and birth date of `from` where it has none.
-    pub async fn merge_people(&self, album: AlbumId, into: PersonId, from: PersonId) -> Result<()> {
+    /// `into` keeps its id, and takes the name and birth date of `from` where it has none. Without a word on
+    /// `hidden`, the result is hidden if either was.
+    pub async fn merge_people(
+        &self,
+        album: AlbumId,
+        into: PersonId,
+        from: PersonId,
+        hidden: Option<bool>,
+    ) -> Result<()> {
         let mut locked = self.lock(album).await?;
         for person in [into, from] {
             locked.require_person(person).await?;
@@ -22,22 +29,32 @@ impl Store {
         if into == from {
             return Err(StoreError::Conflict("a person cannot be merged with themselves"));
         }
-        let moved: Vec<Uuid> = locked.scalar(
+        let joint = locked.rows(
+            "select coalesce(own.name, old.name), coalesce(own.birth_date, old.birth_date), own.hidden or old.hidden
+             from people own, people old where (own.album_id, own.id) = ($1, $2) and (old.album_id, old.id) = ($1, $3)",
+        );
+        let (name, born, either_is_hidden): (_, Option<jiff_sqlx::Date>, bool) =
+            joint.bind(into.0).bind(from.0).fetch_one(&mut *locked.tx).await?;
+        let (birth_date, hidden) =
+            (Some(born.map(|born| born.to_jiff())), hidden.unwrap_or(either_is_hidden));
+        if hidden {
+            locked.take_name_out_of_books(from).await?;
+        }
+        locked
+            .change_person(into, PersonChanges { name: Some(name), birth_date, hidden: Some(hidden) })
+            .await?;
+        locked.announce_media_of(from).await?;
+        let join = locked.query(
             "with said as (update statements set person_id = $2 where album_id = $1 and person_id = $3),
                   typical as (update exemplars set person_id = $2 where album_id = $1 and person_id = $3),
-                  named as (update people set confirmed = true, name = coalesce(people.name, old.name),
-                                              birth_date = coalesce(people.birth_date, old.birth_date)
-                            from people old where (people.album_id, people.id) = ($1, $2) and (old.album_id, old.id) = ($1, $3)),
-                  moved as (update faces set person_id = $2 where album_id = $1 and person_id = $3 returning medium_id)
-             select distinct medium_id from moved",
-        )
-        .bind(into.0)
-        .bind(from.0)
-        .fetch_all(&mut *locked.tx)
-        .await?;
+                  confirmed as (update people set confirmed = true where album_id = $1 and id = $2)
+             update faces set person_id = $2 where album_id = $1 and person_id = $3",
+        );
+        join.bind(into.0).bind(from.0).execute(&mut *locked.tx).await?;
         locked.remove_person(from).await?;
-        locked.announce_people(Change::PersonChanged, &[into.0]).await?;
-        locked.announce(Change::Regrouped, &moved).await?;
+        if !locked.touched.announced.contains(&into.0) {
+            locked.announce_people(Change::PersonChanged, &[into.0]).await?;
+        }
         locked.people_changed().await?;
         locked.commit().await
     }

@@ -8,7 +8,6 @@ use mekiki_domain::ids::{AlbumId, PersonId};
 use mekiki_domain::person::Person;
 use mekiki_domain::record::Page;
 use sqlx::types::Json;
-use uuid::Uuid;
 
 use crate::lock::LockedAlbum;
 use crate::{Paging, Result, Store, StoreError};
@@ -21,15 +20,27 @@ pub struct PersonChanges {
     pub hidden: Option<bool>,
 }
 
+#[derive(Clone, Copy)]
+enum Wanted {
+    Listed { hidden: bool },
+    IfListed(PersonId),
+    Anyway(PersonId),
+}
+
 impl Store {
     /// The named first, then the most often seen.
     pub async fn people(&self, view: AlbumView, hidden: bool, paging: Paging) -> Result<Page<Person>> {
-        Ok(paging.page(self.find_people(view, None, Some(hidden), paging).await?))
+        Ok(paging.page(self.find_people(view, Wanted::Listed { hidden }, paging).await?))
     }
 
+    /// Only someone who is in one of the view's lists.
     pub async fn person(&self, view: AlbumView, person: PersonId) -> Result<Person> {
-        let found = self.find_people(view, Some(person), None, Paging { after: 0, limit: 1 }).await?.pop();
-        Ok(found.ok_or(StoreError::NotFound)?.1.0)
+        self.find_person(view, Wanted::IfListed(person)).await
+    }
+
+    /// For the answer to a change, which may have taken them out of the lists.
+    pub async fn changed_person(&self, album: AlbumId, person: PersonId) -> Result<Person> {
+        self.find_person(AlbumView::whole(album), Wanted::Anyway(person)).await
     }
 
     pub async fn change_person(
@@ -40,29 +51,7 @@ impl Store {
     ) -> Result<()> {
         let mut locked = self.lock(album).await?;
         locked.require_person(person).await?;
-        let (was_hidden, is_changed): (bool, bool) = locked.rows(
-            "update people set name = case when $3 then $4 else people.name end,
-                               birth_date = case when $5 then $6 else people.birth_date end,
-                               hidden = coalesce($7, people.hidden),
-                               confirmed = people.confirmed or $4 is not null or $6 is not null
-             from people before where (people.album_id, people.id) = ($1, $2) and (before.album_id, before.id) = ($1, $2)
-             returning before.hidden,
-                       (people.name, people.birth_date, people.hidden) is distinct from (before.name, before.birth_date, before.hidden)",
-        )
-        .bind(person.0)
-        .bind(changes.name.is_some())
-        .bind(changes.name.flatten())
-        .bind(changes.birth_date.is_some())
-        .bind(changes.birth_date.flatten().map(ToSqlx::to_sqlx))
-        .bind(changes.hidden)
-        .fetch_one(&mut *locked.tx)
-        .await?;
-        if changes.hidden == Some(true) && !was_hidden {
-            locked.take_name_out_of_books(person).await?;
-            locked.announce_people(Change::PersonHidden, &[person.0]).await?;
-        } else if is_changed {
-            locked.announce_people(Change::PersonChanged, &[person.0]).await?;
-        }
+        locked.change_person(person, changes).await?;
         locked.drop_anchors_before_birth(person).await?;
         locked.anchor(person).await?;
         locked.people_changed().await?;
@@ -74,32 +63,32 @@ impl Store {
         let mut locked = self.lock(album).await?;
         locked.require_person(person).await?;
         locked.take_name_out_of_books(person).await?;
-        let seen_in =
-            locked.scalar("select distinct medium_id from faces where album_id = $1 and person_id = $2");
-        let seen_in: Vec<Uuid> = seen_in.bind(person.0).fetch_all(&mut *locked.tx).await?;
+        locked.announce_media_of(person).await?;
         locked.remove_person(person).await?;
-        locked.announce(Change::Regrouped, &seen_in).await?;
         locked.people_changed().await?;
         locked.commit().await
+    }
+
+    async fn find_person(&self, view: AlbumView, wanted: Wanted) -> Result<Person> {
+        let found = self.find_people(view, wanted, Paging { after: 0, limit: 1 }).await?.pop();
+        Ok(found.ok_or(StoreError::NotFound)?.1.0)
     }
 
     async fn find_people(
         &self,
         view: AlbumView,
-        id: Option<PersonId>,
-        hidden: Option<bool>,
+        wanted: Wanted,
         paging: Paging,
     ) -> Result<Vec<(i64, Json<Person>)>> {
+        let (id, hidden) = match wanted {
+            Wanted::Listed { hidden } => (None, Some(hidden)),
+            Wanted::IfListed(id) | Wanted::Anyway(id) => (Some(id.0), None),
+        };
         Ok(sqlx::query_as(
-            "with unseen as (select id from media where album_id = $1 and hidden and not $6)
+            "with unseen as (select id from media where album_id = $1 and hidden and not $6
+                             union all select id from media where album_id = $1 and missing)
              select place, to_jsonb(listed) || jsonb_build_object('cover', (
-                 select jsonb_build_object('medium_id', medium_id, 'face', item)
-                 from ((select medium_id, item, rank from exemplars where album_id = $1 and person_id = listed.id)
-                       union all (select medium_id, item, null from faces
-                                  where album_id = $1 and person_id = listed.id and medium_id not in (table unseen)
-                                    and drawn is null limit 8)) candidates
-                 join media on media.album_id = $1 and media.id = medium_id
-                 where $6 or not media.hidden order by media.hidden, rank limit 1))
+                 select face from leading_face($1, listed.id) face where face ->> 'face' is not null))
              from (select people.*, media_count, hidden_count, row_number() over (order by people.name is null, media_count desc, people.id) as place
                    from people join albums on albums.id = album_id,
                         lateral (select count(distinct medium_id) as media_count,
@@ -107,23 +96,53 @@ impl Store {
                                             select id from media where album_id = $1 and hidden)) as hidden_count
                                  from faces
                                  where album_id = $1 and person_id = people.id and medium_id not in (table unseen)) counted
-                   where album_id = $1 and ($6 or (media_count > 0 and not hidden))
-                     and (people.id = $2 or (hidden = $3 and (
-                          media_count > 0 or (recognition and (people.name is not null or birth_date is not null)))))) listed
+                   where album_id = $1 and ($6 or (media_count > 0 and not hidden)) and (people.id = $2 or hidden = $3)
+                     and ($7 or media_count > 0 or (recognition and (people.name is not null or birth_date is not null)))) listed
              where place > $4 order by place limit $5",
         )
         .bind(view.album.0)
-        .bind(id.map(|id| id.0))
+        .bind(id)
         .bind(hidden)
         .bind(paging.after)
         .bind(paging.limit)
-.bind(view.shows_hidden)
+        .bind(view.shows_hidden)
+        .bind(matches!(wanted, Wanted::Anyway(_)))
         .fetch_all(&self.pool)
         .await?)
     }
 }
 
 impl LockedAlbum {
+    pub(super) async fn change_person(&mut self, person: PersonId, changes: PersonChanges) -> Result<()> {
+        let (was_hidden, is_renamed, shows_in_records): (bool, bool, bool) = self.rows(
+            "update people set name = case when $3 then $4 else people.name end,
+                               birth_date = case when $5 then $6 else people.birth_date end,
+                               hidden = coalesce($7, people.hidden),
+                               confirmed = people.confirmed or $4 is not null or $6 is not null
+             from people before where (people.album_id, people.id) = ($1, $2) and (before.album_id, before.id) = ($1, $2)
+             returning before.hidden, people.name is distinct from before.name,
+                       (people.birth_date, people.hidden) is distinct from (before.birth_date, before.hidden)",
+        )
+        .bind(person.0)
+        .bind(changes.name.is_some())
+        .bind(changes.name.flatten())
+        .bind(changes.birth_date.is_some())
+        .bind(changes.birth_date.flatten().map(ToSqlx::to_sqlx))
+        .bind(changes.hidden)
+        .fetch_one(&mut *self.tx)
+        .await?;
+        if changes.hidden == Some(true) && !was_hidden {
+            self.take_name_out_of_books(person).await?;
+            self.announce_people(Change::PersonHidden, &[person.0]).await?;
+        } else if is_renamed || shows_in_records {
+            self.announce_people(Change::PersonChanged, &[person.0]).await?;
+        }
+        if shows_in_records {
+            self.announce_media_of(person).await?;
+        }
+        Ok(())
+    }
+
     pub(super) async fn remove_person(&mut self, person: PersonId) -> Result<()> {
         self.query("delete from people where album_id = $1 and id = $2")
             .bind(person.0)

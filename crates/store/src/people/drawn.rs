@@ -4,7 +4,7 @@
 use mekiki_domain::access::AlbumView;
 use mekiki_domain::event::Change;
 use mekiki_domain::findings::Face;
-use mekiki_domain::geometry::Rect;
+use mekiki_domain::geometry::{Rect, Size};
 use mekiki_domain::ids::{AlbumId, MediumId, PersonId};
 use mekiki_domain::media_info::Kind;
 use mekiki_domain::person::{Anchor, FaceRef};
@@ -30,8 +30,8 @@ impl Store {
         let mut locked = self.lock(album).await?;
         let medium = locked.resolve(medium).await?;
         let size = content.size().filter(|_| content.kind == Some(Kind::Photo));
-        let rect =
-            rect.within(size.ok_or(StoreError::Conflict("a face can be drawn only on an analysed photo"))?);
+        let size = size.ok_or(StoreError::Conflict("a face can be drawn only on an analysed photo"))?;
+        let rect = rect.within(size);
         let refusals = [
             (!locked.album.recognition, "recognition is switched off in this album"),
             (rect.area() < 1.0, "the box lies outside the photo"),
@@ -57,7 +57,7 @@ impl Store {
                  values ($1, $2, $3, $4, true, true)",
             );
             state.bind(medium.0).bind(Json(anchor)).bind(who.0).execute(&mut *locked.tx).await?;
-            locked.place_drawn_faces(medium, &faces).await?;
+            locked.place_drawn_faces(medium, size, &faces).await?;
             locked.announce(Change::Regrouped, &[medium.0]).await?;
         }
         locked.announce_people(Change::PersonChanged, &[who.0]).await?;
@@ -90,9 +90,13 @@ impl Store {
 
 impl LockedAlbum {
     /// Where a later model finds the face itself, the statement is about that one, and no row is added.
-    pub async fn place_drawn_faces(&mut self, medium: MediumId, found: &[Face]) -> Result<()> {
+    pub async fn place_drawn_faces(&mut self, medium: MediumId, size: Size, found: &[Face]) -> Result<()> {
         let mut missed = self.statements_in(medium).await?;
-        missed.retain(|said| said.drawn && said.anchor.find(found).is_none());
+        // One that a crop has removed is kept, and returns if the crop is undone.
+        let picture = Rect([0.0, 0.0, size.width as f32, size.height as f32]);
+        missed.retain(|said| {
+            said.drawn && picture.holds(said.anchor.rect.centre()) && said.anchor.find(found).is_none()
+        });
         if missed.is_empty() || !self.album.recognition {
             return Ok(());
         }

@@ -59,6 +59,7 @@ impl LockedAlbum {
                 vec![None; faces.len()]
             }
         };
+        self.touched.people.extend(people.iter().flatten().map(|person| person.0));
         self.query(
             "insert into faces (album_id, medium_id, item, person_id, taken)
              select $1, $2, place - 1, person, $4 from unnest($3) with ordinality as given (person, place)",

@@ -26,6 +26,15 @@ impl LockedAlbum {
         self.announce(Change::Regrouped, &cleared).await
     }
 
+    /// Those with a name are listed without any face, but only while recognition is on.
+    pub async fn announce_named_people(&mut self) -> Result<()> {
+        let named = self.scalar(
+            "select id from people where album_id = $1 and (name is not null or birth_date is not null)",
+        );
+        let named: Vec<Uuid> = named.fetch_all(&mut *self.tx).await?;
+        self.announce_people(Change::PersonChanged, &named).await
+    }
+
     /// Gives every medium with a face a new generation, in which only the faces step runs.
     pub async fn find_faces_again(&mut self) -> Result<()> {
         sqlx::query(

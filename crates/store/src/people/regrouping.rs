@@ -1,6 +1,6 @@
 //! Reading all of an album's faces, and writing back how they were grouped.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use futures::TryStreamExt;
@@ -215,7 +215,7 @@ impl LockedAlbum {
                 (sighting.medium.0, snapshot.items[index].1, id, sighting.taken.map(ToSqlx::to_sqlx))
             })
             .collect();
-        let covers = self.covers().await?;
+        self.touched.everyone = true;
         sqlx::query("delete from exemplars where album_id = $1")
             .bind(self.album.id.0)
             .execute(&mut *self.tx)
@@ -232,16 +232,6 @@ impl LockedAlbum {
         .bind(days)
         .execute(&mut *self.tx)
         .await?;
-        let new_covers = Vec::from_iter(self.covers().await?.difference(&covers).map(|(person, ..)| *person));
-        self.announce_people(Change::PersonChanged, &new_covers).await
-    }
-
-    /// Each person's most typical face. Someone new has none before their first regrouping.
-    async fn covers(&mut self) -> Result<BTreeSet<(Uuid, Uuid, i32)>> {
-        let covers = sqlx::query_as(
-            "select distinct on (person_id) person_id, medium_id, item from exemplars join media on media.album_id = $1 and id = medium_id
-             where exemplars.album_id = $1 order by person_id, hidden, rank",
-        );
-        Ok(covers.bind(self.album.id.0).fetch_all(&mut *self.tx).await?.into_iter().collect())
+        Ok(())
     }
 }

@@ -16,7 +16,7 @@ use super::Snapshot;
 use crate::lock::LockedAlbum;
 use crate::{Result, Store, StoreError};
 
-/// An album's faces, without those of hidden media and hidden people.
+/// An album's faces, without those of hidden or missing media and of hidden people.
 pub struct Reviewable {
     snapshot: Snapshot,
     /// For each sighting.
@@ -55,7 +55,8 @@ impl Store {
             "select jsonb_build_array(
                  array(select id from people where album_id = $1 and name is not null),
                  array(select id from people where album_id = $1 and hidden
-                       union all select id from media where album_id = $1 and hidden),
+                       union all select id from media where album_id = $1 and hidden
+                       union all select id from media where album_id = $1 and missing),
                  array(select jsonb_build_array(jsonb_build_object('medium_id', medium_id, 'face', item),
                                                 jsonb_build_object('medium_id', other_medium_id, 'face', other_item))
                        from unlike_faces where album_id = $1))",

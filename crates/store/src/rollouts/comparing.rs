@@ -6,7 +6,7 @@ use futures::TryStreamExt;
 use jiff::Timestamp;
 use jiff_sqlx::ToSqlx;
 use mekiki_domain::analysis::Prompts;
-use mekiki_domain::comparison::{Pair, Published, Sample, Side, identities};
+use mekiki_domain::comparison::{Pair, Published, Sample, Side, abridged, identities};
 use mekiki_domain::findings::Embedding;
 use mekiki_domain::ids::{AlbumId, MediumId};
 use mekiki_domain::job::ShadowState;
@@ -16,12 +16,19 @@ use mekiki_domain::results::Outputs;
 use mekiki_domain::rollout::Errors;
 use serde::Deserialize;
 use sqlx::types::Json;
+use uuid::Uuid;
 
 use crate::lock::LockedAlbum;
 use crate::{Result, Store, StoreError};
 
 /// The newest so many media are looked at, which shows a shift of a few percent and stays quick.
 const WINDOW: i64 = 2000;
+/// Fewer are looked at where their outputs are large: so many bytes of JSON are read, and so many are held.
+const MOST_BYTES_READ: usize = 128 << 20;
+const MOST_BYTES_HELD: usize = 32 << 20;
+/// A larger output of an external step is held only in the abridged form that a comparison reads.
+const LARGEST_WHOLE_OUTPUT: usize = 2048;
+const MEDIA_A_QUERY: usize = 50;
 /// An upload that has waited this long counts as an error: a model that cannot be loaded fails nothing.
 const STUCK_SECONDS: f64 = 600.0;
 
@@ -42,7 +49,7 @@ macro_rules! select_analysed {
                      from faces join published_faces using (album_id, medium_id, item) join people using (album_id)
                      where album_id = own.album_id and medium_id = own.medium_id and people.id = person_id and confirmed),
                  'results', (select coalesce(json_object_agg(version, json_build_array(output, milliseconds, array(
-                                 select to_json(embedding::real[]) from unnest(embeddings[:64]) embedding)) order by revision), '{}')
+                                 select to_json(embedding::real[]) from unnest(embeddings[:64]) embedding), octet_length(output::text)) order by revision), '{}')
                              from step_results where album_id = own.album_id and medium_id = own.medium_id and version = any($1)))
              from (",
             $chosen,
@@ -57,8 +64,8 @@ struct Analysed {
     #[serde(flatten)]
     medium: Published,
     shadow: Option<Shadow>,
-    /// The output, the milliseconds and the embeddings, by version.
-    results: BTreeMap<String, (serde_json::Value, f64, Vec<Embedding>)>,
+    /// The output, the milliseconds, the embeddings and the output's bytes, by version.
+    results: BTreeMap<String, (serde_json::Value, f64, Vec<Embedding>, usize)>,
 }
 
 #[derive(Deserialize)]
@@ -69,12 +76,26 @@ struct Shadow {
 }
 
 impl Analysed {
+    fn bytes(&self) -> usize {
+        self.results.values().map(|(.., bytes)| bytes).sum()
+    }
+
+    fn abridge(&mut self, pipeline: &Registered) {
+        for (step, _) in pipeline.steps().filter(|(_, step)| step.queue().is_some()) {
+            let result = self.results.get_mut(&pipeline.versions[step]);
+            if let Some((output, .., bytes)) = result.filter(|(.., bytes)| *bytes > LARGEST_WHOLE_OUTPUT) {
+                *output = abridged(output);
+                *bytes = output.to_string().len();
+            }
+        }
+    }
+
     /// `None` if a required step has no result.
     fn side(&self, pipeline: &Registered, prompts: Option<&Prompts>) -> Option<Side> {
         let (mut outputs, mut embeddings, mut step_ms) =
             (Outputs::default(), BTreeMap::new(), BTreeMap::new());
         for (step, version) in &pipeline.versions {
-            if let Some((output, ms, vectors)) = self.results.get(version) {
+            if let Some((output, ms, vectors, _)) = self.results.get(version) {
                 outputs.0.insert(step.clone(), output.clone());
                 embeddings.insert(step.clone(), vectors.clone());
                 step_ms.insert(step.clone(), *ms);
@@ -90,30 +111,49 @@ impl Store {
     /// The newest media that one of them shadowed and the other publishes.
     pub async fn sample(&self, baseline: &Registered, candidate: &Registered) -> Result<Sample> {
         let prompts = [self.scene_prompts(baseline).await?, self.scene_prompts(candidate).await?];
-        let mut rows = sqlx::query_scalar::<_, Json<Analysed>>(select_analysed!(
-            "select distinct on (medium_id) album_id, medium_id, to_json(newest) from (
-                 select shadows.* from shadows join publications using (album_id, medium_id)
-                 where state <> 'dropped' and not follows_up
-                   and (shadows.pipeline = $3 or (shadows.pipeline = $2 and publications.pipeline = $3))
-                 order by id desc limit $4) newest"
-        ))
-        .bind([baseline.all_versions(), candidate.all_versions()].concat())
-        .bind(&baseline.name)
-        .bind(&candidate.name)
-        .bind(WINDOW)
-        .fetch(&self.pool);
-        let mut sample = Sample::default();
-        while let Some(Json(row)) = rows.try_next().await? {
-            let sides = row.side(baseline, prompts[0].as_ref()).zip(row.side(candidate, prompts[1].as_ref()));
-            let Some(Shadow { pipeline, state, error }) = row.shadow else { continue };
-            match (sides, error) {
-                (Some(sides), _) if state != ShadowState::Pending => {
-                    sample.pairs.push(Pair { medium: row.medium, sides: sides.into() })
+        let chosen = sqlx::query_as(
+            "select album_id, medium_id, shadow from (
+                 select distinct on (medium_id) id, album_id, medium_id, to_jsonb(newest) as shadow from (
+                     select shadows.* from shadows join publications using (album_id, medium_id)
+                     where state <> 'dropped' and not follows_up
+                       and (shadows.pipeline = $2 or (shadows.pipeline = $1 and publications.pipeline = $2))
+                     order by id desc limit $3) newest order by medium_id) own order by id desc",
+        );
+        let chosen: Vec<(Uuid, Uuid, serde_json::Value)> =
+            chosen.bind(&baseline.name).bind(&candidate.name).bind(WINDOW).fetch_all(&self.pool).await?;
+        let (mut sample, mut read, mut held) = (Sample::default(), 0, 0);
+        for batch in chosen.chunks(MEDIA_A_QUERY) {
+            if read >= MOST_BYTES_READ || held >= MOST_BYTES_HELD {
+                break;
+            }
+            let (albums, media, shadows): (Vec<_>, Vec<_>, Vec<_>) = batch.iter().cloned().collect();
+            let mut rows =
+                sqlx::query_scalar::<_, Json<Analysed>>(select_analysed!("select * from unnest($2, $3, $4)"))
+                    .bind([baseline.all_versions(), candidate.all_versions()].concat())
+                    .bind(albums)
+                    .bind(media)
+                    .bind(shadows)
+                    .fetch(&self.pool);
+            while let Some(Json(mut row)) = rows.try_next().await? {
+                read += row.bytes();
+                [baseline, candidate].into_iter().for_each(|pipeline| row.abridge(pipeline));
+                let bytes = row.bytes();
+                let sides =
+                    row.side(baseline, prompts[0].as_ref()).zip(row.side(candidate, prompts[1].as_ref()));
+                let Some(Shadow { pipeline, state, error }) = row.shadow.filter(|_| held < MOST_BYTES_HELD)
+                else {
+                    continue;
+                };
+                match (sides, error) {
+                    (Some(sides), _) if state != ShadowState::Pending => {
+                        held += bytes;
+                        sample.pairs.push(Pair { medium: row.medium, sides: sides.into() })
+                    }
+                    (None, Some(error)) if pipeline == candidate.name => {
+                        *sample.errors.entry(error.code).or_default() += 1
+                    }
+                    _ => sample.pending += u64::from(state == ShadowState::Pending),
                 }
-                (None, Some(error)) if pipeline == candidate.name => {
-                    *sample.errors.entry(error.code).or_default() += 1
-                }
-                _ => sample.pending += u64::from(state == ShadowState::Pending),
             }
         }
         Ok(sample)

@@ -1,6 +1,7 @@
 //! The store's rules, against a real Postgres. One binary, so that they link once.
 
 mod backfills;
+mod comparing;
 mod due_work;
 mod feed;
 mod harness;

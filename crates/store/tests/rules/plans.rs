@@ -70,7 +70,11 @@ async fn scans_of_uploads(stored: &mut Stored, album: AlbumId) -> Vec<Scan> {
             analyse(stored, album, &format!("IMG_2024060{day}_12000{second}.jpg")).await;
         }
         for shows_hidden in [true, false] {
-            stored.store.events(Some(AlbumView { album, shows_hidden }), None, 10).await.unwrap();
+            stored
+                .store
+                .events(Some(AlbumView { shows_hidden, ..AlbumView::whole(album) }), None, 10)
+                .await
+                .unwrap();
         }
     }
     let (log, mut scans) =

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures::future::join_all;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use mekiki_domain::access::AlbumView;
+use mekiki_domain::circumstances::{Shift, TimeChange};
 use mekiki_domain::event::Change;
 use mekiki_domain::ids::AlbumId;
 use mekiki_domain::job::Job;
@@ -12,7 +13,7 @@ use mekiki_domain::media_info::Cause;
 use mekiki_domain::record::{FailureState, Status};
 use mekiki_domain::rollout::RolloutChange;
 use mekiki_domain::upload::Place;
-use mekiki_store::{AlbumChanges, NewUpload, Paging};
+use mekiki_store::{AlbumChanges, Corrections, NewUpload, Paging};
 use rand::prelude::*;
 
 use crate::harness::Stored;
@@ -223,4 +224,33 @@ async fn work_in_flight_brings_back_nothing_that_was_deleted() {
     assert_eq!(stored.store.objects.keys_older_than("albums/", Timestamp::MAX).await.unwrap(), [""; 0]);
     let rows = "select (select count(*) from results) + (select count(*) from publications) + (select count(*) from trash)";
     assert_eq!(sqlx::query_scalar::<_, i64>(rows).fetch_one(&stored.database).await.unwrap(), 0);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_shift_moves_a_burst_as_one_and_joins_it_to_what_it_comes_near() {
+    let stored = Stored::start().await;
+    let (album, mut media) = (stored.album().await, Vec::new());
+    for (second, degrees, quality) in SHOTS {
+        let job = stored.admit(album, &name(second)).await;
+        stored.publish(&job, degrees, quality).await;
+        media.push(job.medium_id);
+    }
+    let burst_id = async || {
+        stored.store.record(AlbumView::whole(album), media[0]).await.unwrap().content.burst.unwrap().id
+    };
+    let first_id = burst_id().await;
+    for (moved, seconds, expected) in [
+        (&media[..], 3600, &["00 01 08* 16 17"][..]),
+        (&media[2..3], 40, &["00 01*", "08 50*", "16 17"]),
+        (&media[2..3], -40, &["00 01 08* 16 17"]),
+    ] {
+        let shift = TimeChange::Shift(Shift::new(SignedDuration::from_secs(seconds), None));
+        stored.store.correct(album, moved, Corrections { time: Some(shift), location: None }).await.unwrap();
+        let found = bursts(&stored, album).await.into_iter();
+        assert_eq!(
+            Vec::from_iter(found.map(|it| if it.starts_with("16") { it.replace('*', "") } else { it })),
+            expected
+        );
+        assert!(seconds != 3600 || burst_id().await == first_id);
+    }
 }

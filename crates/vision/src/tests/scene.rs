@@ -21,6 +21,7 @@ fn analyze(picture: Picture) -> (Analysis, Shot) {
         pair_id: None,
         damaged: false,
         plays_as_is: false,
+        pixels: Vec::new(),
         frames: vec![None],
     };
     (

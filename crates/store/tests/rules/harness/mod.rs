@@ -114,6 +114,7 @@ impl Stored {
             pair_id: None,
             damaged: false,
             plays_as_is: false,
+            pixels: vec![job.medium_id.to_string()],
             frames: vec![None],
         };
         let (views, (sin, cos)) = ([View::default()], degrees.to_radians().sin_cos());
@@ -131,7 +132,14 @@ impl Stored {
         let (info, mut analysis) = results.outputs.combine(None).unwrap();
         analysis.quality.score = quality;
         let (pipeline, results, labels) = (&self.pipeline, &results, Vec::new());
-        let publication = Publication { pipeline, results, info: &info, analysis: &analysis, labels };
+        let publication = Publication {
+            pipeline,
+            results,
+            info: &info,
+            analysis: &analysis,
+            labels,
+            decode_thumbnail: |_| None,
+        };
         self.store.publish(job, publication).await.unwrap().is_some()
     }
 }

@@ -1,0 +1,93 @@
+//! Giving an earlier medium the file and the analysis of a new one. It keeps its id, and so all that was said of it.
+
+use std::collections::BTreeSet;
+
+use mekiki_domain::identity::Relation;
+use mekiki_domain::ids::MediumId;
+use mekiki_domain::job::Job;
+use mekiki_domain::person::Anchor;
+use mekiki_domain::pipeline::Stamp;
+use uuid::Uuid;
+
+use super::recognizing::{Recognized, Related};
+use crate::lock::LockedAlbum;
+use crate::objects::ObjectError;
+use crate::{Result, layout};
+
+impl LockedAlbum {
+    /// The caller publishes the earlier medium in this transaction, so readers never see it without an analysis.
+    pub(super) async fn hand_over(&mut self, job: &Job, to: Related) -> Result<Recognized> {
+        let (new, earlier) = (job.medium_id, to.earlier.id);
+        let mut faces = self.assigned_faces(earlier).await?;
+        if let Some(placement) = to.placement {
+            let moved = |anchor: Anchor| Anchor { rect: placement.moved(anchor.rect), ..anchor };
+            faces.iter_mut().for_each(|(anchor, _)| *anchor = moved(*anchor));
+            if to.relation == Relation::Edited {
+                // A crop may remove the face that a name hangs on.
+                let people = self.release_people(earlier).await?;
+                self.update_people(&people).await?;
+            }
+            self.move_statements(earlier, moved).await?;
+        }
+        if to.placement.is_some() || to.relation == Relation::Edited {
+            self.remake_keepsakes_with(&[earlier]).await?;
+            self.drop_playback(earlier).await?;
+        }
+        self.replace_pictures(earlier, new).await?;
+        let clear = self.query(
+            "with unshadowed as (update shadows set state = 'dropped', due_at = null where album_id = $1 and medium_id = $2),
+                  forgotten as (delete from earlier_ids where album_id = $1 and medium_id = $2)
+             delete from results where album_id = $1 and medium_id = $2",
+        );
+        clear.bind(earlier.0).execute(&mut *self.tx).await?;
+        let take = self.rows(
+            "with analysed as (update results set medium_id = $2 where album_id = $1 and medium_id = $3)
+             update media set generation = media.generation + 1, pipeline = new.pipeline, pair_id = coalesce(new.pair_id, media.pair_id),
+                              pair_half = coalesce(new.pair_half, media.pair_half), orientation = new.orientation
+             from media new where (media.album_id, media.id) = ($1, $2) and (new.album_id, new.id) = ($1, $3)
+             returning media.generation, array(
+                 select id from uploads where album_id = $1 and medium_id = $2 and not motion and external_id is null
+                   and ($4 or place ->> 'path' in (select place ->> 'path' from uploads where album_id = $1 and medium_id = $3)))",
+        );
+        let take = take.bind(earlier.0).bind(new.0).bind(to.relation == Relation::Edited);
+        let (generation, overwritten): (i32, Vec<Uuid>) = take.fetch_one(&mut *self.tx).await?;
+        self.merge(new, earlier, false).await?;
+        // A picture that only its file's time dates stays where it was in the timeline.
+        let forget = self.query(
+            "with gone as (delete from uploads where album_id = $1 and id = any($3) returning modified_at)
+             update uploads set modified_at = least(modified_at, (select min(modified_at) from gone))
+             where album_id = $1 and medium_id = $2 and id <> all($3)",
+        );
+        forget.bind(earlier.0).bind(overwritten).execute(&mut *self.tx).await?;
+        Ok(Recognized::Earlier { job: Job { medium_id: earlier, generation, ..job.clone() }, faces })
+    }
+
+    /// If the transaction then fails, the earlier medium shows the new pictures until the next attempt.
+    async fn replace_pictures(&mut self, earlier: MediumId, new: MediumId) -> Result<()> {
+        let (album, mut unused) = (self.album.id, BTreeSet::new());
+        for (step, stamp) in self.stamps_of(earlier).await? {
+            unused.extend(layout::pictures(album, earlier, &step, &stamp));
+        }
+        for (step, stamp) in self.stamps_of(new).await? {
+            let [from, to] = [new, earlier].map(|medium| layout::pictures(album, medium, &step, &stamp));
+            for (from, to) in from.into_iter().zip(to) {
+                match self.store.objects.get(&from).await {
+                    // A picture without faces has no thumbnails of them.
+                    Err(ObjectError::Missing) => {}
+                    bytes => {
+                        self.store.objects.put(&to, bytes?).await?;
+                        unused.remove(&to);
+                    }
+                }
+            }
+        }
+        self.discard(&Vec::from_iter(unused)).await
+    }
+
+    async fn stamps_of(&mut self, medium: MediumId) -> Result<Vec<(String, Stamp)>> {
+        let stamps = self
+            .rows("select step, version, revision from step_results where album_id = $1 and medium_id = $2");
+        let stamps: Vec<(String, String, i32)> = stamps.bind(medium.0).fetch_all(&mut *self.tx).await?;
+        Ok(stamps.into_iter().map(|(step, version, revision)| (step, Stamp { version, revision })).collect())
+    }
+}
