@@ -102,6 +102,11 @@ impl Folder<'_> {
     }
 }
 
+/// The same video in other bytes.
+fn with_empty_box(video: &[u8]) -> Vec<u8> {
+    [video, b"\0\0\0\x08free"].concat()
+}
+
 #[track_caller]
 fn assert_near(rect: &Value, expected: [f64; 4]) {
     assert!((0..4).all(|index| (rect[index].as_f64().unwrap() - expected[index]).abs() <= 4.0), "{rect}");
@@ -226,7 +231,7 @@ async fn a_file_that_is_saved_again_keeps_its_id_and_all_that_was_said_of_it() {
     copies.mark(&first["hidden.jpg"], "hidden").await;
     admin.delete(&copies.medium(&first["live.jpg"])).await.expect(204);
     ["hidden.jpg", "live.jpg"].into_iter().for_each(|file| copies.retag(file));
-    copies.save("live.mov", &clip("astronaut", 2, "comment=saved again"));
+    copies.save("live.mov", &with_empty_box(&video));
     let (second, _) = copies.analyze_with(&["--copy"]).await;
     assert_eq!((second.as_object().unwrap().len(), &second["hidden.jpg"]["hidden"]), (1, &json!(true)));
     let (restored, _) = copies.analyze_with(&["--copy", "--restore-deleted"]).await;
@@ -271,9 +276,8 @@ async fn halves_join_only_by_given_names_and_keep_what_was_said_and_can_be_parte
         assert_eq!((&parted["kind"], &parted["place"]), (&json!("video"), &joined["place"]));
         assert_eq!(folder.now(&clip).await["id"], parted["id"]);
         admin.post(&part, json!({})).await.expect(409);
-        // Both files are saved again: the clip with an empty box at its end.
         folder.retag(&photo_file);
-        folder.save(&clip_file, &[&motion, &b"\0\0\0\x08free"[..]].concat());
+        folder.save(&clip_file, &with_empty_box(&motion));
         let again = folder.analyze().await;
         assert_eq!((&again[&photo_file]["live"], &again[&clip_file]["id"]), (&json!(false), &parted["id"]));
         admin.delete(&folder.medium(&joined)).await.expect(204);
