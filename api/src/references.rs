@@ -124,7 +124,7 @@ async fn register(
 #[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Lookup {
-    /// 1,000 at most.
+    /// 1,000 at most. The SHA-256 of a file serves as one too.
     pub fingerprints: Vec<String>,
 }
 

@@ -101,7 +101,8 @@ pub async fn add(
     options: &ImportOptions,
 ) -> anyhow::Result<Import> {
     let Found { files, trashed, folders, passed } = found;
-    let mut added = look_up(client, album.id, &files, options).await?;
+    let fingerprints = Vec::from_iter(files.iter().map(|file| file.fingerprint(options.copy)));
+    let mut added = look_up(client, album.id, &fingerprints, options).await?;
     let unchanged = added.iter().filter(|added| matches!(added, Some(Added::As(_)))).count();
     finish_earlier_run(client, album.id, &added).await?;
     let mut new: Vec<_> = (0..files.len()).filter(|&index| added[index].is_none()).collect();
@@ -125,9 +126,9 @@ pub async fn add(
         .await?;
     }
     bar.finish_and_clear();
-    revisiting::hide_trashed(client, album.id, &trashed, &added, options).await?;
+    let hidden_as_trashed = revisiting::hide_trashed(client, album.id, &trashed, &added, options).await?;
     let missing = revisiting::check_folders(client, album.id, &folders, false).await?.missing;
-    let hidden = files.iter().filter(|file| file.known.hidden).count();
+    let hidden = files.iter().filter(|file| file.known.hidden).count() + hidden_as_trashed;
     let files: Vec<_> = files.into_iter().map(|file| file.given).zip(added.into_iter().flatten()).collect();
 
     client.settle_people(album.id).await?;
@@ -136,7 +137,7 @@ pub async fn add(
         files,
         unchanged,
         hidden,
-        trashed: trashed.len(),
+        trashed: trashed.len() - hidden_as_trashed,
         missing,
         passed,
         latencies,
@@ -202,17 +203,16 @@ async fn finish_earlier_run(client: &Client, album: AlbumId, added: &[Option<Add
     in_flight::run(client, album, unfinished.into_iter().map(finish), drop).await
 }
 
-/// What the album already knows of each file, from its path, size and time alone.
+/// What the album already knows of each file.
 async fn look_up(
     client: &Client,
     album: AlbumId,
-    files: &[FoundFile],
+    fingerprints: &[String],
     options: &ImportOptions,
 ) -> anyhow::Result<Vec<Option<Added>>> {
-    let (path, mut added) = (format!("/v1/albums/{album}/lookup"), Vec::with_capacity(files.len()));
-    for batch in files.chunks(LARGEST_LOOKUP) {
-        let lookup =
-            Lookup { fingerprints: batch.iter().map(|file| file.fingerprint(options.copy)).collect() };
+    let (path, mut added) = (format!("/v1/albums/{album}/lookup"), Vec::new());
+    for batch in fingerprints.chunks(LARGEST_LOOKUP) {
+        let lookup = Lookup { fingerprints: batch.to_vec() };
         let Known(known) = client.send(|| Ok(client.request(Method::POST, &path).json(&lookup))).await?;
         added.extend(lookup.fingerprints.iter().map(|fingerprint| match known.get(fingerprint)? {
             Some(medium) => Some(Added::As(*medium)),

@@ -148,7 +148,7 @@ fn summarize(import: &Import, tally: &Tally) {
         (tally.analyzed_files - tally.media.len(), "Duplicates and halves of Live Photos"),
         (tally.deleted, "Deleted from the album earlier (--restore-deleted brings them back)"),
         (import.missing as usize, "Missing from their folders (`mekiki search --missing` lists them)"),
-        (import.hidden, "Hidden, as locked or archived in Google Photos"),
+        (import.hidden, "Hidden, as put away in Google Photos"),
         (import.trashed, "Skipped, as in the trash of Google Photos"),
         (passed.sidecars, "Sidecars skipped"),
         (passed.system, "System and hidden entries skipped"),

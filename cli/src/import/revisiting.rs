@@ -46,26 +46,32 @@ pub(super) async fn moved_first(
             overwritten.entry(file.size).or_default().insert(file.sha256);
         }
     }
-    let is_moved = |&index: &usize| files[index].is_among(&overwritten);
+    let is_moved = |&index: &usize| {
+        let (file, of_its_size) = (&files[index], overwritten.get(&files[index].size));
+        of_its_size.is_some_and(|digests| file.sha256().is_some_and(|own| digests.contains(&own)))
+    };
     Ok(tokio::task::block_in_place(|| new.into_iter().partition::<Vec<_>, _>(is_moved)).into())
 }
 
 /// Of files in Takeout's trash, hides those that the album has already, unless a file that is `kept` is the same
-/// medium. Only the user deletes.
+/// medium. Only the user deletes. Returns how many those are.
 pub(super) async fn hide_trashed(
     client: &Client,
     album: AlbumId,
     trashed: &[FoundFile],
     kept: &[Option<Added>],
     options: &ImportOptions,
-) -> anyhow::Result<()> {
-    let with = |file: &FoundFile, hidden| FoundFile { known: Known { hidden, ..file.known }, ..file.clone() };
-    let as_added = Vec::from_iter(trashed.iter().map(|file| with(file, false)));
-    let kept = HashSet::<_>::from_iter(kept.iter().flatten().filter_map(Added::medium));
-    for (file, added) in trashed.iter().zip(look_up(client, album, &as_added, options).await?) {
+) -> anyhow::Result<usize> {
+    let digests = tokio::task::block_in_place(|| {
+        Vec::from_iter(trashed.iter().map(|file| file.sha256().unwrap_or_default()))
+    });
+    let (kept, mut count) = (HashSet::<_>::from_iter(kept.iter().flatten().filter_map(Added::medium)), 0);
+    for (file, added) in trashed.iter().zip(look_up(client, album, &digests, options).await?) {
         if added.as_ref().and_then(Added::medium).is_some_and(|medium| !kept.contains(&medium)) {
-            add_file(client, album, &with(file, true), options, true).await?;
+            let hidden = FoundFile { known: Known { hidden: true, ..file.known }, ..file.clone() };
+            add_file(client, album, &hidden, options, true).await?;
+            count += 1;
         }
     }
-    Ok(())
+    Ok(count)
 }

@@ -86,14 +86,11 @@ impl FoundFile {
         self.absolute.to_str().filter(|_| !copy)
     }
 
-    /// Whether it has the bytes of one of these, which are by size. It is read only if its size fits.
-    pub fn is_among(&self, digests: &HashMap<u64, HashSet<String>>) -> bool {
-        let digest = || {
-            let mut digest = Sha256::new();
-            std::io::copy(&mut fs::File::open(&self.absolute).ok()?, &mut digest).ok()?;
-            Some(format!("{:x}", digest.finalize()))
-        };
-        digests.get(&self.size).is_some_and(|digests| digest().is_some_and(|own| digests.contains(&own)))
+    /// It blocks. `None` if the file cannot be read.
+    pub fn sha256(&self) -> Option<String> {
+        let mut digest = Sha256::new();
+        std::io::copy(&mut fs::File::open(&self.absolute).ok()?, &mut digest).ok()?;
+        Some(format!("{:x}", digest.finalize()))
     }
 
     /// A copy's differs from a reference's, so that `--copy` does copy what was only referenced before.
@@ -153,14 +150,21 @@ impl Walk {
     fn read_sidecars(&mut self) {
         let files = std::mem::take(&mut self.found.files);
         let sidecars = Vec::from_iter(files.iter().map(|file| self.sidecars.of(&file.given)));
-        let stem = |path: &Path| comparable(&path.with_extension("").to_string_lossy());
+        // The two may lie in different parts of the export.
+        let name = |path: &Path| {
+            let folder = path.parent().unwrap_or(path);
+            let folder =
+                takeout::path_within(folder).unwrap_or_else(|| folder.to_string_lossy().into_owned());
+            (folder, comparable(&path.file_name().unwrap_or_default().to_string_lossy()))
+        };
+        let stem = |path: &Path| name(&path.with_extension(""));
         let put_away =
             files.iter().zip(&sidecars).filter(|(_, sidecar)| sidecar.trashed || sidecar.known.hidden);
         let put_away =
             HashMap::<_, _>::from_iter(put_away.map(|(file, sidecar)| (stem(&file.given), *sidecar)));
         for (mut file, mut sidecar) in files.into_iter().zip(sidecars) {
             // A Pixel phone's `a.MP.jpg` has the clip `a.MP`.
-            let names = [stem(&file.given), comparable(&file.given.to_string_lossy())];
+            let names = [stem(&file.given), name(&file.given)];
             let photo = names.iter().find_map(|name| put_away.get(name));
             if let Some(photo) = photo.filter(|_| sidecar.known.if_any().is_none() && !sidecar.trashed) {
                 (sidecar.trashed, sidecar.known.hidden) = (photo.trashed, photo.known.hidden);

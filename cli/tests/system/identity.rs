@@ -1,5 +1,6 @@
 //! What is the same picture, as files are saved again, swapped, cut short and deleted in a user's folder.
 
+mod copies;
 mod random_changes;
 
 use std::fs;
@@ -251,24 +252,26 @@ async fn halves_join_only_by_given_names_and_keep_what_was_said_and_can_be_parte
     let desk = Desk::start(Home::new()).await;
     let (admin, folder) = (&desk.admin, desk.folder("Pictures").await);
     let (photo, motion) =
-        (dated(&sample("rocket"), NOON), clip("rocket", 2, "creation_time=2020-05-03T03:00:00Z"));
+        (dated(&sample("astronaut"), NOON), clip("astronaut", 2, "creation_time=2020-05-03T03:00:00Z"));
     let unnamed = admin.new_album().await;
     for bytes in [&photo, &motion] {
         admin.settled(&Caller::medium_of(&unnamed, &admin.send(&unnamed, &[], bytes).await)).await;
     }
     assert_eq!(admin.all(&format!("{unnamed}/media")).await.len(), 2);
 
-    let (identified_photo, identified_motion) = live_photo("cat", "pair");
+    let (identified_photo, identified_motion) = live_photo("grace-hopper", "pair");
     for (stem, photo, motion) in [("a", photo, motion), ("b", identified_photo, identified_motion)] {
         let [photo_file, clip_file] = ["jpg", "mov"].map(|extension| format!("{stem}.{extension}"));
         folder.save(&clip_file, &motion);
         let clip = folder.analyze().await[&clip_file].take();
         folder.correct(&clip, "place", "Osaka, Japan").await;
         folder.mark(&clip, "favorite").await;
+        let face = json!({"faces": [{"medium_id": clip["id"], "face": 0}]});
+        let person = admin.post(&format!("{}/people", folder.album), face).await.expect(201)["id"].take();
         folder.save(&photo_file, &photo);
         let joined = folder.analyze().await[&photo_file].take();
         assert_eq!([&joined["live"], &joined["favorite"]], [true; 2], "{joined} {clip}");
-        assert_eq!(joined["place"]["country"], "Japan");
+        assert_eq!((&joined["place"]["country"], &joined["faces"][0]["person"]), (&json!("Japan"), &person));
 
         let part = format!("{}/part", folder.medium(&joined));
         let parted = admin.post(&part, json!({})).await.expect(200)["items"][0].take();
@@ -329,10 +332,10 @@ async fn what_was_put_away_in_google_photos_stays_away() {
         folder.save(&format!("{name}.jpg"), &sample(name));
         folder.save(&format!("{name}.jpg.json"), json!({flag: true}).to_string().as_bytes());
     }
-    folder.save("cat.mp4", &clip("cat", 2, "comment=motion"));
+    folder.save("Takeout 2/cat.mp4", &clip("cat", 2, "comment=motion"));
     let (records, summary) = folder.analyze_with(&[]).await;
     assert!(
-        summary.contains("archived in Google Photos: 2") && summary.contains("trash of Google Photos: 2")
+        summary.contains("put away in Google Photos: 2") && summary.contains("trash of Google Photos: 2")
     );
     assert_eq!(admin.all(&format!("{}/media", folder.album)).await.len(), 3);
     assert_eq!(folder.timeline().await, [records["astronaut.jpg"]["id"].clone()]);
@@ -342,6 +345,14 @@ async fn what_was_put_away_in_google_photos_stays_away() {
             .to_string()
             .contains(records["coffee.jpg"]["id"].as_str().unwrap())
     );
+
+    // A later export has thrown away what the album has.
+    folder.save("Trash/a.jpg", &sample("astronaut"));
+    folder.save("Trash/a.jpg.json", br#"{"trashed": true}"#);
+    assert_eq!(folder.analyze().await["astronaut.jpg"]["hidden"], false, "the export also keeps it");
+    fs::remove_file(folder.path("astronaut.jpg")).unwrap();
+    folder.analyze().await;
+    assert_eq!(folder.now(&records["astronaut.jpg"]).await["hidden"], true);
 
     // The user's later word holds, also when the file moves or is saved again.
     admin.patch(&folder.medium(&records["rocket.jpg"]), json!({"hidden": false})).await.expect(200);

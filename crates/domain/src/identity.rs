@@ -78,8 +78,8 @@ pub fn relation(earlier: &Facts, new: &Facts, evidence: Evidence) -> Relation {
             (looks >= Looks::Alike, looks > Looks::Different || new.info.duration.is_some())
         }
         (Some(_), Some(_)) => (false, looks == Looks::NearCopy),
-        (None, None) => (looks == Looks::NearCopy, looks > Looks::Different),
-        _ => (false, looks > Looks::Different),
+        (None, None) => (looks == Looks::NearCopy, looks > Looks::Faint),
+        _ => (false, looks > Looks::Faint),
     };
     if is_edit && !is_elsewhere && !new.info.damaged && are_as_long(&earlier.info, &new.info) {
         Relation::Edited

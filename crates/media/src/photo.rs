@@ -42,6 +42,8 @@ struct Photo {
     /// The file's own compressed pixels, where they are exactly `picture`.
     original_jpeg: Option<Vec<u8>>,
     is_cut_short: bool,
+    /// A hash of an animation's frames, and else 0.
+    other_frames: u128,
 }
 
 impl Photo {
@@ -54,6 +56,7 @@ impl Photo {
             orientation: Orientation::default(),
             original_jpeg: None,
             is_cut_short: false,
+            other_frames: 0,
         }
     }
 }
@@ -68,7 +71,7 @@ pub fn prepare(
     let mut metadata = Metadata::default();
     let sizing = |size| photo_frame_size(size, settings.photo_pixels);
     let photo = decode(bytes, format, orientation, &sizing, &mut metadata)?;
-    let decoded = XxHash3_128::oneshot(&photo.picture.rgb);
+    let decoded = XxHash3_128::oneshot(&photo.picture.rgb) ^ photo.other_frames;
     let picture = photo.orientation.apply(photo.picture);
     let original_jpeg = photo.original_jpeg.filter(|_| photo.orientation.is_upright());
     sink.send(Output::Frame { index: 0, jpeg: original_jpeg.unwrap_or_else(|| encode_frame(&picture)) })?;

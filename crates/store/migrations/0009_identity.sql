@@ -11,14 +11,15 @@ alter table media
 create index on media (album_id, pixels) where hidden;
 create index on media (album_id, id) where missing;
 
--- Of a clip that became a photo's motion.
-alter table aliases add pixels text;
+-- Of a clip that became a photo's motion, or of the picture that a medium had before it was edited.
+alter table aliases add pixels text, add motion boolean not null default false;
 create index on aliases (album_id, pixels) where pixels is not null;
 
--- The latest save of a medium first, and of that mekiki's own copy, and then the newest reference.
+-- The latest save of a medium first, and of that mekiki's own copy, and then the newest reference. Of a motion clip's
+-- files the largest comes first, since a smaller one may be cut short.
 create function originals_of(album uuid, medium uuid) returns setof uploads language sql stable as $$
     select * from uploads where album_id = album and medium_id = medium
-    order by min(created_at) over (partition by sha256) desc, place ->> 'in' = 'store' desc, created_at desc
+    order by case when motion then size end desc, min(created_at) over (partition by sha256) desc, place ->> 'in' = 'store' desc, created_at desc
 $$;
 
 -- Keys that exist keep what they had.

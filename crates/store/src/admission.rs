@@ -124,7 +124,7 @@ impl Store {
         Ok(rows.into_iter().map(|(external_id, medium)| (external_id, MediumId(medium))).collect())
     }
 
-    /// Each fingerprint that the album knows, with its medium, or `None` where that was deleted. One
+    /// Each fingerprint or SHA-256 that the album knows, with its medium, or `None` where that was deleted. One
     /// whose stored copy is lost or cut short is left out, so that the caller sends it again.
     pub async fn known_files(
         &self,
@@ -137,6 +137,10 @@ impl Store {
              union all
              select fingerprint, medium_id, case when place ->> 'in' = 'store' then place ->> 'key' end, size
              from uploads where album_id = $1 and fingerprint = any($2)
+             union all
+             select sha256, medium_id, case when place ->> 'in' = 'store' then place ->> 'key' end, size
+             from unnest($2) digest, lateral (select * from uploads where album_id = $1 and hashtext(sha256) = hashtext(digest) offset 0) own
+             where sha256 = digest
              order by 2 nulls first",
         )
         .bind(album.0)

@@ -108,7 +108,13 @@ impl LockedAlbum {
 
     /// A deletion does not wait for the object store. Then only the medium's very bytes stay out.
     async fn digest_before_deleting(&mut self, media: &[Uuid]) -> Result<()> {
-        match self.digest_pixels(media).await {
+        // Their copies get a digest too, by which a file of one that is kept is told from the deleted ones.
+        let with_copies = self.scalar(
+            "select distinct other.medium_id from publications own join publications other using (album_id, taken)
+             where album_id = $1 and own.medium_id = any($2) and (other.medium_id = any($2) or own.date_precision = 'second')",
+        );
+        let media: Vec<Uuid> = with_copies.bind(media).fetch_all(&mut *self.tx).await?;
+        match self.digest_pixels(&media).await {
             Err(StoreError::Objects(_)) => Ok(()),
             outcome => outcome,
         }
@@ -119,7 +125,7 @@ impl LockedAlbum {
         let bury = self.query(
             "insert into tombstones (album_id, digest)
              select $1, pixels from (select pixels from media where album_id = $1 and id = $2
-                                     union select pixels from aliases where album_id = $1 and medium_id = $2 and $3) own
+                                     union select pixels from aliases where album_id = $1 and medium_id = $2 and ($3 or not motion)) own
              where pixels is not null on conflict do nothing",
         );
         bury.bind(medium.0).bind(with_motion).execute(&mut *self.tx).await?;
@@ -151,7 +157,7 @@ impl LockedAlbum {
         self.bury_pixels(photo, false).await?;
         self.forget_motion(photo).await?;
         self.merge(photo, job.medium_id, false).await?;
-        let unpair = self.query("update uploads set motion = false where album_id = $1 and medium_id = $2");
+        let unpair = self.query("update uploads set motion = false, restores_deleted = true where album_id = $1 and medium_id = $2");
         unpair.bind(job.medium_id.0).execute(&mut *self.tx).await?;
         Ok(job)
     }

@@ -8,7 +8,7 @@ use sqlx::types::Json;
 use uuid::Uuid;
 
 use crate::lock::LockedAlbum;
-use crate::objects::{ObjectError, presence};
+use crate::objects::{ObjectError, presences};
 use crate::{Result, Store};
 
 #[derive(sqlx::FromRow)]
@@ -36,9 +36,7 @@ impl Store {
              join media using (id) where album_id = $1",
         );
         let media: Vec<Referenced> = media.bind(album.0).bind(folders).fetch_all(&self.pool).await?;
-        let look = |medium: Referenced| {
-            (Vec::from_iter(medium.files.iter().map(|(place, _)| presence(place))), medium)
-        };
+        let look = |medium: Referenced| (presences(medium.files.iter().map(|(place, _)| place)), medium);
         let looked = tokio::task::spawn_blocking(move || Vec::from_iter(media.into_iter().map(look)));
         let mut looked = looked.await.map_err(|error| ObjectError::Unreadable(error.into()))?;
         looked.retain(|(files, medium)| medium.missing || !files.contains(&Presence::There));

@@ -4,6 +4,7 @@ mod facts;
 mod halves;
 mod handing_over;
 mod recognizing;
+mod relating;
 
 use mekiki_domain::circumstances::Correction;
 use mekiki_domain::event::Change;
@@ -137,8 +138,8 @@ impl LockedAlbum {
             "with moved as (update uploads set medium_id = $3, motion = motion or $4 where album_id = $1 and medium_id = $2),
                   corrected as (update media set correction = $5 where album_id = $1 and id = $3 and correction is distinct from $5),
                   passed_on as (update aliases set medium_id = $3 where album_id = $1 and medium_id = $2)
-             insert into aliases (album_id, id, medium_id, sha256, pixels)
-             select $1, $2, $3, min(sha256), (select pixels from media where $4 and album_id = $1 and id = $2)
+             insert into aliases (album_id, id, medium_id, sha256, motion, pixels)
+             select $1, $2, $3, min(sha256), $4, (select pixels from media where $4 and album_id = $1 and id = $2)
              from uploads where album_id = $1 and medium_id = $2",
         );
         let correction = corrections[0].or(corrections[1]).if_any().map(Json);

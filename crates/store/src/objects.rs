@@ -20,7 +20,7 @@ use tokio::io::{AsyncReadExt, AsyncSeekExt, AsyncWriteExt};
 use tokio_util::io::ReaderStream;
 
 pub use self::folder::Folder;
-pub use self::local_file::{describe_local_file, modification_time, presence};
+pub use self::local_file::{describe_local_file, modification_time, presences};
 pub use self::s3::{PresignedPut, S3, S3Config};
 use crate::layout;
 use crate::meter::{OBJECTS, count_error, timed};

@@ -164,6 +164,9 @@ impl Store {
         if info.kind == Kind::Video {
             locked.discard(&[layout::video_frames(job)]).await?;
         }
+        if let Some(pair_id) = info.pair_id.as_ref().filter(|_| info.kind == Kind::Photo) {
+            locked.pair_by_identifier(pair_id).await?;
+        }
         locked.pair_by_name(medium, info, &captured).await?;
         let is_upload = !published_before && !locked.album.scratch;
         locked.commit().await?;

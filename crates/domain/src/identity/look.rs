@@ -9,12 +9,16 @@ const SEARCH_CELLS: usize = 8;
 const CROP_CELLS: usize = 24;
 const COPY_CELLS: usize = 96;
 /// The smallest crop that is looked for, as a share of the largest of its shape, and the step between sizes.
-const SMALLEST_CROP: f32 = 0.3;
+const SMALLEST_CROP: f32 = 0.18;
 const CROP_STEP: f32 = 0.92;
+/// The share of each side that is left of a picture without any border that an editor adds.
+const MIDDLE: f32 = 0.6;
 /// So many of the search's best guesses are refined.
 const GUESSES: usize = 12;
-/// Of edges. 350 generated edits of 50 photos had 0.95 or more, and 700 pairs of different photos 0.57 at most.
+/// Of edges. All of 350 generated edits of 50 photos reached it, and none of 700 pairs of different photos.
 const LEAST_CROP_CORRELATION: f32 = 0.85;
+/// One of those 700 pairs reached this.
+const LEAST_FAINT_CORRELATION: f32 = 0.6;
 /// Those of the edits that were not cropped had 0.92 or more, and the pages of one letter 0.42 at most.
 const LEAST_COPY_CORRELATION: f32 = 0.9;
 /// In standard deviations of the picture. A shot in which one person has moved is no near copy.
@@ -26,6 +30,8 @@ const MISSING_GREY: f32 = 128.0;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Looks {
     Different,
+    /// As after painting over a part or adding a border, but also as two prints with the same border.
+    Faint,
     /// Too little is left of one of them to tell.
     Unknown,
     /// One shows a part of the other, or the same with larger changes.
@@ -65,8 +71,8 @@ struct Window {
     turn: u8,
 }
 
-/// The placement keeps all in its place where the two look different. Only if it `seeks_crop`, which takes about
-/// 0.1 s, can they be merely alike.
+/// The placement keeps all in its place where the two look different. Only if it `seeks_crop`, which takes 0.3
+/// to 0.5 s, can they be merely alike.
 pub fn compare(earlier: &Look, later: &Look, seeks_crop: bool) -> (Looks, Placement) {
     let place = |window, is_crop| Placement {
         window,
@@ -84,11 +90,13 @@ pub fn compare(earlier: &Look, later: &Look, seeks_crop: bool) -> (Looks, Placem
     } else if !seeks_crop {
         return (Looks::Different, unturned);
     }
-    let fits = [(earlier.find(later), true), (later.find(earlier), false)];
+    let fits = [(earlier.find(later, 1.0), true), (later.find(earlier, 1.0), false)];
     match fits.into_iter().max_by(|(a, _), (b, _)| a.0.total_cmp(&b.0)) {
         Some(((fit, window), is_crop)) if fit >= LEAST_CROP_CORRELATION => {
             (Looks::Alike, place(window, is_crop))
         }
+        Some(((fit, _), _)) if fit >= LEAST_FAINT_CORRELATION => (Looks::Faint, unturned),
+        _ if earlier.find(later, MIDDLE).0 >= LEAST_CROP_CORRELATION => (Looks::Faint, unturned),
         _ => (Looks::Different, unturned),
     }
 }
@@ -169,9 +177,10 @@ impl Look {
         total as f32 / ((right - left) * (bottom - top)) as f32
     }
 
-    /// The window of this look that is most like all of `part`, and how well their edges agree.
-    fn find(&self, part: &Self) -> (f32, Window) {
-        let coarse = centred(&part.cells(part.whole(0), SEARCH_CELLS));
+    /// The window of this look that is most like the `middle` share of `part`, and how well their edges agree.
+    fn find(&self, part: &Self, middle: f32) -> (f32, Window) {
+        let sought = Window { extent: part.extent.map(|side| side * middle), ..part.whole(0) };
+        let coarse = centred(&part.cells(sought, SEARCH_CELLS));
         let rate = |window| (similarity(&coarse, &centred(&self.cells(window, SEARCH_CELLS))), window);
         let mut guesses = Vec::new();
         for turn in 0..8 {
@@ -184,7 +193,7 @@ impl Look {
             }
         }
         guesses.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let wanted = edges(&part.cells(part.whole(0), CROP_CELLS));
+        let wanted = edges(&part.cells(sought, CROP_CELLS));
         let refined = guesses.into_iter().take(GUESSES).map(|(_, window)| self.refine(window, &wanted));
         refined.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or((0.0, self.whole(0)))
     }

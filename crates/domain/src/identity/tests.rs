@@ -1,7 +1,7 @@
 use jiff::SignedDuration;
 use jiff::civil::date;
 
-use super::Looks::{Alike, NearCopy, Unknown};
+use super::Looks::{Alike, Faint, NearCopy, Unknown};
 use super::Presence::{Gone, Overwritten, There};
 use super::Relation::{Different, Edited, Halves, SameBytes, SavedAgain, Version};
 use super::*;
@@ -51,6 +51,8 @@ fn a_file_at_the_same_path_needs_time_and_looks_to_be_an_edit() {
         (NOON, NOON, NearCopy, Edited),
         (NOON, NOON, Alike, Edited),
         (NOON, NOON, Unknown, Version),
+        (NOON, NOON, Faint, Version),
+        ("", "", Faint, Different),
         (NOON, NOON, Looks::Different, Different),
         (NOON, later, NearCopy, Version),
         (NOON, later, Alike, Different),

@@ -40,7 +40,7 @@ pub fn decode(jpeg: &[u8], sizing: Sizing, metadata: &mut Metadata) -> Result<Ph
     });
     let is_cut_short = is_damaged && decoder.lacks_pixels();
     let orientation = metadata.orientation.unwrap_or_default();
-    Ok(Photo { mime_type: "image/jpeg", picture, size, orientation, original_jpeg, is_cut_short })
+    Ok(Photo { orientation, original_jpeg, is_cut_short, ..Photo::new("image/jpeg", picture, size) })
 }
 
 /// Also returns whether the decoder found any fault.

@@ -7,7 +7,7 @@ use image::codecs::{gif::GifDecoder, png::PngDecoder, webp::WebPDecoder};
 use image::{ColorType, ImageDecoder, ImageError, Limits};
 use mekiki_domain::geometry::Size;
 
-use super::animation::later_poster;
+use super::animation::{Animation, watch};
 use super::{Photo, Sizing, png_chunks};
 use crate::error::Rejection;
 use crate::limits::{MAX_DECODED_BYTES, MAX_PHOTO_PIXELS, check_photo_size, pixel_buffer};
@@ -19,30 +19,30 @@ pub fn decode_png(bytes: &[u8], sizing: Sizing, metadata: &mut Metadata) -> Resu
     let decoder = PngDecoder::with_limits(Cursor::new(bytes), limits())?;
     let colour = png_chunks::read(bytes, metadata);
     let is_animated = decoder.is_apng()?;
-    let poster = |size| {
+    let animation = |size| {
         let again = PngDecoder::with_limits(Cursor::new(bytes), limits()).ok()?;
-        later_poster(again.apng().ok()?, size)
+        watch(again.apng().ok()?, size)
     };
-    decode_either(decoder, is_animated.then_some(&poster), "image/png", colour, sizing, metadata)
+    decode_either(decoder, is_animated.then_some(&animation), "image/png", colour, sizing, metadata)
 }
 
 pub fn decode_gif(bytes: &[u8], sizing: Sizing, metadata: &mut Metadata) -> Result<Photo, Rejection> {
     metadata.read_xmp(bytes);
-    let poster = |size| {
+    let animation = |size| {
         let mut again = GifDecoder::new(Cursor::new(bytes)).ok()?;
         again.set_limits(limits()).ok()?;
-        later_poster(again, size)
+        watch(again, size)
     };
-    decode_either(GifDecoder::new(Cursor::new(bytes))?, Some(&poster), "image/gif", None, sizing, metadata)
+    decode_either(GifDecoder::new(Cursor::new(bytes))?, Some(&animation), "image/gif", None, sizing, metadata)
 }
 
 pub fn decode_webp(bytes: &[u8], sizing: Sizing, metadata: &mut Metadata) -> Result<Photo, Rejection> {
     let mut decoder = WebPDecoder::new(Cursor::new(bytes))?;
     metadata.read_exif(&decoder.exif_metadata().ok().flatten().unwrap_or_default());
     metadata.read_xmp(&decoder.xmp_metadata().ok().flatten().unwrap_or_default());
-    let poster = |size| later_poster(WebPDecoder::new(Cursor::new(bytes)).ok()?, size);
+    let animation = |size| watch(WebPDecoder::new(Cursor::new(bytes)).ok()?, size);
     let is_animated = decoder.has_animation();
-    decode_either(decoder, is_animated.then_some(&poster), "image/webp", None, sizing, metadata)
+    decode_either(decoder, is_animated.then_some(&animation), "image/webp", None, sizing, metadata)
 }
 
 pub fn decode_bmp(bytes: &[u8], sizing: Sizing) -> Result<Photo, Rejection> {
@@ -60,10 +60,10 @@ pub fn decode(
     decode_either(decoder, None, mime_type, colour, sizing, metadata)
 }
 
-/// The `poster` of an animation, or else the first picture.
+/// The poster of an `animation`, or else the first picture.
 fn decode_either(
     mut decoder: impl ImageDecoder,
-    poster: Option<&dyn Fn(Size) -> Option<Vec<u8>>>,
+    animation: Option<&dyn Fn(Size) -> Option<Animation>>,
     mime_type: &'static str,
     colour: Option<Colour>,
     sizing: Sizing,
@@ -72,7 +72,7 @@ fn decode_either(
     let (width, height) = decoder.dimensions();
     let size = Size { width, height };
     check_photo_size(size)?;
-    let poster = poster.and_then(|poster| poster(size));
+    let Animation { poster, hash } = animation.and_then(|watch| watch(size)).unwrap_or_default();
     let mut pixels = pixel_buffer(decoder.total_bytes(), MAX_DECODED_BYTES)?;
     decoder.set_limits(limits())?;
     let colour = colour.or_else(|| decoder.icc_profile().ok()?.map(Colour::from_icc)).unwrap_or_default();
@@ -89,6 +89,7 @@ fn decode_either(
     colour.convert(&mut picture);
     Ok(Photo {
         orientation: metadata.orientation.unwrap_or_default(),
+        other_frames: hash,
         ..Photo::new(mime_type, picture, size)
     })
 }

@@ -261,3 +261,12 @@ fn an_animation_that_fades_in_is_shown_by_its_picture_and_any_other_by_its_first
         }
     }
 }
+
+#[test]
+fn animations_that_only_open_alike_have_different_pixels() {
+    let [one, other] = ["negate", "hflip"].map(|filter| {
+        let options = format!("-loop 1 -r 10 -t 2 -i in -vf {filter}=enable=gt(t\\,1) -f apng a.png");
+        prepare(&ffmpeg(&card_png(), &options))
+    });
+    assert!(one.thumbnail == other.thumbnail && one.info.pixels[0] != other.info.pixels[0]);
+}

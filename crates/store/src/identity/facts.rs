@@ -37,7 +37,7 @@ impl LockedAlbum {
         let rows = self.scalar(
             "select json_build_object(
                  'id', id, 'info', output, 'parted', parted, 'hidden', hidden, 'is_turned', orientation is not null,
-                 'pixels', array(select json_array_elements_text(output -> 'pixels') union select pixels where pixels is not null),
+                 'pixels', coalesce(case when prepare_result is null then output -> 'pixels' end, to_json(array_remove(array[pixels], null))),
                  'sha256', sha256, 'names', names, 'clock', case when date_precision in ('second', 'hours') then taken end,
                  'prepared', json_build_object('version', version, 'revision', found.revision))
              from unnest($2) with ordinality as given (wanted, place)

@@ -44,19 +44,9 @@ impl Store {
         if note.execute(&mut *locked.tx).await?.rows_affected() == 0 {
             return Ok(true);
         }
-        let halves = locked.rows("select id, pair_half = 'photo' from media where album_id = $1 and pair_id = $2 order by position");
-        let halves: Vec<(Uuid, bool)> = halves.bind(pair_id).fetch_all(&mut *locked.tx).await?;
-        let (photos, videos): (Vec<_>, Vec<_>) = halves.into_iter().partition(|(_, is_photo)| *is_photo);
-        if let Some(&(photo, _)) = photos.first() {
-            for (video, _) in videos {
-                locked.join_as_motion(MediumId(video), MediumId(photo)).await?;
-            }
-            if photos.len() > 1 {
-                locked.match_halves_by_name(pair_id).await?;
-            }
-        }
+        let joined = locked.pair_by_identifier(pair_id).await?;
         locked.commit().await?;
-        Ok(info.kind == Kind::Photo || photos.is_empty())
+        Ok(!joined.contains(&job.medium_id))
     }
 
     /// Makes a medium of each clip that is the photo's motion, with the photo's marks and corrections.
@@ -73,8 +63,9 @@ impl Store {
         for sha256 in clips {
             // A new id, since what lies under its old one in the object store is still being removed.
             let job = locked.insert_medium(None, false, None, Default::default()).await?;
+            // It stays, also if the user once deleted another copy of it.
             let part = locked.query(
-                "with moved as (update uploads set medium_id = $3, motion = false
+                "with moved as (update uploads set medium_id = $3, motion = false, restores_deleted = true
                                 where album_id = $1 and medium_id = $2 and sha256 = $4),
                       renamed as (update aliases set medium_id = $3 where album_id = $1 and medium_id = $2 and sha256 = $4)
                  update media set parted = true, favorite = photo.favorite, hidden = photo.hidden, correction = photo.correction
@@ -89,6 +80,29 @@ impl Store {
 }
 
 impl LockedAlbum {
+    /// Returns the clips that it joined. One of whose faces something was said waits for the photo's faces.
+    pub async fn pair_by_identifier(&mut self, pair_id: &str) -> Result<Vec<MediumId>> {
+        let halves = self.rows(
+            "select id, pair_half = 'photo', case pair_half
+                 when 'photo' then exists (select from publications where album_id = $1 and medium_id = media.id)
+                 else not exists (select from statements where album_id = $1 and medium_id = media.id) end
+             from media where album_id = $1 and pair_id = $2 order by position",
+        );
+        let halves: Vec<(Uuid, bool, bool)> = halves.bind(pair_id).fetch_all(&mut *self.tx).await?;
+        let (photos, videos): (Vec<_>, Vec<_>) = halves.into_iter().partition(|(_, is_photo, _)| *is_photo);
+        let Some(&(photo, _, takes_any)) = photos.first() else { return Ok(Vec::new()) };
+        let clips = Vec::from_iter(
+            videos.iter().filter(|(.., is_ready)| *is_ready || takes_any).map(|it| MediumId(it.0)),
+        );
+        for &clip in &clips {
+            self.join_as_motion(clip, MediumId(photo)).await?;
+        }
+        if photos.len() > 1 {
+            self.match_halves_by_name(pair_id).await?;
+        }
+        Ok(clips)
+    }
+
     /// For a medium that was just published, whichever half it is. A clip is then no medium any more.
     pub async fn pair_by_name(
         &mut self,
@@ -121,14 +135,14 @@ impl LockedAlbum {
     }
 
     pub(super) async fn join_as_motion(&mut self, clip: MediumId, photo: MediumId) -> Result<()> {
-        // An earlier file of this clip would otherwise become a second clip when the two are parted.
+        // An earlier file of this clip would otherwise become a second clip when the two are parted. Its copy for
+        // browsers stays, since the new file may be cut short.
         let forget = self.query(
             "delete from uploads where album_id = $1 and medium_id = $3 and motion and external_id is null
                and place ->> 'path' in (select place ->> 'path' from uploads where album_id = $1 and medium_id = $2)",
         );
-        if forget.bind(clip.0).bind(photo.0).execute(&mut *self.tx).await?.rows_affected() > 0 {
-            self.drop_playback(photo).await?;
-        }
+        forget.bind(clip.0).bind(photo.0).execute(&mut *self.tx).await?;
+        self.pass_on_statements(clip, photo).await?;
         self.merge(clip, photo, true).await?;
         self.redate(&[photo.0]).await?;
         self.announce_if_published(photo).await
@@ -136,7 +150,8 @@ impl LockedAlbum {
 
     /// For a photo that loses its motion.
     pub async fn forget_motion(&mut self, photo: MediumId) -> Result<()> {
-        let forget = self.query("update aliases set pixels = null where album_id = $1 and medium_id = $2");
+        let forget =
+            self.query("update aliases set pixels = null where album_id = $1 and medium_id = $2 and motion");
         forget.bind(photo.0).execute(&mut *self.tx).await?;
         self.drop_playback(photo).await
     }

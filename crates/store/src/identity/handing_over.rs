@@ -9,7 +9,8 @@ use mekiki_domain::person::Anchor;
 use mekiki_domain::pipeline::Stamp;
 use uuid::Uuid;
 
-use super::recognizing::{Recognized, Related};
+use super::recognizing::Recognized;
+use super::relating::Related;
 use crate::lock::LockedAlbum;
 use crate::objects::ObjectError;
 use crate::{Result, layout};
@@ -52,6 +53,11 @@ impl LockedAlbum {
         let take = take.bind(earlier.0).bind(new.0).bind(to.relation == Relation::Edited);
         let (generation, overwritten): (i32, Vec<Uuid>) = take.fetch_one(&mut *self.tx).await?;
         self.merge(new, earlier, false).await?;
+        if to.relation == Relation::Edited {
+            // If it is hidden or deleted, that holds for its unedited picture too.
+            let remember = self.query("update aliases set pixels = $3 where album_id = $1 and id = $2");
+            remember.bind(new.0).bind(to.earlier.facts.pixels.first()).execute(&mut *self.tx).await?;
+        }
         // A picture that only its file's time dates stays where it was in the timeline.
         let forget = self.query(
             "with gone as (delete from uploads where album_id = $1 and id = any($3) returning modified_at)

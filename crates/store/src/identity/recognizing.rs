@@ -1,18 +1,12 @@
 //! What a new medium is to those that the album has, or had. It is decided just before its first publication.
 
-use mekiki_domain::identity::{Evidence, Look, Looks, Placement, Presence, Relation, compare, relation};
+use mekiki_domain::identity::{Presence, Relation};
 use mekiki_domain::ids::{MediumId, PersonId};
 use mekiki_domain::job::Job;
 use mekiki_domain::person::Anchor;
-use mekiki_domain::picture::Picture;
-use mekiki_domain::pipeline::PREPARE;
-use mekiki_domain::upload::Place;
-use sqlx::types::Json;
 use uuid::Uuid;
 
-use super::facts::Described;
 use crate::lock::LockedAlbum;
-use crate::objects::presence;
 use crate::{Marks, Publication, Result, StoreError};
 
 pub(crate) enum Recognized {
@@ -38,13 +32,6 @@ struct Leads {
     hidden_without_digest: Vec<Uuid>,
 }
 
-pub(super) struct Related {
-    pub earlier: Described,
-    pub relation: Relation,
-    /// `None` where the picture is shown exactly as before, or a thumbnail is lost.
-    pub placement: Option<Placement>,
-}
-
 impl LockedAlbum {
     pub async fn recognize_picture(&mut self, job: &Job, new: &Publication<'_>) -> Result<Recognized> {
         let (medium, pixels) = (job.medium_id, &new.info.pixels);
@@ -57,33 +44,36 @@ impl LockedAlbum {
             self.join_as_motion(medium, MediumId(photo)).await?;
             return Ok(Recognized::Gone);
         }
-        let mut hides = leads.is_like_hidden;
+        let mut related = Vec::new();
         if !(leads.at_its_path.is_empty() && leads.with_its_bytes.is_empty()) {
             self.replace_unreadable(medium, &leads.at_its_path).await?;
-            let (own, related) = self.relate(medium, &leads, new).await?;
-            for related in related {
-                match related.relation {
-                    Relation::SameBytes if !own.is_turned => {
-                        self.merge(medium, related.earlier.id, false).await?;
-                        self.uploads_changed(related.earlier.id).await?;
-                        return Ok(Recognized::Gone);
-                    }
-                    Relation::SameBytes | Relation::SavedAgain | Relation::Edited => {
-                        return self.hand_over(job, related).await;
-                    }
-                    Relation::Version => hides |= related.earlier.hidden,
-                    Relation::Halves | Relation::Different => {}
-                }
+            let own;
+            (own, related) = self.relate(medium, &leads.at_its_path, &leads.with_its_bytes, new).await?;
+            if let Some(twin) =
+                related.first().filter(|it| it.relation == Relation::SameBytes && !own.is_turned)
+            {
+                self.merge(medium, twin.earlier.id, false).await?;
+                self.uploads_changed(twin.earlier.id).await?;
+                return Ok(Recognized::Gone);
             }
         }
-        if leads.was_deleted && self.stays_deleted(pixels, leads.restores_deleted).await? {
-            self.delete_medium(medium).await?;
-            return Ok(Recognized::Gone);
+        // The very picture of an earlier medium is as that one is, whatever became of other copies of it.
+        let closest = related.first().map_or(Relation::Different, |it| it.relation);
+        if closest > Relation::SavedAgain {
+            if self.is_to_stay_out(medium, pixels, &leads).await? {
+                self.delete_medium(medium).await?;
+                return Ok(Recognized::Gone);
+            }
+            let may_be_hidden = closest == Relation::Version
+                && related.iter().any(|it| it.relation == closest && it.earlier.hidden);
+            if leads.is_like_hidden || may_be_hidden {
+                self.mark(medium, Marks { hidden: Some(true), ..Marks::default() }).await?;
+            }
         }
-        if hides {
-            self.mark(medium, Marks { hidden: Some(true), ..Marks::default() }).await?;
+        match related.into_iter().find(|it| it.relation <= Relation::Edited) {
+            Some(earlier) => self.hand_over(job, earlier).await,
+            None => Ok(Recognized::Itself),
         }
-        Ok(Recognized::Itself)
     }
 
     /// A file that cannot be read may be what is left of the hidden one whose path it has.
@@ -101,16 +91,16 @@ impl LockedAlbum {
     async fn leads(&mut self, medium: MediumId, pixels: &[String]) -> Result<Option<Leads>> {
         let leads = self.rows(
             "with own as materialized (select * from uploads where album_id = $1 and medium_id = $2 and not motion),
-                  with_its_motion as materialized (select medium_id from aliases where album_id = $1 and pixels = any($3) and medium_id <> $2)
+                  had_its_pixels as materialized (select medium_id from aliases where album_id = $1 and pixels = any($3) and medium_id <> $2)
              select array(select distinct earlier.medium_id from own, uploads_at($1, own.place ->> 'path') earlier
                           where earlier.medium_id <> $2 and not earlier.motion and earlier.created_at < own.created_at) as at_its_path,
                     array(select distinct twin.medium_id from own, lateral (
                               select * from uploads where album_id = $1 and hashtext(sha256) = hashtext(own.sha256) offset 0) twin
                           where twin.sha256 = own.sha256 and twin.medium_id <> $2 and not twin.motion) as with_its_bytes,
                     (select earlier.medium_id from own, uploads_at($1, own.place ->> 'path') earlier
-                     where earlier.motion and earlier.medium_id in (table with_its_motion) limit 1) as is_motion_of,
+                     where earlier.motion and earlier.medium_id in (table had_its_pixels) limit 1) as is_motion_of,
                     exists (select from media where album_id = $1 and hidden and pixels = any($3) and id <> $2
-                            union all select from with_its_motion where (select hidden from media where album_id = $1 and id = medium_id)) as is_like_hidden,
+                            union all select from had_its_pixels where (select hidden from media where album_id = $1 and id = medium_id)) as is_like_hidden,
                     exists (select from tombstones where album_id = $1 and digest = any($3)) as was_deleted,
                     (select bool_or(restores_deleted) from own) is true as restores_deleted,
                     array(select id from media where album_id = $1 and hidden and pixels is null
@@ -120,74 +110,23 @@ impl LockedAlbum {
         Ok(leads.bind(medium.0).bind(pixels).fetch_optional(&mut *self.tx).await?)
     }
 
-    /// The medium itself, and the published ones among its leads that matter to it, the closest first.
-    async fn relate(
-        &mut self,
-        medium: MediumId,
-        leads: &Leads,
-        new: &Publication<'_>,
-    ) -> Result<(Described, Vec<Related>)> {
-        let prepared = new.results.stored.get(PREPARE).map(|(id, _)| *id);
-        let own = self.describe(&[medium.0], prepared).await?.pop().ok_or(StoreError::NotFound)?;
-        let others = [leads.with_its_bytes.as_slice(), &leads.at_its_path].concat();
-        self.digest_pixels(&others).await?;
-        let mut all = Vec::new();
-        for earlier in self.describe(&others, None).await? {
-            let (same_path, is_elsewhere) =
-                (leads.at_its_path.contains(&earlier.id.0), self.is_elsewhere(earlier.id).await?);
-            let if_looks =
-                |looks| relation(&earlier.facts, &own.facts, Evidence { same_path, is_elsewhere, looks });
-            // Every memory card uses the same paths again, so looks are compared only as far as they can matter.
-            let matters = |looks| {
-                if_looks(looks) <= Relation::Edited
-                    || (if_looks(looks) == Relation::Version && earlier.hidden)
-            };
-            if matters(Looks::NearCopy) {
-                let (looks, placement) =
-                    self.compare_looks(&earlier, &own, matters(Looks::Alike), new.decode_thumbnail).await?;
-                all.push(Related { relation: if_looks(looks), earlier, placement });
+    /// Of two copies of a picture, the user may have deleted one. If the other has lost its file, this may be that file.
+    async fn is_to_stay_out(&mut self, medium: MediumId, pixels: &[String], leads: &Leads) -> Result<bool> {
+        if !(leads.was_deleted && self.stays_deleted(pixels, leads.restores_deleted).await?) {
+            return Ok(false);
+        }
+        let kept = self.scalar("select id from media where album_id = $1 and id <> $2 and pixels = any($3)");
+        let kept: Vec<Uuid> = kept.bind(medium.0).bind(pixels).fetch_all(&mut *self.tx).await?;
+        for copy in kept {
+            if !self.files_of(MediumId(copy)).await?.contains(&Presence::There) {
+                return Ok(false);
             }
         }
-        all.sort_by_key(|related| related.relation);
-        Ok((own, all))
+        Ok(true)
     }
 
-    async fn compare_looks(
-        &mut self,
-        earlier: &Described,
-        new: &Described,
-        seeks_crop: bool,
-        decode: fn(&[u8]) -> Option<Picture>,
-    ) -> Result<(Looks, Option<Placement>)> {
-        let (store, album) = (&self.store, self.album.id);
-        let thumbnails = tokio::try_join!(earlier.thumbnail(store, album), new.thumbnail(store, album))?;
-        let (Some(before), Some(now)) = thumbnails else { return Ok((Looks::Unknown, None)) };
-        let sides = [(before, &earlier.facts.info), (now, &new.facts.info)]
-            .map(|(jpeg, info)| (jpeg, info.size, info.damaged));
-        if sides[0] == sides[1] {
-            return Ok((Looks::NearCopy, None));
-        }
-        let compared = tokio::task::spawn_blocking(move || {
-            let [before, now] =
-                sides.map(|(jpeg, size, damaged)| Some(Look::new(&decode(&jpeg)?, size, damaged)));
-            Some(compare(&before?, &now?, seeks_crop))
-        });
-        Ok(compared.await.ok().flatten().map_or((Looks::Unknown, None), |(looks, at)| (looks, Some(at))))
-    }
-
-    /// Also where a caller's own id names it.
-    async fn is_elsewhere(&mut self, medium: MediumId) -> Result<bool> {
-        let copies = self.rows(
-            "select place, external_id is not null from uploads where album_id = $1 and medium_id = $2 and not motion",
-        );
-        let copies: Vec<(Json<Place>, bool)> = copies.bind(medium.0).fetch_all(&mut *self.tx).await?;
-        let may_be_there = |(Json(place), is_callers): &(Json<Place>, bool)| {
-            *is_callers || matches!(presence(place), Presence::There | Presence::Unknown)
-        };
-        Ok(tokio::task::spawn_blocking(move || copies.iter().any(may_be_there)).await.unwrap_or(true))
-    }
-
-    /// A save that broke off shows nothing, so nothing of it is kept but its id.
+    /// A save that broke off shows nothing, so only its id is kept, and that a user hid it. Where the hiding came
+    /// from an earlier picture at its path, the new one is compared with that picture itself.
     async fn replace_unreadable(&mut self, medium: MediumId, at_its_path: &[Uuid]) -> Result<()> {
         let rejected = self.scalar(
             "select id from media where album_id = $1 and id = any($2) and state = 'rejected'
@@ -198,9 +137,11 @@ impl LockedAlbum {
             if !self.is_elsewhere(broken).await? {
                 let empty = self.query(
                     "with gone as (delete from uploads where album_id = $1 and medium_id = $2 and not motion)
-                     update media set favorite = false, hidden = false where album_id = $1 and id = $2",
+                     update media set favorite = false, hidden = hidden and not exists (
+                         select from media where album_id = $1 and id = any($3) and hidden and state <> 'rejected')
+                     where album_id = $1 and id = $2",
                 );
-                empty.bind(broken.0).execute(&mut *self.tx).await?;
+                empty.bind(broken.0).bind(at_its_path).execute(&mut *self.tx).await?;
                 self.merge(broken, medium, false).await?;
             }
         }

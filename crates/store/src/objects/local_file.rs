@@ -2,6 +2,7 @@
 
 use std::fs::{self, File, Metadata};
 use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use jiff::Timestamp;
@@ -28,8 +29,30 @@ pub(super) fn open_unchanged(path: &str, expected: &Place) -> Result<File> {
     }
 }
 
-/// It blocks. Bytes that are not in a local file count as there.
-pub fn presence(place: &Place) -> Presence {
+/// Of the places of one medium. It blocks. Bytes that are not in a local file count as there.
+pub fn presences<'a>(places: impl Iterator<Item = &'a Place> + Clone) -> Vec<Presence> {
+    let of = |place| match presence(place) {
+        Presence::Unknown if places.clone().any(|other| was_renamed(place, other)) => Presence::Gone,
+        presence => presence,
+    };
+    places.clone().map(of).collect()
+}
+
+/// A folder that is not there was renamed, and is no drive, if the same file turned up beside it on one file system.
+fn was_renamed(from: &Place, to: &Place) -> bool {
+    let (Place::File { path: from, .. }, Place::File { path: to, .. }) = (from, to) else { return false };
+    let (Some(old), Some(new)) = (Path::new(from).parent(), Path::new(to).parent()) else { return false };
+    let device = |folder: &Path| fs::metadata(folder).ok().map(|metadata| metadata.dev());
+    let is_absent = |folder: &&Path| folder.try_exists().is_ok_and(|exists| !exists);
+    let Some(above) = old.ancestors().take_while(is_absent).last().and_then(Path::parent) else {
+        return false;
+    };
+    above.parent().is_some()
+        && new.starts_with(above)
+        && device(new).is_some_and(|own| device(above) == Some(own))
+}
+
+fn presence(place: &Place) -> Presence {
     let Place::File { path, .. } = place else { return Presence::There };
     match fs::metadata(path).map_err(|error| fault(path, error)) {
         Ok(metadata) if describe_local_file(path, &metadata) == *place => Presence::There,

@@ -3,7 +3,7 @@
 
 use mekiki_domain::event::Change;
 use mekiki_domain::findings::Face;
-use mekiki_domain::ids::{AlbumId, PersonId};
+use mekiki_domain::ids::{AlbumId, MediumId, PersonId};
 use mekiki_domain::person::{Anchor, Answer, FaceRef, Says};
 use sqlx::types::Json;
 use uuid::Uuid;
@@ -117,6 +117,46 @@ impl Store {
 }
 
 impl LockedAlbum {
+    /// What was said of a clip's faces holds for the same faces in its photo, unless that has a word of its own.
+    pub async fn pass_on_statements(&mut self, clip: MediumId, photo: MediumId) -> Result<()> {
+        let statements = self.statements_in(clip).await?;
+        if statements.is_empty() {
+            return Ok(());
+        }
+        let faces = self.rows(
+            "select own.face, (select item from published_faces other
+                               where album_id = $1 and medium_id = $3 and model = own.model
+                                 and case when model = own.model then -(embedding <#> own.embedding) end >= (
+                                     select (definition #> '{faces,grouping,same_person}')::real
+                                     from publications join pipelines on name = pipeline where album_id = $1 and medium_id = $3)
+                               order by embedding <#> own.embedding limit 1)
+             from published_faces own where album_id = $1 and medium_id = $2 order by item",
+        );
+        let faces: Vec<(Json<Face>, Option<i32>)> =
+            faces.bind(clip.0).bind(photo.0).fetch_all(&mut *self.tx).await?;
+        let (own_words, in_photo) = (self.statements_in(photo).await?, self.faces_in(photo).await?);
+        let settled = Vec::from_iter(
+            own_words.iter().filter_map(|said| said.anchor.find(in_photo.iter().map(|(face, _)| &face.0))),
+        );
+        for said in statements {
+            let same = said.anchor.find(faces.iter().map(|(face, _)| &face.0)).and_then(|item| faces[item].1);
+            if let Some(item) = same.filter(|&item| !settled.contains(&(item as usize))) {
+                self.say(FaceRef { medium_id: photo, face: item as u16 }, said.person_id, Some(said.is_them))
+                    .await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Each with who it is taken for.
+    async fn faces_in(&mut self, medium: MediumId) -> Result<Vec<(Json<Face>, Option<Uuid>)>> {
+        let faces = self.rows(
+            "select face, person_id from faces join published_faces using (album_id, medium_id, item)
+             where album_id = $1 and medium_id = $2 order by item",
+        );
+        Ok(faces.bind(medium.0).fetch_all(&mut *self.tx).await?)
+    }
+
     pub(super) async fn say_of_each(
         &mut self,
         faces: &[FaceRef],
@@ -144,14 +184,7 @@ impl LockedAlbum {
         if !self.album.recognition {
             return Err(StoreError::Conflict("recognition is switched off in this album"));
         }
-        let faces: Vec<(Json<Face>, Option<Uuid>)> = self
-            .rows(
-                "select face, person_id from faces join published_faces using (album_id, medium_id, item)
-                 where album_id = $1 and medium_id = $2 order by item",
-            )
-            .bind(medium.0)
-            .fetch_all(&mut *self.tx)
-            .await?;
+        let faces = self.faces_in(medium).await?;
         let (Json(own), before) = faces.get(item).ok_or(StoreError::NotFound)?;
         let mut replaced = self.statements_in(medium).await?;
         replaced.retain(|said| {
