@@ -1,10 +1,10 @@
 //! The prepare step: find the bytes, learn whether they are new, decode them once.
 
 use std::fs::File;
-use std::io::{self, BufReader};
 use std::ops::ControlFlow;
 use std::time::Instant;
 
+use mekiki_domain::ids::read_sha256;
 use mekiki_domain::job::Job;
 use mekiki_domain::media_info::{Kind, MediaInfo, PrepareSettings};
 use mekiki_domain::monitoring::Measure;
@@ -15,7 +15,6 @@ use mekiki_media::Output;
 use mekiki_store::objects::ObjectError;
 use mekiki_store::{Identity, NewResult, Original, Store, layout};
 use mekiki_workflows::medium::Prepared;
-use sha2::{Digest, Sha256};
 use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
 
@@ -44,8 +43,9 @@ impl CpuActivities {
         let (original, mut file) = open_any(store, &work.originals).await?;
         if original.sha256.is_none() {
             let sha256;
-            (file, sha256) =
-                compute("hashing", move || digest(file)).await?.map_err(ObjectError::Unreadable)?;
+            (file, sha256) = compute("hashing", move || read_sha256(&file).map(|sha256| (file, sha256)))
+                .await?
+                .map_err(ObjectError::Unreadable)?;
             if let Identity::Gone = store.identify(job, original, &sha256).await? {
                 return Ok(Prepared::Superseded);
             }
@@ -152,10 +152,4 @@ pub(crate) async fn open_any<'a>(
         }
     }
     Err(worst)
-}
-
-fn digest(file: File) -> io::Result<(File, String)> {
-    let mut digest = Sha256::new();
-    io::copy(&mut BufReader::with_capacity(256 << 10, &file), &mut digest)?;
-    Ok((file, hex::encode(digest.finalize())))
 }

@@ -8,10 +8,9 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use mekiki_domain::circumstances::Known;
-use mekiki_domain::ids::sha256_hex;
+use mekiki_domain::ids::{read_sha256, sha256_hex};
 use mekiki_domain::upload::{Place, fingerprint};
 use mekiki_store::objects::modification_time;
-use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
 use super::sidecars::{Sidecars, comparable};
@@ -88,9 +87,7 @@ impl FoundFile {
 
     /// It blocks. `None` if the file cannot be read.
     pub fn sha256(&self) -> Option<String> {
-        let mut digest = Sha256::new();
-        std::io::copy(&mut fs::File::open(&self.absolute).ok()?, &mut digest).ok()?;
-        Some(format!("{:x}", digest.finalize()))
+        fs::File::open(&self.absolute).and_then(read_sha256).ok()
     }
 
     /// A copy's differs from a reference's, so that `--copy` does copy what was only referenced before.

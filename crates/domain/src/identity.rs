@@ -97,7 +97,7 @@ fn are_as_long(one: &MediaInfo, other: &MediaInfo) -> bool {
         .all(|(a, b)| (a.unwrap_or(0.0) - b.unwrap_or(0.0)).abs() <= SAME_LENGTH_SECONDS)
 }
 
-/// A digest of a medium's pixels that needs no original. Media from before release 0.3.0 have no other.
+/// A digest of a medium's pixels that needs no original. Media of release 0.2.0 and earlier have no other.
 pub fn thumbnail_digest(jpeg: &[u8], info: &MediaInfo) -> String {
     let shape = serde_json::to_vec(&(info.size, info.duration, &info.frames)).expect("plain data serialises");
     sha256_hex([jpeg, &shape].concat())[..32].to_owned()

@@ -1,6 +1,7 @@
 //! Ids, one type for each kind of thing, and content digests.
 
 use std::fmt;
+use std::io::{self, BufReader, Read};
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -58,6 +59,13 @@ fn time_ordered() -> Uuid {
 /// SHA-256 in lower-case hexadecimal.
 pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(bytes))
+}
+
+/// The same, of all that is left to read. It blocks.
+pub fn read_sha256(bytes: impl Read) -> io::Result<String> {
+    let mut digest = Sha256::new();
+    io::copy(&mut BufReader::with_capacity(256 << 10, bytes), &mut digest)?;
+    Ok(hex::encode(digest.finalize()))
 }
 
 pub fn is_sha256(text: &str) -> bool {

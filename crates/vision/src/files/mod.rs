@@ -11,9 +11,8 @@ use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use mekiki_domain::ids::{is_sha256, sha256_hex};
+use mekiki_domain::ids::{is_sha256, read_sha256, sha256_hex};
 use mekiki_domain::pipeline::ModelFile;
-use sha2::{Digest, Sha256};
 
 pub use self::catalog::Defaults;
 use self::catalog::Source;
@@ -155,7 +154,5 @@ fn installed_name(model: &ModelFile) -> String {
 }
 
 fn digest_of(path: &Path) -> io::Result<String> {
-    let mut hasher = Sha256::new();
-    io::copy(&mut File::open(path)?, &mut hasher)?;
-    Ok(hex::encode(hasher.finalize()))
+    read_sha256(File::open(path)?)
 }
