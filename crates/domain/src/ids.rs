@@ -16,8 +16,9 @@ macro_rules! ids {
         pub struct $name(pub Uuid);
 
         impl $name {
+            /// A UUIDv7. Its first bits are the time, so new rows land beside each other in an index.
             pub fn random() -> Self {
-                Self(time_ordered())
+                Self(Uuid::now_v7())
             }
         }
 
@@ -47,14 +48,6 @@ ids!(AlbumId, MediumId, UploadId, BurstId, PersonId, KeyId, EventId, TaskId, Kee
 
 /// Where one of mekiki's ids is expected, a caller may give this prefix and their own id.
 pub const EXTERNAL_PREFIX: &str = "ext:";
-
-/// A UUIDv7. Its first bits are the time, so new rows land beside each other in an index.
-fn time_ordered() -> Uuid {
-    let (now, random) = (jiff::Timestamp::now().as_millisecond(), Uuid::new_v4().into_bytes());
-    // Without the two bytes that hold a version 4's fixed bits.
-    let random = [0, 1, 2, 3, 4, 5, 9, 10, 11, 12].map(|index| random[index]);
-    uuid::Builder::from_unix_timestamp_millis(now as u64, &random).into_uuid()
-}
 
 /// SHA-256 in lower-case hexadecimal.
 pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
