@@ -25,7 +25,7 @@ use mekiki_domain::ids::{AlbumId, TaskId};
 use mekiki_domain::job::Job;
 use mekiki_domain::keepsake::{MusicDraft, RenderJob};
 use mekiki_domain::monitoring::Measure;
-use mekiki_domain::pipeline::{FACES, POSE, PREPARE, Pipeline, SCENE};
+use mekiki_domain::pipeline::{PREPARE, Pipeline};
 use mekiki_domain::playback::PlaybackJob;
 use mekiki_media::DecoderPool;
 use mekiki_media::render::Renderer;
@@ -77,15 +77,14 @@ pub struct GpuActivities {
 
 pub struct RenderActivities {
     store: Store,
-    temporal: Temporal,
     renderer: Arc<Renderer>,
     /// Of the CPU worker that it is part of.
     worker_slots: usize,
 }
 
 impl RenderActivities {
-    pub fn new(store: Store, temporal: Temporal, renderer: Renderer, worker_slots: usize) -> Self {
-        Self { store, temporal, renderer: Arc::new(renderer), worker_slots }
+    pub fn new(store: Store, renderer: Renderer, worker_slots: usize) -> Self {
+        Self { store, renderer: Arc::new(renderer), worker_slots }
     }
 }
 
@@ -217,21 +216,9 @@ impl GpuActivities {
         ctx: ActivityContext,
         wanted: StepsOfJob,
     ) -> Result<(), ActivityError> {
-        self.run_stage(&ctx, &wanted.job, &wanted.steps).await
-    }
-
-    #[activity(definition = analysing::FacesAndScene)]
-    pub async fn faces_and_scene(
-        self: Arc<Self>,
-        ctx: ActivityContext,
-        job: Job,
-    ) -> Result<(), ActivityError> {
-        self.run_stage(&ctx, &job, &[FACES.into(), SCENE.into()]).await
-    }
-
-    #[activity(definition = analysing::Pose)]
-    pub async fn pose(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<(), ActivityError> {
-        self.run_stage(&ctx, &job, &[POSE.into()]).await
+        let StepsOfJob { job, steps } = &wanted;
+        let first = steps.first().map_or("", String::as_str);
+        self.runner.run(&ctx, job, first, self.run_due_steps(job, steps).boxed()).await
     }
 }
 
@@ -269,10 +256,5 @@ impl RenderActivities {
         let copy = account.timed(self.worker_slots, self.make_playback(job).boxed()).boxed();
         account.add(Measure::StoredBytes, runner::run_chore(&ctx, "render", copy).await?);
         Ok(())
-    }
-
-    #[activity(definition = upkeep::StartDueKeepsakes)]
-    pub async fn start_due_keepsakes(self: Arc<Self>, ctx: ActivityContext) -> Result<u64, ActivityError> {
-        run_scheduled(&ctx, chores::start_due_keepsakes(&self.store, &self.temporal).boxed()).await
     }
 }

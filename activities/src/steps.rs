@@ -12,7 +12,6 @@ use mekiki_domain::pipeline::{PREPARE, Step};
 use mekiki_steps::Runnable;
 use mekiki_store::objects::ObjectError;
 use mekiki_store::{NewResult, layout};
-use temporalio_sdk::activities::{ActivityContext, ActivityError};
 
 use crate::GpuActivities;
 use crate::frames::Frames;
@@ -21,18 +20,8 @@ use crate::step_error::StepError;
 use crate::waves::{FinishedStep, RunningStep};
 
 impl GpuActivities {
-    pub(crate) async fn run_stage(
-        &self,
-        ctx: &ActivityContext,
-        job: &Job,
-        steps: &[String],
-    ) -> Result<(), ActivityError> {
-        let first = steps.first().map_or("", String::as_str);
-        self.runner.run(ctx, job, first, self.run_due_steps(job, steps).boxed()).await
-    }
-
     /// Each step saves its own result, so a retry repeats only those that failed.
-    async fn run_due_steps(&self, job: &Job, names: &[String]) -> Result<(), StepError> {
+    pub(crate) async fn run_due_steps(&self, job: &Job, names: &[String]) -> Result<(), StepError> {
         let (store, pipeline) = (&self.runner.store, self.runner.pipeline(&job.pipeline).await?);
         if self.runner.lacks_prompts(&pipeline).await? {
             self.embed_missing_prompts(&pipeline).await?;

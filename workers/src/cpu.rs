@@ -37,7 +37,7 @@ pub async fn run_cpu(setup: Setup, options: CpuOptions) -> anyhow::Result<()> {
         until_it_works(stop, || store.enable_webhook()).await;
     }
     let renderer = Renderer::new(options.program.clone(), vec!["decoder".into()], options.decoder_limits);
-    let renders = RenderActivities::new(store.clone(), temporal.clone(), renderer, setup.slots);
+    let renders = RenderActivities::new(store.clone(), renderer, setup.slots);
     let render_setup = Setup { slots: options.render_slots, ..setup.clone() };
     // A render takes longer than any drain, so it starts again elsewhere at once.
     let rendering = serve(&render_setup, RENDER_QUEUE, Duration::ZERO, |options| {
@@ -60,10 +60,25 @@ pub async fn run_cpu(setup: Setup, options: CpuOptions) -> anyhow::Result<()> {
     tokio::select! {
         outcome = try_join(serve(&setup, CPU_QUEUE, DRAIN, register), rendering) => outcome.map(drop),
         never = keep_namespace(temporal, options.automatic_keepsakes) => never,
+        never = end_unreplayable(store, temporal) => never,
         never = wake_schedules(store, temporal) => never,
         never = keep_statistics(store) => never,
         never = deliveries => never,
     }
+}
+
+/// Once, since the last migration was the last upgrade with a stop. The reconciler starts their work again.
+async fn end_unreplayable(store: &Store, temporal: &Temporal) -> ! {
+    let end = async || anyhow::Ok(temporal.end_unreplayable(store.migrated_at().await?).await?);
+    loop {
+        match end().await {
+            Ok(0) => break,
+            Ok(ended) => break tracing::info!(ended, "ended workflows that this release cannot replay"),
+            Err(error) => tracing::warn!("could not check the workflows of an earlier release: {error}"),
+        }
+        tokio::time::sleep(NAMESPACE_CHECK).await;
+    }
+    std::future::pending().await
 }
 
 async fn wake_schedules(store: &Store, temporal: &Temporal) -> ! {

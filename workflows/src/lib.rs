@@ -16,6 +16,7 @@ mod setup;
 pub mod tasks;
 #[cfg(test)]
 mod tests;
+mod unreplayable;
 pub mod upkeep;
 
 use std::time::Duration;
@@ -88,7 +89,6 @@ macro_rules! register_all {
         })()
     };
 }
-#[cfg(test)]
 use register_all;
 
 pub fn register_workflows(options: &mut WorkerOptions) -> Result<(), WorkflowRegistrationError> {

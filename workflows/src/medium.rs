@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use mekiki_domain::ids::{AlbumId, MediumId};
 use mekiki_domain::job::Job;
-use mekiki_domain::pipeline::{FACES, POSE, SCENE};
 use mekiki_domain::plan::{ExternalStep, Plan, Stage};
 use serde::{Deserialize, Serialize};
 use temporalio_common::RetryPolicy;
@@ -14,8 +13,8 @@ use temporalio_macros::{activity_definitions, workflow, workflow_methods};
 use temporalio_sdk::activities::ActivityError;
 use temporalio_sdk::workflows::{join, join_all};
 use temporalio_sdk::{
-    ActivityCloseTimeouts, ActivityExecutionError, ActivityOptions, LocalActivityOptions, WorkflowContext,
-    WorkflowResult,
+    ActivityCloseTimeouts, ActivityExecutionError, ActivityOptions, ApplicationFailure, LocalActivityOptions,
+    WorkflowContext, WorkflowResult,
 };
 
 use crate::{CPU_QUEUE, GPU_QUEUE, for_ever, options};
@@ -37,8 +36,6 @@ const LONGEST_QUEUEING: Duration = MINUTE.saturating_mul(24 * 60);
 pub enum Prepared {
     Plan(Plan),
     Superseded,
-    /// The answer of release 0.1.0: the steps that have no result yet.
-    Needs(Vec<String>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -100,17 +97,6 @@ impl Steps {
         unimplemented!()
     }
 
-    /// This and the next are for workflows that release 0.1.0 began.
-    #[activity(name = "faces_and_scene")]
-    pub fn faces_and_scene(_job: Job) -> Result<(), ActivityError> {
-        unimplemented!()
-    }
-
-    #[activity(name = "pose")]
-    pub fn pose(_job: Job) -> Result<(), ActivityError> {
-        unimplemented!()
-    }
-
     #[activity(name = "best_shot")]
     pub fn best_shot(_job: Job) -> Result<Outcome, ActivityError> {
         unimplemented!()
@@ -126,18 +112,12 @@ impl AnalyzeMedium {
     #[run(name = "AnalyzeMedium")]
     pub async fn run(ctx: &mut WorkflowContext<Self>, job: Job) -> WorkflowResult<Outcome> {
         let prepare = options(CPU_QUEUE, PREPARE_TIMEOUT, "Read metadata and decode");
-        let plan = match ctx.execute_activity(Steps::prepare, job.clone(), prepare).await? {
-            Prepared::Superseded => return Ok(Outcome::Superseded),
-            Prepared::Plan(plan) => plan,
-            // Only a history of 0.1.0 has this answer, so no later workflow pays for the patch's marker.
-            Prepared::Needs(built_in) if ctx.patched("walk-the-plan") => {
-                vec![Stage { built_in, external: Vec::new() }]
-            }
-            Prepared::Needs(steps) => {
-                run_without_plan(ctx, &job, &steps).await?;
-                Plan::new()
-            }
+        let prepared = match ctx.execute_activity(Steps::prepare, job.clone(), prepare).await {
+            // The SDK would try to read it for ever. A new run asks again.
+            Err(ActivityExecutionError::Serialization(error)) => Err(ApplicationFailure::new(error))?,
+            prepared => prepared?,
         };
+        let Prepared::Plan(plan) = prepared else { return Ok(Outcome::Superseded) };
         for Stage { built_in, external } in plan {
             let external = join_all(external.into_iter().map(|step| run_external(ctx, &job, step)));
             let (built_in, external) = join!(run_built_in(ctx, &job, built_in), external);
@@ -190,26 +170,6 @@ async fn run_external(ctx: &Context, job: &Job, step: ExternalStep) -> Result<()
         ctx.execute_local_activity(Steps::record_failure, failed, local("Count the failure")).await?;
     }
     Err(error)
-}
-
-/// As release 0.1.0 did, for the workflows that it left in flight.
-async fn run_without_plan(ctx: &Context, job: &Job, steps: &[String]) -> Result<(), ActivityExecutionError> {
-    let needs = |step| steps.iter().any(|needed| needed == step);
-    let on_gpu = |summary| options(GPU_QUEUE, MODEL_TIMEOUT, summary);
-    let faces_and_scene = async {
-        if needs(FACES) || needs(SCENE) {
-            ctx.execute_activity(Steps::faces_and_scene, job.clone(), on_gpu("Run faces, scene")).await?;
-        }
-        Ok::<_, ActivityExecutionError>(())
-    };
-    let pose = async {
-        if needs(POSE) {
-            ctx.execute_activity(Steps::pose, job.clone(), on_gpu("Run pose")).await?;
-        }
-        Ok(())
-    };
-    let (faces_and_scene, pose) = join!(faces_and_scene, pose);
-    faces_and_scene.and(pose)
 }
 
 /// For what is short and needs no place in a queue. It runs on the worker that runs the workflow.

@@ -8,7 +8,7 @@ use temporalio_sdk::activities::ActivityError;
 use temporalio_sdk::workflows::join_all;
 use temporalio_sdk::{ActivityOptions, WorkflowContext, WorkflowResult};
 
-use crate::{HEARTBEAT_TIMEOUT, RENDER_QUEUE, priority};
+use crate::{HEARTBEAT_TIMEOUT, priority};
 
 /// Keeps a history short. The next run continues.
 const PLANNING_ROUNDS: usize = 20;
@@ -41,12 +41,6 @@ impl Chores {
     /// Plans for a short while, and returns how many keepsakes it made.
     #[activity(name = "plan_keepsakes")]
     pub fn plan_keepsakes() -> Result<u64, ActivityError> {
-        unimplemented!()
-    }
-
-    /// For workflows that release 0.1.0 began.
-    #[activity(name = "start_due_keepsakes")]
-    pub fn start_due_keepsakes() -> Result<u64, ActivityError> {
         unimplemented!()
     }
 
@@ -104,12 +98,6 @@ pub struct PlanKeepsakes;
 impl PlanKeepsakes {
     #[run(name = "PlanKeepsakes")]
     pub async fn run(ctx: &mut WorkflowContext<Self>, _input: ()) -> WorkflowResult<u64> {
-        const SUMMARY: &str = "Choose items for the albums that are due";
-        if !ctx.patched("plan-side-by-side") {
-            let mut options = once(SUMMARY);
-            options.task_queue = Some(RENDER_QUEUE.to_owned());
-            return Ok(ctx.execute_activity(Chores::start_due_keepsakes, (), options).await?);
-        }
         let mut made = 0;
         for _ in 0..PLANNING_ROUNDS {
             let planners = ctx
@@ -119,7 +107,7 @@ impl PlanKeepsakes {
                 break;
             }
             let plan = |_| {
-                let mut options = once(SUMMARY);
+                let mut options = once("Choose items for the albums that are due");
                 options.priority = Some(Priority::builder().priority_key(priority::BULK).build());
                 ctx.execute_activity(Chores::plan_keepsakes, (), options)
             };

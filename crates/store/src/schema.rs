@@ -1,8 +1,9 @@
 //! Migrations.
 
+use jiff::Timestamp;
 use sqlx::{ConnectOptions, Connection, PgPool};
 
-use crate::{Result, StoreError};
+use crate::{Result, Store, StoreError};
 
 /// Migration 0007 has hexadecimal numbers.
 const OLDEST_POSTGRES: [u32; 1] = [16];
@@ -65,6 +66,15 @@ pub async fn schema_is_current(pool: &PgPool) -> Result<bool> {
     let applied: Option<i64> =
         sqlx::query_scalar("select max(version) from _sqlx_migrations where success").fetch_one(pool).await?;
     Ok(applied >= sqlx::migrate!().iter().map(|migration| migration.version).max())
+}
+
+impl Store {
+    pub async fn migrated_at(&self) -> Result<Timestamp> {
+        let at: jiff_sqlx::Timestamp = sqlx::query_scalar("select max(installed_on) from _sqlx_migrations")
+            .fetch_one(&self.pool)
+            .await?;
+        Ok(at.into())
+    }
 }
 
 #[cfg(test)]

@@ -1,78 +1,51 @@
-//! Workers of this release take over the workflows that release 0.1.0 left in flight.
+//! Workers with a patched workflow take over from this release's, without a stop.
 
 use std::time::Duration;
 
 use mekiki_domain::job::Job;
-use temporalio_macros::{activities, workflow, workflow_methods};
-use temporalio_sdk::activities::{ActivityContext, ActivityError};
-use temporalio_sdk::{WorkerOptions, WorkflowContext, WorkflowResult};
+use temporalio_macros::{workflow, workflow_methods};
+use temporalio_sdk::{WorkflowContext, WorkflowResult};
 
-use super::server::{Server, eventually, job, record, replays};
-use crate::medium::{Prepared, Steps, declared};
-use crate::{CPU_QUEUE, GPU_QUEUE, Launch, options};
+use super::server::{Answers, Server, job, replays, worker_options};
+use crate::medium::{Steps, StepsOfJob};
+use crate::{CPU_QUEUE, GPU_QUEUE, options};
 
-/// The first half of that release's workflow. With no GPU worker it gets no further.
+/// A next release, which waits a moment before the models run.
 #[workflow]
 #[derive(Default)]
-struct OldAnalyzeMedium;
+struct PatchedAnalyzeMedium;
 
 #[workflow_methods]
-impl OldAnalyzeMedium {
+impl PatchedAnalyzeMedium {
     #[run(name = "AnalyzeMedium")]
     async fn run(ctx: &mut WorkflowContext<Self>, job: Job) -> WorkflowResult<()> {
         let on = |queue| options(queue, Duration::from_secs(600), "");
         ctx.execute_activity(Steps::prepare, job.clone(), on(CPU_QUEUE)).await?;
-        let (faces_and_scene, pose) = temporalio_sdk::workflows::join!(
-            ctx.execute_activity(Steps::faces_and_scene, job.clone(), on(GPU_QUEUE)),
-            ctx.execute_activity(Steps::pose, job.clone(), on(GPU_QUEUE))
-        );
-        Ok(faces_and_scene.and(pose)?)
-    }
-}
-
-struct OldAnswers;
-
-#[activities]
-impl OldAnswers {
-    #[activity(definition = declared::Prepare)]
-    async fn prepare(_: ActivityContext, _job: Job) -> Result<Prepared, ActivityError> {
-        Ok(Prepared::Needs(["faces", "pose", "scene"].map(String::from).into()))
+        if ctx.patched("wait-a-moment") {
+            ctx.timer(Duration::from_millis(1)).await;
+        }
+        Ok(ctx
+            .execute_activity(Steps::run_steps, StepsOfJob { job, steps: Vec::new() }, on(GPU_QUEUE))
+            .await?)
     }
 }
 
 #[tokio::test]
-async fn workflows_in_flight_finish_as_they_began_and_the_others_walk_the_plan() {
+async fn workflows_in_flight_finish_as_they_began_and_the_others_take_the_patch() {
     let server = Server::start().await;
-    let start =
-        async |job: &Job| eventually(async || server.temporal.start(job, Launch::First).await.is_ok()).await;
-    let (in_flight, not_begun, only_prepared) = (job("p"), job("p"), job("prepared-by-0.1.0"));
-    let mut old = WorkerOptions::new(CPU_QUEUE).client_identity_override("worker".to_owned()).build();
-    old.register_activities(OldAnswers).register_workflow::<OldAnalyzeMedium>().unwrap();
-    let begin = async {
-        start(&in_flight).await;
-        eventually(async || server.history(&in_flight.workflow_id()).await.contains(GPU_QUEUE)).await;
-    };
-    server.with_options(old, begin).await;
+    let (in_flight, not_begun) = (job("p"), job("p"));
+    server.with_worker(CPU_QUEUE, server.begin(&in_flight)).await;
 
+    let mut patched = worker_options(CPU_QUEUE);
+    patched.register_activities(Answers::default()).register_workflow::<PatchedAnalyzeMedium>().unwrap();
     let finish = async {
-        for job in [&not_begun, &only_prepared] {
-            start(job).await;
-        }
-        for job in [&in_flight, &not_begun, &only_prepared] {
+        server.begin(&not_begun).await;
+        for (job, is_patched) in [(&in_flight, false), (&not_begun, true)] {
             assert!(server.succeeds(&job.workflow_id()).await);
+            let history = server.history(&job.workflow_id()).await;
+            assert_eq!(["core_patch", "TimerStarted"].map(|text| history.contains(text)), [is_patched; 2]);
         }
     };
-    Box::pin(server.with_worker(GPU_QUEUE, Box::pin(server.with_worker(CPU_QUEUE, finish)))).await;
-
-    for (job, expected) in [
-        (&in_flight, [true, false, false]),
-        (&not_begun, [false, true, false]),
-        (&only_prepared, [false, true, true]),
-    ] {
-        let history = server.history(&job.workflow_id()).await;
-        let has = ["\"faces_and_scene\"", "\"run_steps\"", "core_patch"].map(|text| history.contains(text));
-        assert_eq!(has, expected, "{}", job.pipeline);
-        assert!(replays(&history).await);
-    }
-    record("AnalyzeMedium-patched", &server.history(&only_prepared.workflow_id()).await);
+    Box::pin(server.with_worker(GPU_QUEUE, Box::pin(server.with_options(patched, finish)))).await;
+    assert!(!replays(&server.history(&not_begun.workflow_id()).await).await, "code without the patch");
 }

@@ -65,7 +65,6 @@ fn payloads_and_queues_keep_their_form() {
         json!({"album_id": id, "medium_id": id, "pipeline": "p", "generation": 2, "bulk": true, "shadow": false}),
     );
     assert_eq!(job.workflow_id(), format!("medium/{id}/p/2"));
-    pinned::<Prepared>(json!({"needs": ["faces", "pose", "scene"]}));
     let external = json!({"name": "text", "queue": "q", "timeout_seconds": 1, "wait_seconds": null});
     pinned::<Prepared>(json!({"plan": [{"built_in": ["faces"], "external": [external]}]}));
     pinned::<StepsOfJob>(json!({"job": job, "steps": ["faces"]}));

@@ -1,7 +1,5 @@
 //! A Temporal server, and workers whose activities only answer.
 
-#![allow(dead_code, reason = "the SDK's macro makes a constant for each activity, which only callers use")]
-
 use std::net::TcpListener;
 use std::path::PathBuf;
 use std::process::Stdio;
@@ -17,13 +15,17 @@ use mekiki_domain::plan::{ExternalStep, Stage};
 use mekiki_domain::playback::PlaybackJob;
 use temporalio_client::{UntypedWorkflow, WorkflowHistory};
 use temporalio_common::data_converters::RawValue;
+use temporalio_common::protos::temporal::api::history::v1::HistoryEvent;
 use temporalio_macros::activities;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
 use temporalio_sdk::{ApplicationFailure, Runtime, Worker, WorkerOptions};
 use tokio::process::{Child, Command};
 
 use crate::medium::{ExternalTask, Outcome, Prepared, StepsOfJob, declared as steps};
-use crate::{CPU_QUEUE, Temporal, TemporalConfig, keepsakes, people, pipelines, tasks, upkeep};
+use crate::unreplayable::replay_fault;
+use crate::{
+    CPU_QUEUE, GPU_QUEUE, Launch, Temporal, TemporalConfig, keepsakes, people, pipelines, tasks, upkeep,
+};
 
 pub struct Server {
     pub temporal: Temporal,
@@ -52,12 +54,18 @@ impl Server {
 
     /// Runs a worker on this thread for as long as `work` takes.
     pub async fn with_worker<T>(&self, queue: &str, work: impl Future<Output = T>) -> T {
-        let mut options = WorkerOptions::new(queue).client_identity_override("worker".to_owned()).build();
+        let mut options = worker_options(queue);
         options.register_activities(Answers::default());
         if queue == CPU_QUEUE {
             crate::register_workflows(&mut options).unwrap();
         }
         self.with_options(options, work).await
+    }
+
+    /// Runs the workflow until it waits for a GPU worker.
+    pub async fn begin(&self, job: &Job) {
+        eventually(async || self.temporal.start(job, Launch::First).await.is_ok()).await;
+        eventually(async || self.history(&job.workflow_id()).await.contains(GPU_QUEUE)).await;
     }
 
     pub async fn with_options<T>(&self, options: WorkerOptions, work: impl Future<Output = T>) -> T {
@@ -89,6 +97,10 @@ impl Server {
     }
 }
 
+pub fn worker_options(queue: &str) -> WorkerOptions {
+    WorkerOptions::new(queue).client_identity_override("worker".to_owned()).build()
+}
+
 pub async fn eventually(mut holds: impl AsyncFnMut() -> bool) {
     for _ in 0..1200 {
         if holds().await {
@@ -99,12 +111,12 @@ pub async fn eventually(mut holds: impl AsyncFnMut() -> bool) {
     panic!("gave up waiting");
 }
 
+pub async fn events(history: &str) -> Vec<HistoryEvent> {
+    WorkflowHistory::from_json(history.as_bytes()).unwrap().into_events().await.unwrap()
+}
+
 pub async fn replays(history: &str) -> bool {
-    use temporalio_sdk::workflow_replayer::{WorkflowReplayer, WorkflowReplayerOptions};
-    let mut options = WorkflowReplayerOptions::new().build();
-    crate::register_all!(options).unwrap();
-    let history = WorkflowHistory::from_json(history.as_bytes()).unwrap();
-    WorkflowReplayer::new(options).unwrap().replay_workflow(history).await.is_ok()
+    replay_fault(events(history).await).await.unwrap().is_none()
 }
 
 pub fn histories() -> PathBuf {
@@ -157,22 +169,11 @@ impl Answers {
             }
             "superseded" => Ok(Prepared::Superseded),
             "stored" => Ok(Prepared::Plan(Vec::new())),
-            "prepared-by-0.1.0" => Ok(Prepared::Needs(core.built_in)),
             "external" => Ok(Prepared::Plan(vec![core, external("text", CPU_QUEUE, None)])),
             "late" => Ok(Prepared::Plan(vec![core, external("text", "unserved", Some(1))])),
             "broken" => Ok(Prepared::Plan(vec![external("broken", CPU_QUEUE, None), core])),
             _ => Ok(Prepared::Plan(vec![core])),
         }
-    }
-
-    #[activity(definition = steps::FacesAndScene)]
-    pub async fn faces(_: ActivityContext, _job: Job) -> Result<(), ActivityError> {
-        Ok(())
-    }
-
-    #[activity(definition = steps::Pose)]
-    pub async fn pose(_: ActivityContext, _job: Job) -> Result<(), ActivityError> {
-        Ok(())
     }
 
     #[activity(definition = steps::BestShot)]
@@ -207,11 +208,6 @@ impl Answers {
 
     #[activity(definition = upkeep::declared::StartDueMedia)]
     pub async fn start_due_media(_: ActivityContext) -> Result<u64, ActivityError> {
-        Ok(0)
-    }
-
-    #[activity(definition = upkeep::declared::StartDueKeepsakes)]
-    pub async fn start_due_keepsakes(_: ActivityContext) -> Result<u64, ActivityError> {
         Ok(0)
     }
 
