@@ -181,7 +181,7 @@ async fn someone_new(
 
 #[derive(Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
-enum Verdict {
+enum SayOfFace {
     Is(PersonId),
     IsNot(PersonId),
 }
@@ -192,11 +192,11 @@ async fn say_of_face(
     State(app): State<App>,
     _: Writable,
     Path((album, medium, face)): Path<(AlbumId, MediumId, u16)>,
-    Json(verdict): Json<Verdict>,
+    Json(said): Json<SayOfFace>,
 ) -> Result<Json<Record>, Problem> {
-    let (Verdict::Is(person) | Verdict::IsNot(person)) = verdict;
+    let (SayOfFace::Is(person) | SayOfFace::IsNot(person)) = said;
     app.store
-        .say_of_face(album, FaceRef { medium_id: medium, face }, person, matches!(verdict, Verdict::Is(_)))
+        .say_of_face(album, FaceRef { medium_id: medium, face }, person, matches!(said, SayOfFace::Is(_)))
         .await?;
     Ok(Json(app.store.record(AlbumView::whole(album), medium).await?))
 }

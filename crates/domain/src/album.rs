@@ -32,6 +32,7 @@ pub struct Album {
     pub photobooks: bool,
     /// Of the dates and ages in its movies and books.
     #[serde(default)]
+    #[schema(required)]
     pub language: Language,
     /// While true, uploads are taken and nothing is analysed.
     pub paused: bool,

@@ -11,6 +11,7 @@ pub struct Size {
 
 /// `[x, y, width, height]`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[schema(min_items = 4, max_items = 4)]
 pub struct Rect(pub [f32; 4]);
 
 impl Size {

@@ -28,6 +28,7 @@ pub struct Person {
     pub media_count: u64,
     /// How many of those are hidden, so that a search does not find them. To a read key, none.
     #[serde(default)]
+    #[schema(required)]
     pub hidden_count: u64,
     /// Their most typical face.
     pub cover: Option<FaceRef>,

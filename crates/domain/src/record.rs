@@ -36,6 +36,7 @@ pub struct Record {
     pub hidden: bool,
     /// Every file that it refers to is gone from a folder that is still there. Searches and keepsakes leave it out.
     #[serde(default)]
+    #[schema(required)]
     pub missing: bool,
     #[serde(flatten)]
     pub content: Content,
@@ -76,12 +77,14 @@ pub struct Content {
     pub camera: Option<String>,
     /// Whether the photo's file is cut short, so that part of the picture is missing.
     #[serde(default)]
+    #[schema(required)]
     pub damaged: bool,
     /// Whether the photo has the video half of a Live Photo.
     pub live: bool,
     pub faces: Vec<SeenFace>,
     /// Those that the models missed, and a user drew.
     #[serde(default)]
+    #[schema(required)]
     pub drawn_faces: Vec<DrawnFace>,
     pub poses: Vec<Pose>,
     pub subjects: Vec<Subject>,
@@ -158,6 +161,7 @@ pub struct BurstPlace {
     pub size: u32,
     /// How many of those are hidden. To a read key, none.
     #[serde(default)]
+    #[schema(required)]
     pub hidden: u32,
 }
 

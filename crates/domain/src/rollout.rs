@@ -29,6 +29,7 @@ pub struct Candidate {
     pub canary_share: f64,
     /// These publish it too.
     #[serde(default)]
+    #[schema(required)]
     pub canary_albums: Vec<AlbumId>,
     pub bounds: Bounds,
     pub since: Timestamp,

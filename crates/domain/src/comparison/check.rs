@@ -43,6 +43,7 @@ pub struct Check {
     pub baseline: f64,
     pub candidate: f64,
     /// The candidate's figure lies within this with 99% confidence, given the baseline's.
+    #[schema(min_items = 2, max_items = 2)]
     pub interval: [f64; 2],
     /// It passes from here up, and fails once its whole interval is lower.
     pub least: f64,

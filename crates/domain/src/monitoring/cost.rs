@@ -44,6 +44,7 @@ pub struct CostLine {
     pub step: String,
     /// Its part of the whole cost for a million new media. The lines' parts add up to that.
     #[serde(default)]
+    #[schema(required)]
     pub part_of_million: f64,
     /// For a million of this pipeline's runs, or of new media. It is the sum of the next three.
     pub per_million: f64,
