@@ -1,11 +1,15 @@
 //! The web page's own files. They hold nobody's data, so they need no key.
 
+use std::borrow::Cow;
+use std::sync::{Arc, LazyLock};
+
 use axum::Router;
 use axum::extract::Path;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum_extra::headers::{ETag, HeaderMapExt, IfNoneMatch};
+use mekiki_domain::ids::sha256_hex;
 use rust_embed::Embed;
 use tower_http::compression::CompressionLayer;
 
@@ -18,6 +22,14 @@ struct Assets;
 
 const POLICY: &str = "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'; base-uri 'none'; form-action 'self'";
 
+/// With the templates of every folder, so that they cost a browser no request.
+static INDEX: LazyLock<String> = LazyLock::new(|| {
+    let text =
+        |name: &str| String::from_utf8_lossy(&Assets::get(name).expect("it is embedded").data).into_owned();
+    let templates = Assets::iter().filter(|name| name.contains('/') && name.ends_with(".html"));
+    text("index.html").replace("</body>", &(String::from_iter(templates.map(|name| text(&name))) + "</body>"))
+});
+
 pub(crate) fn routes() -> Router<App> {
     Router::new()
         .route("/", get(async |headers| asset("index.html", &headers)))
@@ -29,16 +41,10 @@ pub(crate) fn routes() -> Router<App> {
 
 /// A browser asks each time, so it never mixes the files of two releases.
 fn asset(name: &str, request: &HeaderMap) -> Result<Response, Problem> {
-    let file = Assets::get(name).ok_or_else(Problem::not_found)?;
-    let kind = match name.rsplit('.').next() {
-        Some("html") => "text/html; charset=utf-8",
-        Some("css") => "text/css; charset=utf-8",
-        Some("js") => "text/javascript; charset=utf-8",
-        Some("svg") => "image/svg+xml",
-        _ => return Err(Problem::not_found()),
-    };
+    let bytes = contents(name).ok_or_else(Problem::not_found)?;
+    let kind = mime_guess::from_path(name).first_raw().ok_or_else(Problem::not_found)?;
     // Weak, since it represents the compressed bytes too.
-    let tag = format!("W/\"{}\"", hex::encode(file.metadata.sha256_hash()));
+    let tag = format!("W/\"{}\"", sha256_hex(&bytes));
     let headers = [
         (header::CONTENT_TYPE, kind),
         (header::CONTENT_SECURITY_POLICY, POLICY),
@@ -48,6 +54,16 @@ fn asset(name: &str, request: &HeaderMap) -> Result<Response, Problem> {
     let known = request.typed_get::<IfNoneMatch>().zip(tag.parse::<ETag>().ok());
     Ok(match known.is_some_and(|(known, tag)| !known.precondition_passes(&tag)) {
         true => (StatusCode::NOT_MODIFIED, headers).into_response(),
-        false => (headers, file.data).into_response(),
+        false => (headers, bytes).into_response(),
     })
+}
+
+fn contents(name: &str) -> Option<Cow<'static, [u8]>> {
+    match name {
+        "index.html" => Some(INDEX.as_bytes().into()),
+        "swagger-ui-bundle.js" | "swagger-ui.css" => {
+            Some(utoipa_swagger_ui::serve(name, Arc::default()).ok()??.bytes)
+        }
+        _ => Some(Assets::get(name)?.data),
+    }
 }

@@ -5,18 +5,19 @@ import { describe, test } from "node:test";
 
 import { runSql } from "./database.js";
 import { page, stack, useStack } from "./fixture.js";
-import { callApi, heading, link, MARKUP } from "./steps.js";
+import { button, callApi, heading, link, MARKUP } from "./steps.js";
 
 describe("an application's own ids and the reference", () => {
   useStack();
 
   test("the reference needs no key, and leads from a route to its types", async () => {
     await page.goto(`${stack.origin}/docs`);
-    const route = page.locator("details", { hasText: "POST /v1/albums/{album}/records" });
-    await route.locator("summary").click();
-    await route.getByRole("link", { name: "Batch", exact: true }).click();
-    assert.equal(new URL(page.url()).hash, "#Batch");
-    await page.locator("#Content").getByRole("rowheader", { name: "focal_box" }).waitFor();
+    await page.getByRole("button", { name: "POST /v1/albums/{album}/records Read many" }).click();
+    assert.equal(new URL(page.url()).hash, "#/default/read_batch");
+    await page.locator(".response").first().getByRole("tab", { name: "Schema" }).click();
+    const batch = page.locator(".opblock article", { has: button("Batch") });
+    await batch.getByRole("button", { name: "Expand all" }).first().click();
+    await batch.getByRole("button", { name: "focal_box" }).waitFor();
   });
 
   test("an album without a name goes by its external id", async () => {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
 
+use mekiki_export::{ExportError, RowFile};
 use serde_json::{Value, json};
 
 use crate::checkout::{self, output_of};
@@ -55,6 +56,21 @@ fn assert_same(column: &Value, field: &Value, place: &str) {
         }
         _ => assert_eq!(column, field, "{place}"),
     }
+}
+
+#[test]
+fn the_results_of_an_operators_steps_stay_json_and_a_value_of_another_type_is_refused() {
+    let outputs =
+        json!({"text": {"lines": ["\"京都\"\n", [], {}], "sure": true}, "more": [false, null, -1, 0.25]});
+    let rows = [json!({"outputs": outputs}), json!({"outputs": null}), json!({"outputs": {}})];
+    let (folder, mut file) = (tempfile::tempdir().unwrap(), RowFile::parquet().unwrap());
+    rows.iter().for_each(|row| file.add(&row.to_string()).unwrap());
+    std::fs::write(folder.path().join("part.parquet"), file.finish().unwrap()).unwrap();
+    assert_eq!(query(folder.path(), "select outputs from rows"), rows);
+
+    let mut file = RowFile::parquet().unwrap();
+    let written = file.add(r#"{"faces": "two"}"#).and_then(|()| file.finish());
+    assert!(matches!(written, Err(ExportError::Misfit(_))));
 }
 
 #[tokio::test(flavor = "multi_thread")]
