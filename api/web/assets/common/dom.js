@@ -1,4 +1,4 @@
-// Typed access to the markup of index.html.
+// Typed access to the markup: index.html, and the templates beside each script.
 
 /** @typedef {Record<string, new () => Element>} Kinds */
 /**
