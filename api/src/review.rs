@@ -4,7 +4,8 @@ use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use mekiki_domain::ids::{AlbumId, MediumId, PersonId};
-use mekiki_domain::person::{Answer, Appearances, FaceRef, Question, Says, WorkUnderWay};
+use mekiki_domain::media_info::PrepareSettings;
+use mekiki_domain::person::{self, Answer, FaceRef, Question, Says, WorkUnderWay};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
@@ -104,6 +105,18 @@ async fn answer(
     Ok(StatusCode::NO_CONTENT)
 }
 
+/// A medium's faces as a user thinks of them, and how its pipeline samples a video.
+#[derive(Serialize, ToSchema)]
+struct Appearances {
+    #[serde(flatten)]
+    #[schema(inline)]
+    seen: person::Appearances,
+    /// The longest gap between the samples of a video that moves, while `max_frames` allows.
+    sample_seconds: f64,
+    /// The most samples of one video.
+    max_frames: u32,
+}
+
 /// Get which of a medium's faces are one person, known or not, and which seconds of a video were analysed.
 #[utoipa::path(get, path = "/v1/albums/{album}/media/{medium}/appearances", responses((status = OK, body = Appearances)))]
 async fn appearances(
@@ -111,7 +124,11 @@ async fn appearances(
     Viewing(view): Viewing,
     Path((_album, medium)): Path<(AlbumId, MediumId)>,
 ) -> Result<Json<Appearances>, Problem> {
-    Ok(Json(app.store.appearances(view, medium).await?))
+    let seen = app.store.appearances(view, medium).await?;
+    let pipeline = app.store.pipeline(&app.store.record(view, medium).await?.pipeline).await?;
+    let PrepareSettings { sample_seconds, max_frames, .. } =
+        pipeline.ok_or_else(Problem::not_found)?.definition.prepare;
+    Ok(Json(Appearances { seen, sample_seconds, max_frames }))
 }
 
 /// Find out whether the album's people and counts are about to change.

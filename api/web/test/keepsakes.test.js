@@ -31,7 +31,7 @@ const itemOf = (/** @type {string} */ file) => items().filter({ has: page.getByA
 const ready = () => page.getByRole("status").getByText("Ready", { exact: true }).waitFor(RENDER);
 /** Long enough that the next removal is no double tap. */
 const pause = () => page.waitForTimeout(1000);
-/** @returns {Promise<Keepsake>} */
+/** @returns {Promise<Api.Keepsake>} */
 const stored = () => callApi(`${albumPath()}/keepsakes/${page.url().split("/").at(-1)}`);
 
 /** The items' file names, in order. */

@@ -133,12 +133,13 @@ describe("people", () => {
     await addAndAnalyse([await stillClipOf("grace-hopper", CLIP)]);
     await openMedium(CLIP);
     const path = `${albumPath()}/media/${page.url().split("/").at(-1)}`;
-    /** @type {Appearances} */
-    const { samples } = await callApi(`${path}/appearances`);
+    /** @type {Api.Appearances} */
+    const { samples, sample_seconds: usualGap, max_frames: mostSamples } = await callApi(`${path}/appearances`);
+    assert.deepEqual([usualGap, mostSamples], [2, 150]);
     assert.ok(samples.some((second, index) => second - (samples[index - 1] ?? 0) > 5), "samples were left out");
     await expectCount(page.locator(".lane.faces button"), 1);
     await expectCount(page.getByText("Not recognised"), 1);
-    const whoIsSeen = async () => new Set((await callApi(path)).faces.map((/** @type {Face} */ face) => face.person));
+    const whoIsSeen = async () => new Set((await callApi(path)).faces.map((/** @type {Api.SeenFace} */ face) => face.person));
 
     await button("This is…").click();
     await button("Hana").click();

@@ -16,6 +16,7 @@ async fn the_document_is_valid_and_a_client_generated_from_it_works() {
     let without_key = async |path| Answer::of(http().get(format!("{}{path}", admin.base))).await;
     assert!(String::from_utf8_lossy(&without_key("/docs").await.bytes).contains("reference.js"));
     let document = without_key("/openapi.json").await.expect(200);
+    the_pages_copy_is_up_to_date(&document);
     assert!(document["webhooks"]["event"]["post"]["requestBody"].is_object());
     std::fs::write(folder.join("openapi.json"), document.to_string()).unwrap();
     output_of(Command::new("openapi-spec-validator").arg("openapi.json").current_dir(folder));
@@ -37,6 +38,26 @@ async fn the_document_is_valid_and_a_client_generated_from_it_works() {
     assert!(printed.starts_with("photo/1 is analyzed, with 1 faces"), "{printed}");
 
     every_route_refuses_a_parameter_that_it_does_not_know(admin, &document).await;
+}
+
+/// The page's types are generated from it, with no server and no build.
+fn the_pages_copy_is_up_to_date(document: &Value) {
+    let (copy, text) = ("api/web/openapi.json", in_lines(document, 3) + "\n");
+    if std::env::var_os("MEKIKI_UPDATE_SNAPSHOTS").is_some() {
+        std::fs::write(checkout::path(copy), &text).unwrap();
+    }
+    assert!(
+        checkout::read(copy) == text,
+        "{copy} is stale: run `MEKIKI_UPDATE_SNAPSHOTS=1 ./dev test openapi`"
+    );
+}
+
+/// At three levels each operation and each type has one line, so a diff names what has changed.
+fn in_lines(value: &Value, levels: usize) -> String {
+    let Some(fields) = value.as_object().filter(|_| levels > 0) else { return value.to_string() };
+    let lines =
+        fields.iter().map(|(name, field)| format!("{}: {}", json!(name), in_lines(field, levels - 1)));
+    format!("{{\n  {}\n}}", Vec::from_iter(lines).join(",\n").replace('\n', "\n  "))
 }
 
 async fn every_route_refuses_a_parameter_that_it_does_not_know(admin: &Caller, document: &Value) {

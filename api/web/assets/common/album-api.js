@@ -9,25 +9,25 @@ export class AlbumApi {
     this.path = `/v1/albums/${albumId}`;
   }
 
-  /** @type {(changes: Partial<Omit<Album, "id">>) => Promise<Album>} */
+  /** @type {(changes: Api.ChangeAlbum) => Promise<Api.Album>} */
   changeAlbum = (body) => request("PATCH", this.path, { body });
 
   /** @type {(query: Query) => Promise<Page<Medium>>} */
   search = (query) => request("GET", `${this.path}/search`, { query });
 
-  /** @type {(query?: Query) => Promise<Facets>} */
+  /** @type {(query?: Query) => Promise<Api.Facets>} */
   facets = (query) => request("GET", `${this.path}/facets`, { query });
 
-  /** @type {() => Promise<Work>} */
+  /** @type {() => Promise<Api.WorkUnderWay>} */
   work = () => request("GET", `${this.path}/work`);
 
   /** @type {() => Promise<void>} */
   deleteAlbum = () => request("DELETE", this.path);
 
-  /** @type {() => Promise<AlbumKey[]>} */
+  /** @type {() => Promise<Api.AlbumKey[]>} */
   keys = () => request("GET", `${this.path}/keys`);
 
-  /** @type {(key: {name: string, access: string, originals: boolean}) => Promise<AlbumKey & {secret: string}>} */
+  /** @type {(key: Api.CreateKey) => Promise<Api.CreatedKey>} */
   createKey = (body) => request("POST", `${this.path}/keys`, { body });
 
   /** @type {(id: string) => Promise<void>} */
@@ -36,13 +36,13 @@ export class AlbumApi {
   /** @type {(query: Query) => Promise<Page<Medium>>} */
   listMedia = (query) => request("GET", `${this.path}/media`, { query });
 
-  /** @type {(media: string[], marks: {favorite?: boolean, hidden?: boolean}) => Promise<void>} */
+  /** @type {(media: string[], marks: Omit<Api.MarkMedia, "media">) => Promise<void>} */
   markMany = (media, marks) => request("POST", `${this.path}/marks`, { body: { media, ...marks } });
 
   /** @type {(media: string[]) => Promise<void>} */
   deleteMany = (media) => request("POST", `${this.path}/deletions`, { body: { media } });
 
-  /** @type {(id: string) => Promise<Appearances>} */
+  /** @type {(id: string) => Promise<Api.Appearances>} */
   appearances = (id) => request("GET", `${this.path}/media/${id}/appearances`);
 
   /** @type {(id: string, query?: Query) => Promise<Medium>} */
@@ -51,7 +51,7 @@ export class AlbumApi {
   /** @type {(ids: string[]) => Promise<Page<Medium>>} */
   media = (ids) => request("GET", `${this.path}/media`, { query: { ids: ids.join(",") } });
 
-  /** @type {(id: string, marks: {favorite?: boolean, hidden?: boolean, pinned?: boolean}) => Promise<Medium>} */
+  /** @type {(id: string, marks: Api.MarkMedium) => Promise<Medium>} */
   mark = (id, body) => request("PATCH", `${this.path}/media/${id}`, { body });
 
   /** @type {(media: string[], correction: Correction) => Promise<Page<Medium>>} */
@@ -66,70 +66,70 @@ export class AlbumApi {
   /** @type {(id: string) => Promise<void>} */
   deleteMedium = (id) => request("DELETE", `${this.path}/media/${id}`);
 
-  /** @type {(limit: number) => Promise<{items: Question[]}>} */
+  /** @type {(limit: number) => Promise<Api.Questions>} */
   review = (limit) => request("GET", `${this.path}/review`, { query: { limit: String(limit) } });
 
-  /** @type {(answers: Answer[]) => Promise<void>} */
+  /** @type {(answers: Api.GivenAnswer[]) => Promise<void>} */
   answer = (answers) => request("POST", `${this.path}/answers`, { body: { answers } });
 
-  /** @type {(id: string, box: number[], person?: string) => Promise<Person>} */
+  /** @type {(id: string, box: Api.Rect, person?: string) => Promise<Api.Person>} */
   drawFace = (id, box, person) => request("POST", `${this.path}/media/${id}/drawn-faces`, { body: { box, person } });
 
   /** @type {(id: string, index: number) => Promise<void>} */
   eraseDrawnFace = (id, index) => request("DELETE", `${this.path}/media/${id}/drawn-faces/${index}`);
 
-  /** @type {(query: Query) => Promise<Page<Person>>} */
+  /** @type {(query: Query) => Promise<Page<Api.Person>>} */
   people = (query) => request("GET", `${this.path}/people`, { query });
 
-  /** @type {(id: string) => Promise<Person>} */
+  /** @type {(id: string) => Promise<Api.Person>} */
   person = (id) => request("GET", `${this.path}/people/${id}`);
 
-  /** @type {(id: string, changes: Partial<Pick<Person, "name" | "birth_date" | "hidden">>) => Promise<Person>} */
+  /** @type {(id: string, changes: Api.ChangePerson) => Promise<Api.Person>} */
   changePerson = (id, body) => request("PATCH", `${this.path}/people/${id}`, { body });
 
   /** @type {(id: string) => Promise<void>} */
   deletePerson = (id) => request("DELETE", `${this.path}/people/${id}`);
 
-  /** @type {(id: string, from: string, hidden?: boolean) => Promise<Person>} */
+  /** @type {(id: string, from: string, hidden?: boolean) => Promise<Api.Person>} */
   merge = (id, from, hidden) => request("POST", `${this.path}/people/${id}/merge`, { body: { from, hidden } });
 
-  /** @type {(id: string, faces: FacePlace[]) => Promise<Person>} */
+  /** @type {(id: string, faces: Api.FaceRef[]) => Promise<Api.Person>} */
   split = (id, faces) => request("POST", `${this.path}/people/${id}/split`, { body: { faces } });
 
-  /** @type {(faces: FacePlace[]) => Promise<Person>} */
+  /** @type {(faces: Api.FaceRef[]) => Promise<Api.Person>} */
   createPerson = (faces) => request("POST", `${this.path}/people`, { body: { faces } });
 
-  /** @type {() => Promise<{settled: boolean}>} */
+  /** @type {() => Promise<Api.Regrouping>} */
   regroup = () => request("POST", `${this.path}/regroup`, { query: { wait: "30" } });
 
-  /** @type {(query: Query) => Promise<Page<Keepsake>>} */
+  /** @type {(query: Query) => Promise<Page<Api.Keepsake>>} */
   keepsakes = (query) => request("GET", `${this.path}/keepsakes`, { query });
 
-  /** @type {(id: string, options?: {query: Query, signal: AbortSignal}) => Promise<Keepsake>} */
+  /** @type {(id: string, options?: {query: Query, signal: AbortSignal}) => Promise<Api.Keepsake>} */
   keepsake = (id, options) => request("GET", this.#keepsakePath(id), options);
 
-  /** @type {(kind: string, period: string) => Promise<Keepsake>} */
+  /** @type {(kind: Api.KeepsakeKind, period: string) => Promise<Api.Keepsake>} */
   makeKeepsake = (kind, period) => request("POST", `${this.path}/keepsakes`, { body: { kind, period } });
 
-  /** @type {(id: string, changes: {title?: string, shape?: string}) => Promise<Keepsake>} */
+  /** @type {(id: string, changes: Api.ChangeKeepsake) => Promise<Api.Keepsake>} */
   changeKeepsake = (id, body) => request("PATCH", this.#keepsakePath(id), { body });
 
   /** @type {(id: string) => Promise<void>} */
   deleteKeepsake = (id) => request("DELETE", this.#keepsakePath(id));
 
-  /** @type {(id: string, file: File) => Promise<Keepsake>} */
+  /** @type {(id: string, file: File) => Promise<Api.Keepsake>} */
   setMusic = (id, file) => request("PUT", `${this.#keepsakePath(id)}/music`, { file });
 
-  /** @type {(id: string) => Promise<Keepsake>} */
+  /** @type {(id: string) => Promise<Api.Keepsake>} */
   removeMusic = (id) => request("DELETE", `${this.#keepsakePath(id)}/music`);
 
-  /** @type {(id: string, medium: string, swap: {with?: string}) => Promise<Keepsake>} */
+  /** @type {(id: string, medium: string, swap: Api.Swap) => Promise<Api.Keepsake>} */
   swapItem = (id, medium, body) => request("PUT", `${this.#keepsakePath(id)}/items/${medium}`, { body });
 
-  /** @type {(id: string, item: {medium_id: string, in_place_of?: string}) => Promise<Keepsake>} */
+  /** @type {(id: string, item: Api.AddItem) => Promise<Api.Keepsake>} */
   addItem = (id, body) => request("POST", `${this.#keepsakePath(id)}/items`, { body });
 
-  /** @type {(id: string, medium: string) => Promise<Keepsake>} */
+  /** @type {(id: string, medium: string) => Promise<Api.Keepsake>} */
   dropItem = (id, medium) => request("DELETE", `${this.#keepsakePath(id)}/items/${medium}`);
 
   /**
@@ -141,7 +141,7 @@ export class AlbumApi {
   /** @type {(id: string, which: "thumbnail" | "preview" | "original" | "motion" | "playback") => string} */
   fileUrl = (id, which) => `${this.path}/media/${id}/${which}`;
 
-  /** @param {FacePlace} place */
+  /** @param {Api.FaceRef} place */
   faceUrl = (place) => `${this.path}/media/${place.medium_id}/faces/${place.face}/thumbnail`;
 
   /** @param {string} id */

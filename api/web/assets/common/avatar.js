@@ -5,7 +5,7 @@ import { element } from "./dom.js";
 /**
  * Its name always stands beside it, so it has no text of its own.
  * @param {Visit["api"]} api
- * @param {FacePlace | null | undefined} face
+ * @param {Api.FaceRef | null | undefined} face
  */
 export function avatar(api, face) {
   if (!face) return element("span", { className: "avatar" });

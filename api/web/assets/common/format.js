@@ -20,7 +20,7 @@ export const formatTime = wallClock({ timeStyle: "medium" });
 
 /**
  * No closer than it is known.
- * @param {Captured} captured
+ * @param {Api.Captured} captured
  */
 export function formatTaken({ local, precision }, day = formatDay) {
   if (precision === "year") return local.slice(0, 4);
@@ -66,7 +66,7 @@ export const countedMedia = (count) => counted(count, "photo or video", "photos 
 
 /**
  * As many as their page shows, which leaves hidden media out.
- * @param {Person} person
+ * @param {Api.Person} person
  */
 export const mediaOf = (person) => countedMedia(person.media_count - person.hidden_count);
 
@@ -84,7 +84,7 @@ export const formatList = (items) => new Intl.ListFormat(LANGUAGE).format(items)
 /** @param {string} text */
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
-/** @param {Person | undefined} person */
+/** @param {Api.Person | undefined} person */
 export const nameOf = (person) => person?.name ?? "Unnamed";
 
 /** @param {Medium} medium */

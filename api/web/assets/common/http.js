@@ -75,7 +75,7 @@ export async function request(method, path, { query = {}, body, file, key, signa
 }
 
 /**
- * @param {string | null} cursor
+ * @param {Cursor} cursor
  * @param {number} limit
  * @returns {Query}
  */

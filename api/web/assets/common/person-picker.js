@@ -10,8 +10,8 @@ export const SOMEONE_NEW = "new";
 
 /**
  * @param {Visit["api"]} api
- * @param {{question: string, except: string | null, offerNew?: boolean}} options
- * @returns {Promise<Person | typeof SOMEONE_NEW | undefined>}
+ * @param {{question: string, except?: string | null, offerNew?: boolean}} options
+ * @returns {Promise<Api.Person | typeof SOMEONE_NEW | undefined>}
  */
 export async function pickPerson(api, { question, except, offerNew = false }) {
   const people = (await everyItem(api.people)).filter((person) => person.id !== except);
@@ -28,7 +28,7 @@ export async function pickPerson(api, { question, except, offerNew = false }) {
   view.someoneNew.value = SOMEONE_NEW;
   view.someoneNew.hidden = !offerNew;
 
-  /** @param {Person} person */
+  /** @param {Api.Person} person */
   const choice = (person) => {
     const name = element("span", {}, nameOf(person));
     return element("button", { className: "face-chip", value: person.id }, avatar(api, person.cover), name);

@@ -7,8 +7,8 @@ import { acting, notify } from "../shell/notices.js";
 
 /**
  * @param {Visit["api"]} api
- * @param {Keepsake} first
- * @param {(changed: Keepsake) => Promise<void>} update
+ * @param {Api.Keepsake} first
+ * @param {(changed: Api.Keepsake) => Promise<void>} update
  * @param {() => Promise<void>} remove
  */
 export function keepsakeControls(api, { id, kind, period }, update, remove) {
@@ -31,7 +31,7 @@ export function keepsakeControls(api, { id, kind, period }, update, remove) {
 
   // Only what was edited here is sent: someone else may have changed the other field meanwhile.
   const save = () => {
-    const [title, shape] = [view.title.value.trim(), view.shape.value];
+    const [title, shape] = [view.title.value.trim(), /** @type {Api.Shape} */ (view.shape.value)];
     const changes = { ...(title !== (shown?.title ?? "") && { title }), ...(shape !== shown?.shape && { shape }) };
     return api.changeKeepsake(id, changes).then(update);
   };
@@ -74,9 +74,9 @@ export function keepsakeControls(api, { id, kind, period }, update, remove) {
     if (sure) await remove();
   });
 
-  /** @type {Keepsake | undefined} */
+  /** @type {Api.Keepsake | undefined} */
   let shown;
-  /** @param {Keepsake} keepsake */
+  /** @param {Api.Keepsake} keepsake */
   const show = (keepsake) => {
     // A render that ends must not undo what the user is typing.
     if (keepsake.title !== shown?.title) view.title.value = keepsake.title ?? "";

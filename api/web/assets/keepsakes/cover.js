@@ -3,7 +3,7 @@
 /**
  * A book has a cover of its own. A movie shows the item that was picked for the most reasons.
  * @param {Visit["api"]} api
- * @param {Keepsake} keepsake
+ * @param {Api.Keepsake} keepsake
  * @param {"thumbnail" | "preview"} size
  */
 export function coverUrl(api, { kind, items }, size) {

@@ -15,14 +15,14 @@ let deafUntil = 0;
 
 /**
  * @param {Visit} visit
- * @param {Keepsake} keepsake
- * @param {(changed: Keepsake) => Promise<void>} update
+ * @param {Api.Keepsake} keepsake
+ * @param {(changed: Api.Keepsake) => Promise<void>} update
  */
 export async function itemEntries({ album, api }, keepsake, update) {
   const { id, kind, items } = keepsake;
   const media = items.length > 0 ? (await api.media(items.map((item) => item.medium_id))).items : [];
 
-  /** @type {(changed: Keepsake, removed: string, words: string) => Promise<void>} */
+  /** @type {(changed: Api.Keepsake, removed: string, words: string) => Promise<void>} */
   const showRemoval = async (changed, removed, words) => {
     await update(changed);
     const standIn = changed.items.find((item) => !items.some((old) => old.medium_id === item.medium_id));
@@ -75,8 +75,8 @@ export async function itemEntries({ album, api }, keepsake, update) {
 /**
  * What the user took out, as far as it is still in the album and not hidden.
  * @param {Visit} visit
- * @param {Keepsake} keepsake
- * @param {(changed: Keepsake) => Promise<void>} update
+ * @param {Api.Keepsake} keepsake
+ * @param {(changed: Api.Keepsake) => Promise<void>} update
  */
 export async function droppedEntries({ api, session }, { id, dropped }, update) {
   if (dropped.length === 0 || session.access !== "write") return [];

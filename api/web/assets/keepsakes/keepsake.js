@@ -49,7 +49,7 @@ export async function keepsakeView(visit) {
     notify(current.kind === "movie" ? "Added." : "Added, in place of the weakest page.");
   });
 
-  /** @param {Keepsake} keepsake */
+  /** @param {Api.Keepsake} keepsake */
   async function show(keepsake) {
     // Answers may overtake each other.
     if (signal.aborted || keepsake.revision < current.revision) return;
@@ -94,9 +94,9 @@ export async function keepsakeView(visit) {
 
 /**
  * @param {Visit["api"]} api
- * @param {Keepsake} known
+ * @param {Api.Keepsake} known
  * @param {AbortSignal} signal
- * @returns {Promise<Keepsake | void>} nothing, once it is gone or no longer followed
+ * @returns {Promise<Api.Keepsake | void>} nothing, once it is gone or no longer followed
  */
 async function nextChange(api, known, signal) {
   const pending = known.state === "pending";

@@ -53,7 +53,8 @@ export async function keepsakesView(visit) {
   });
   const make = async () => {
     try {
-      const { id } = existing() ?? (await api.makeKeepsake(view.kind.value, view.period.value));
+      const kind = /** @type {Api.KeepsakeKind} */ (view.kind.value);
+      const { id } = existing() ?? (await api.makeKeepsake(kind, view.period.value));
       if (!signal.aborted) location.assign(keepsakeLink(album.id, id));
     } catch (error) {
       if (!hasStatus(error, 422)) throw error;
@@ -88,7 +89,7 @@ export async function keepsakesView(visit) {
 
 /**
  * @param {Visit["api"]} api
- * @param {Keepsake} keepsake
+ * @param {Api.Keepsake} keepsake
  */
 function card(api, keepsake) {
   const view = fromTemplate("keepsake-card", {

@@ -38,7 +38,7 @@ export function newestFirst(one, other) {
 
 /**
  * The periods that have media, for a menu.
- * @param {Facet[]} facets
+ * @param {Api.Facet[]} facets
  */
 export function periodChoices(facets) {
   const months = facets.map(({ value }) => value).sort(newestFirst);

@@ -14,7 +14,7 @@ const QUESTIONS = { swap: "What should take its place?", cover: "Which photo is 
 
 /**
  * @param {Visit["api"]} api
- * @param {Keepsake} keepsake
+ * @param {Api.Keepsake} keepsake
  * @param {keyof typeof QUESTIONS} purpose
  * @returns {Promise<string>} a medium's id, `NEXT_BEST`, or else nothing
  */
@@ -51,7 +51,7 @@ export async function pickReplacement(api, { kind, period, items }, purpose) {
     listing.abort();
     const { signal } = (listing = new AbortController());
     const query = { ...fitting, ...(view.period.value && { period: view.period.value }) };
-    /** @type {string | null} */
+    /** @type {Cursor} */
     let cursor = null;
     const loadMore = async () => {
       const page = await api.search({ ...query, ...paging(cursor, PAGE_SIZE) });

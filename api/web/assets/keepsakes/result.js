@@ -33,9 +33,9 @@ export function keepsakeResult(api) {
     video.load();
   };
 
-  /** @param {Keepsake} keepsake */
+  /** @param {Api.Keepsake} keepsake */
   const show = (keepsake) => {
-    const { id, kind, shape, state, file } = keepsake;
+    const { id, kind, shape, state, file = null } = keepsake;
     const url = file && api.keepsakeUrl(id, file.revision);
     const playable = kind === "movie" ? url : null;
     load(playable);

@@ -3,14 +3,14 @@
 import { capitalised, counted, formatList } from "../common/format.js";
 import { formatPeriod } from "./periods.js";
 
-/** @type {Partial<Record<Reason, string>>} */
+/** @type {Partial<Record<Api.Reason, string>>} */
 const GROUNDS = {
   user: "You chose it.",
   fair_share: "Gives everyone a fair share.",
   spread: "The best from around that day.",
 };
 
-/** @type {Partial<Record<Reason, string>>} */
+/** @type {Partial<Record<Api.Reason, string>>} */
 const VIRTUES = {
   favorite: "is a favourite",
   named_person: "shows someone you named",
@@ -20,16 +20,16 @@ const VIRTUES = {
   video: "is a video",
 };
 
-/** @param {Keepsake} keepsake */
+/** @param {Api.Keepsake} keepsake */
 export const headingOf = ({ title, period }) => title ?? formatPeriod(period);
 
-/** @param {Keepsake} keepsake */
+/** @param {Api.Keepsake} keepsake */
 export function summaryOf({ kind, title, period, items }) {
   const count = counted(items.length, kind === "movie" ? "moment" : "photo");
   return title === null ? count : `${formatPeriod(period)} · ${count}`;
 }
 
-/** @param {Keepsake} keepsake */
+/** @param {Api.Keepsake} keepsake */
 export function progressOf({ kind, state, file, error }) {
   if (state === "ready") return "Ready";
   const earlier = file ? ` You still have the earlier ${kind}.` : "";
@@ -38,7 +38,7 @@ export function progressOf({ kind, state, file, error }) {
   return `The ${kind} could not be made.${cause}${earlier}`;
 }
 
-/** @param {Reason[]} reasons */
+/** @param {Api.Reason[]} reasons */
 export function whyPicked(reasons) {
   const grounds = reasons.flatMap((reason) => GROUNDS[reason] ?? []);
   const virtues = reasons.flatMap((reason) => VIRTUES[reason] ?? []);

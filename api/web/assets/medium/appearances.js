@@ -5,9 +5,6 @@ import { element, fromTemplate, percent } from "../common/dom.js";
 import { faceGroups } from "../people/face-groups.js";
 import { capitalised, formatClock, nameOf } from "../common/format.js";
 
-/** The standard pipeline's sampling, which bounds the gap where few samples show it. */
-const [USUAL_GAP_SECONDS, MOST_SAMPLES] = [2, 150];
-
 /** @typedef {{start: number, end: number, seek: number}} Stretch */
 
 /**
@@ -15,14 +12,13 @@ const [USUAL_GAP_SECONDS, MOST_SAMPLES] = [2, 150];
  * @param {HTMLVideoElement} player
  */
 export function appearances({ visit: { api }, medium, people, appearances: seen }, player) {
-  const { duration, faces, subjects, best_second: bestSecond } = medium;
-  if (medium.kind !== "video" || !duration) return null;
+  const { duration, faces, subjects, best_second: bestSecond = null } = medium;
+  if (!seen || !duration) return null;
   const view = fromTemplate("appearances", { lanes: HTMLElement, end: HTMLElement });
   view.end.textContent = formatClock(duration);
-  const samples = seen?.samples ?? [];
-  const gap = sampleGap(samples, duration);
+  const [samples, gap] = [seen.samples, sampleGap(seen, duration)];
 
-  /** @type {(name: string, kind: string, stretches: Stretch[], face?: FacePlace) => void} */
+  /** @type {(name: string, kind: string, stretches: Stretch[], face?: Api.FaceRef) => void} */
   const addLane = (name, kind, stretches, face) => {
     if (stretches.length === 0) return;
     const lane = fromTemplate("lane", { name: HTMLElement, track: HTMLElement });
@@ -68,13 +64,14 @@ function secondsOf(findings) {
 }
 
 /**
- * @param {number[]} seconds
+ * The pipeline's settings bound the gap where few samples show it.
+ * @param {Api.Appearances} seen
  * @param {number} duration
  */
-function sampleGap(seconds, duration) {
-  const gaps = seconds.slice(1).map((second, index) => second - (seconds[index] ?? 0));
+function sampleGap({ samples, sample_seconds: usualGap, max_frames: mostSamples }, duration) {
+  const gaps = samples.slice(1).map((second, index) => second - (samples[index] ?? 0));
   const median = gaps.sort((a, b) => a - b)[Math.floor(gaps.length / 2)] ?? Infinity;
-  return Math.min(median, Math.max(USUAL_GAP_SECONDS, duration / MOST_SAMPLES));
+  return Math.min(median, Math.max(usualGap, duration / mostSamples));
 }
 
 /**

@@ -23,7 +23,7 @@ const DATE_SOURCES = {
  * @param {Medium} medium
  */
 export function details({ album, session }, medium) {
-  const { captured, location: place, width, height, duration } = medium;
+  const { captured, location: place, width, height, duration = null } = medium;
   const view = fromTemplate("details", { labels: HTMLElement, facts: HTMLElement, workflow: HTMLAnchorElement });
   const facts = {
     Taken: captured && timeTaken(captured),
@@ -52,7 +52,7 @@ export function details({ album, session }, medium) {
     }
   }
 
-  if (session.temporal_ui) {
+  if (session.temporal_ui && session.temporal_namespace) {
     const workflows = `${session.temporal_ui}/namespaces/${encodeURIComponent(session.temporal_namespace)}/workflows`;
     view.workflow.href = `${workflows}?query=${encodeURIComponent(`MekikiMedium="${medium.id}"`)}`;
   } else {
@@ -61,7 +61,7 @@ export function details({ album, session }, medium) {
   return view.root;
 }
 
-/** @param {Captured} captured */
+/** @param {Api.Captured} captured */
 function timeTaken(captured) {
   const { local, offset, precision } = captured;
   if (["day", "month", "year"].includes(precision)) return formatTaken(captured);
@@ -72,7 +72,7 @@ function timeTaken(captured) {
 
 /**
  * @param {string} albumId
- * @param {PlaceName} place
+ * @param {Api.PlaceName} place
  */
 function placeLink(albumId, { town, region, country }) {
   const place = [town, region, country].filter(Boolean).join(", ");

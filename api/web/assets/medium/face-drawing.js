@@ -64,7 +64,8 @@ export function faceDrawing(frame) {
     bar.name.onclick = acting(async () => {
       const choice = await pickPerson(api, { question: "Who is this?", except: null, offerNew: true });
       if (!choice) return;
-      const pixels = [box.x * width, box.y * height, box.width * width, box.height * height].map(Math.ceil);
+      const exact = [box.x * width, box.y * height, box.width * width, box.height * height];
+      const pixels = /** @type {Api.Rect} */ (exact.map(Math.ceil));
       const person = await api.drawFace(medium.id, pixels, choice === SOMEONE_NEW ? undefined : choice.id);
       stop();
       if (choice === SOMEONE_NEW) return location.assign(personLink(album.id, person.id));

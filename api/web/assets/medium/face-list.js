@@ -86,7 +86,7 @@ function faceRow({ visit: { album, api }, medium, people, update }, { person, pl
 
 /**
  * @param {Showing} showing
- * @param {Medium["drawn_faces"][number]} face
+ * @param {Api.DrawnFace} face
  * @param {number} index
  */
 function drawnRow({ visit: { album, api }, medium, people, update }, { box: [x, y, width, height], person }, index) {
@@ -109,8 +109,8 @@ function drawnRow({ visit: { album, api }, medium, people, update }, { box: [x, 
   return row.root;
 }
 
-/** @param {Face} face */
-function notesOn({ age_months: age, smile, eyes_open: eyesOpen, at, person }) {
+/** @param {Api.SeenFace} face */
+function notesOn({ age_months: age = null, smile, eyes_open: eyesOpen, at = null, person }) {
   const notes = [
     age !== null && formatAge(age),
     at === null && smile > SMILING_ABOVE && "smiling",

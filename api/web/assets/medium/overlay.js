@@ -47,9 +47,9 @@ export function drawFindings({ medium, people }, at) {
   ];
 }
 
-/** @param {Pose} pose */
+/** @param {Api.Pose} pose */
 function skeleton({ keypoints }) {
-  const joints = keypoints.map(([x, y, score]) => (score >= LEAST_JOINT_SCORE ? `${x} ${y}` : null));
+  const joints = keypoints.map(([x, y, score = 0]) => (score >= LEAST_JOINT_SCORE ? `${x} ${y}` : null));
   const bones = BONES.flatMap(([from, to]) => (joints[from] && joints[to] ? `M${joints[from]}L${joints[to]}` : []));
   // A line of no length with round ends is a dot whose size does not depend on the picture's.
   const dots = joints.flatMap((joint) => (joint ? `M${joint}h0` : []));

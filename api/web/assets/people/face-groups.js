@@ -1,14 +1,14 @@
 // A medium's faces as the user thinks of them: a video shows one person in many samples.
 
-/** @typedef {{person: string | null, places: FacePlace[], clearest: FacePlace, face: Face}} FaceGroup */
+/** @typedef {{person?: string | null, places: Api.FaceRef[], clearest: Api.FaceRef, face: Api.SeenFace}} FaceGroup */
 
 /**
  * One group for each face of a photo. In a video, one for each person; only `appearances` join unknown faces.
  * @param {Medium} medium
- * @param {Appearances | null} [appearances]
+ * @param {Api.Appearances | null} [appearances]
  */
 export function faceGroups({ id, kind, faces }, appearances) {
-  const clarity = (/** @type {Face} */ face) => face.score * face.sharpness * (1 - face.turn);
+  const clarity = (/** @type {Api.SeenFace} */ face) => face.score * face.sharpness * (1 - face.turn);
   const firstOfGroup = new Map(appearances?.groups.flatMap((group) => group.map((index) => [index, group[0]])));
   /** @type {Map<string | number, FaceGroup>} */
   const groups = new Map();

@@ -12,9 +12,9 @@ const FACES_SHOWN = 4;
 
 /**
  * @param {Visit["api"]} api
- * @param {Person} kept
- * @param {Person} absorbed
- * @returns {Promise<Person | null>} null where the user keeps them apart
+ * @param {Api.Person} kept
+ * @param {Api.Person} absorbed
+ * @returns {Promise<Api.Person | null>} null where the user keeps them apart
  */
 export async function mergeIfSure(api, kept, absorbed, question = "Merge these two?") {
   const view = fromTemplate("merge", {
@@ -47,18 +47,18 @@ export async function mergeIfSure(api, kept, absorbed, question = "Merge these t
 /**
  * After `person` was named: two of one name are most often one child at two ages.
  * @param {Visit["api"]} api
- * @param {Person} person
+ * @param {Api.Person} person
  */
 export async function offerMergeWithNamesake(api, person) {
-  const plain = (/** @type {Person} */ { name }) => name?.normalize("NFKC").toLowerCase();
-  const isNamesake = (/** @type {Person} */ other) => other.id !== person.id && plain(other) === plain(person);
+  const plain = (/** @type {Api.Person} */ { name }) => name?.normalize("NFKC").toLowerCase();
+  const isNamesake = (/** @type {Api.Person} */ other) => other.id !== person.id && plain(other) === plain(person);
   const namesake = person.name && (await everyItem(api.people)).find(isNamesake);
   return namesake ? mergeIfSure(api, namesake, person, `Is this the same ${namesake.name}?`) : null;
 }
 
 /**
  * @param {Visit["api"]} api
- * @param {Person} person
+ * @param {Api.Person} person
  */
 async function side(api, person) {
   const { items } = await api.search({ people: person.id, best: "true", ...paging(null, FACES_SHOWN) });

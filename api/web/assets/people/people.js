@@ -39,9 +39,9 @@ export async function peopleView(visit) {
   let [wanted, hasMore, shown] = [savedPlace().loaded ?? PAGE_SIZE, false, ""];
   // Always from the start, since a regrouping changes the order.
   const load = async () => {
-    /** @type {Person[]} */
+    /** @type {Api.Person[]} */
     const people = [];
-    /** @type {string | null} */
+    /** @type {Cursor} */
     let cursor = null;
     do {
       const limit = Math.min(wanted - people.length, LARGEST_PAGE);
@@ -68,7 +68,7 @@ export async function peopleView(visit) {
 
 /**
  * @param {Visit["api"]} api
- * @param {Person} person
+ * @param {Api.Person} person
  * @param {() => Promise<void>} onMerged
  */
 function personCard(api, person, onMerged) {
@@ -97,7 +97,7 @@ function personCard(api, person, onMerged) {
 }
 
 /**
- * @param {Album} album
+ * @param {Api.Album} album
  * @param {boolean} hidden
  */
 function emptyState(album, hidden) {

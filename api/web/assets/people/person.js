@@ -44,7 +44,7 @@ export async function personView(visit) {
   view.heading.textContent = nameOf(person);
   view.search.href = photosLink(album.id, { people: person.id });
   view.split.href = splitLink(album.id, person.id);
-  /** @param {Person} latest */
+  /** @param {Api.Person} latest */
   const showMedia = (latest) => {
     const born = latest.birth_date && `born ${formatDay(latest.birth_date)}`;
     view.summary.textContent = [mediaOf(latest), born, latest.hidden && "hidden"].filter(Boolean).join(" · ");
@@ -100,7 +100,7 @@ export async function personView(visit) {
 
 /**
  * @param {Visit["api"]} api
- * @param {Person} person
+ * @param {Api.Person} person
  */
 async function merge(api, person) {
   const other = await pickPerson(api, { question: "Who is the same person?", except: person.id });
@@ -114,7 +114,7 @@ async function merge(api, person) {
 
 /**
  * @param {Visit["api"]} api
- * @param {Person} person
+ * @param {Api.Person} person
  */
 async function remove(api, person) {
   const sure = await confirmed({

@@ -13,7 +13,7 @@ const ON_A_SCREEN = 12;
 /** @type {Set<string>} what the user left unanswered, which is not asked again until the page is loaded anew */
 const skipped = new Set();
 
-/** @param {Question} question */
+/** @param {Api.Question} question */
 const keyOf = ({ faces, person, like }) => JSON.stringify([faces[0], person ?? like[0]]);
 
 /**
@@ -37,7 +37,7 @@ export async function reviewView(visit) {
     rest: HTMLButtonElement,
     save: HTMLButtonElement,
   });
-  /** @type {Map<Question, boolean>} */
+  /** @type {Map<Api.Question, boolean>} */
   const answers = new Map();
   const cards = questions.map((question) => ({ question, ...card(visit, question, people) }));
   const draw = () => {
@@ -80,8 +80,8 @@ export async function reviewView(visit) {
 
 /**
  * @param {Visit} visit
- * @param {Question} question
- * @param {Map<string, Person>} people
+ * @param {Api.Question} question
+ * @param {Map<string, Api.Person>} people
  */
 function card({ album, api }, { kind, faces, like, person, from }, people) {
   const view = fromTemplate("question", {
@@ -94,9 +94,11 @@ function card({ album, api }, { kind, faces, like, person, from }, people) {
   const [name, group] = [people.get(person ?? "")?.name, people.get(from ?? "")];
   view.root.ariaLabel = view.words.textContent = name ? `Is this ${name}?` : "Is this the same person?";
   // In another tab, so that the answers given so far stay.
-  const link = (/** @type {FacePlace} */ face, /** @type {string} */ ariaLabel) =>
+  const link = (/** @type {Api.FaceRef} */ face, /** @type {string} */ ariaLabel) =>
     element("a", { href: mediumLink(album.id, face.medium_id), target: "_blank", ariaLabel }, avatar(api, face));
-  view.faces.append(link(faces[0], "The whole picture"), link(like[0], `The picture of ${name ?? "the other face"}`));
+  const [[asked], [known]] = [faces, like];
+  if (asked) view.faces.append(link(asked, "The whole picture"));
+  if (known) view.faces.append(link(known, `The picture of ${name ?? "the other face"}`));
   const notes = {
     face: "Not in anyone’s album yet.",
     confirm: "It is in their album now.",
@@ -109,11 +111,11 @@ function card({ album, api }, { kind, faces, like, person, from }, people) {
 
 /**
  * @param {Visit["api"]} api
- * @param {Map<Question, boolean>} answers
- * @param {Map<string, Person>} people
+ * @param {Map<Api.Question, boolean>} answers
+ * @param {Map<string, Api.Person>} people
  */
 async function send(api, answers, people) {
-  /** @type {Answer[]} */
+  /** @type {Api.GivenAnswer[]} */
   const said = [];
   const joinings = [];
   for (const [{ kind, faces, like, person, from }, yes] of answers) {

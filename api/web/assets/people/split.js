@@ -26,7 +26,7 @@ export async function splitView({ album, api, route, signal }) {
   });
   view.heading.textContent = `Which faces are not ${person.name ?? "this person"}?`;
   view.cancel.href = personLink(album.id, person.id);
-  /** @type {Set<FacePlace[]>} */
+  /** @type {Set<Api.FaceRef[]>} */
   const chosen = new Set();
   const showCount = () => {
     view.count.textContent = `${counted(chosen.size, "face")} chosen`;
@@ -39,7 +39,7 @@ export async function splitView({ album, api, route, signal }) {
       const choice = fromTemplate("face-choice", { box: HTMLInputElement, date: HTMLElement });
       choice.box.after(avatar(api, clearest));
       choice.box.setAttribute("aria-label", describe(medium));
-      choice.date.textContent = medium.captured && formatDay(medium.captured.local);
+      choice.date.textContent = medium.captured ? formatDay(medium.captured.local) : "";
       choice.box.addEventListener("change", () => {
         if (!chosen.delete(places)) chosen.add(places);
         showCount();
@@ -47,7 +47,7 @@ export async function splitView({ album, api, route, signal }) {
       view.faces.append(choice.root);
     }
   };
-  /** @type {string | null} */
+  /** @type {Cursor} */
   let cursor = null;
   const loadMore = async () => {
     const page = await api.search({ people: person.id, ...paging(cursor, PAGE_SIZE) });

@@ -8,7 +8,7 @@ const MINUTE_MS = 60_000;
 const POINT_MINUTES = 5;
 const LABELS = 4;
 
-/** @typedef {Record<string, (point: HistoryPoint) => number | null | undefined>} Readers by the series' name */
+/** @typedef {Record<string, (point: Api.Point) => number | null | undefined>} Readers by the series' name */
 
 /**
  * @param {StatusReport} report

@@ -9,7 +9,7 @@ import { outputOf } from "../medium/outputs.js";
 import { drawFindings } from "../medium/overlay.js";
 
 /**
- * @param {Comparison} report
+ * @param {Api.Comparison} report
  * @param {(path: string, query?: Query) => Promise<Medium>} get
  */
 export async function differencesOf({ baseline, candidate, most_different }, get) {

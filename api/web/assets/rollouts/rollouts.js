@@ -28,7 +28,7 @@ export async function rolloutsView(route, signal) {
 
   let [shown, isSettled] = ["", false];
   const refresh = async () => {
-    /** @type {[Rollout, PipelineDefinition[], RolloutTask[], LogEntry[]]} */
+    /** @type {[Api.Rollout, Api.Pipeline[], Api.Task[], Api.LogEntry[]]} */
     const state = await Promise.all([
       get("/v1/rollout"),
       get("/v1/pipelines"),
@@ -40,7 +40,7 @@ export async function rolloutsView(route, signal) {
     shown = JSON.stringify(state);
     const [rollout, pipelines, tasks, log] = state;
     const compared = route.query.pipeline ?? rollout.candidate?.pipeline;
-    /** @type {Comparison | null} */
+    /** @type {Api.Comparison | null} */
     const report = compared ? await get(`/v1/pipelines/${encodeURIComponent(compared)}/comparison`) : null;
     const differences = report?.most_different.length ? await differencesOf(report, get) : [];
     isSettled = !report?.pending;
@@ -70,7 +70,7 @@ const section = (title, ...children) => element("section", { ariaLabel: title },
 /** @type {(columns: string[], rows: (Node | string)[][]) => HTMLElement} */
 const wordedTable = (columns, rows) => card(Object.assign(table(columns, rows), { className: "worded" }));
 
-/** @param {Rollout} rollout */
+/** @param {Api.Rollout} rollout */
 function stageInWords({ stable, candidate }) {
   const share = (/** @type {number} */ part) => `${Number((part * 100).toFixed(2))}%`;
   const named = candidate?.canary_albums.length ? ` and in ${counted(candidate.canary_albums.length, "named album")}` : "";
@@ -82,8 +82,8 @@ function stageInWords({ stable, candidate }) {
 }
 
 /**
- * @param {PipelineDefinition[]} pipelines
- * @param {Rollout} rollout
+ * @param {Api.Pipeline[]} pipelines
+ * @param {Api.Rollout} rollout
  */
 function pipelineTable(pipelines, { stable, previous, candidate }) {
   const stages = new Map([[previous, "Previous"], [candidate?.pipeline, "Candidate"], [stable, "Stable"]]);
@@ -100,7 +100,7 @@ function pipelineTable(pipelines, { stable, previous, candidate }) {
   return wordedTable(["Pipeline", "Stage", "Steps and their models"], rows);
 }
 
-/** @param {RolloutTask[]} tasks */
+/** @param {Api.Task[]} tasks */
 function taskList(tasks) {
   if (tasks.length === 0) return [element("p", { className: "muted" }, "No backfill or import has run.")];
   const rows = tasks.slice(-NEWEST_SHOWN).reverse().map(({ pipeline, state, total, started, in_flight, failed, skipped }) => {
@@ -114,7 +114,7 @@ function taskList(tasks) {
   return [element("p", { className: "muted" }, note), card(table(["Task", "State", "Progress", "Failed", "Skipped"], rows))];
 }
 
-/** @param {LogEntry[]} log */
+/** @param {Api.LogEntry[]} log */
 function logTable(log) {
   if (log.length === 0) return element("p", { className: "muted" }, "Nobody has changed a pipeline yet.");
   const rows = log.slice(-NEWEST_SHOWN).reverse().map(({ at, by, what }) => [new Date(at).toLocaleString(), what, by]);

@@ -16,7 +16,7 @@ const note = (text) => element("p", { className: "muted" }, text);
 /** @type {(text: string) => string} */
 const sentence = (text) => `${text.charAt(0).toUpperCase()}${text.slice(1).replace(/,$/, "")}.`;
 
-/** @param {Comparison} report */
+/** @param {Api.Comparison} report */
 export function verdictOf(report) {
   const { verdict, reasons, media, pending, errors } = report;
   const failures = Object.entries(errors).map(([code, count]) => ` It failed on ${count} with ${code}.`);
@@ -30,7 +30,7 @@ export function verdictOf(report) {
   ];
 }
 
-/** @param {Comparison} report */
+/** @param {Api.Comparison} report */
 function checkTable({ baseline, candidate, checks }) {
   if (checks.length === 0) return [];
   const rows = checks.map((check) => {
@@ -56,14 +56,14 @@ function checkTable({ baseline, candidate, checks }) {
   ];
 }
 
-/** @param {Comparison} report */
+/** @param {Api.Comparison} report */
 function stepTable({ baseline, candidate, steps }) {
-  const time = (/** @type {number | null} */ ms) => (ms === null ? "–" : `${ms.toFixed(0)} ms`);
+  const time = (/** @type {number | null} */ ms = null) => (ms === null ? "–" : `${ms.toFixed(0)} ms`);
   const rows = Object.entries(steps).map(([name, step]) => [
     name,
     time(step.baseline_ms),
     time(step.candidate_ms),
-    step.difference === null ? "–" : `${(step.difference * 100).toFixed(0)}%`,
+    typeof step.difference === "number" ? `${(step.difference * 100).toFixed(0)}%` : "–",
   ]);
   return [
     note("A step's mean time on a worker for one medium, and the share of its results that changed. A change is not always a fault."),

@@ -8,7 +8,7 @@ import { revisit } from "../shell/routes.js";
 
 /**
  * @param {Visit["api"]} api
- * @param {Album} album
+ * @param {Api.Album} album
  */
 export function albumCard(api, album) {
   const view = fromTemplate("album-card", { form: HTMLFormElement, name: HTMLInputElement, delete: HTMLButtonElement });

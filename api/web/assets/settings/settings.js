@@ -27,7 +27,7 @@ export async function settingsView({ session, album, api }) {
     access: HTMLElement,
     signOut: HTMLButtonElement,
   });
-  /** @param {Album} changed */
+  /** @param {Api.Album} changed */
   const show = (changed) => {
     album = changed;
     const recognition = album.recognition ? "on" : "off";
@@ -60,7 +60,7 @@ export async function settingsView({ session, album, api }) {
   };
   view.recognition.addEventListener("change", acting(switchRecognition));
 
-  /** @param {Partial<Album>} changes */
+  /** @param {Api.ChangeAlbum} changes */
   const saveSchedule = async (changes) => {
     try {
       album = await api.changeAlbum(changes);
@@ -69,9 +69,9 @@ export async function settingsView({ session, album, api }) {
       show(album);
     }
   };
-  view.movies.onchange = acting(() => saveSchedule({ movies: view.movies.value }));
+  view.movies.onchange = acting(() => saveSchedule({ movies: /** @type {Api.Movies} */ (view.movies.value) }));
   view.photobooks.onchange = acting(() => saveSchedule({ photobooks: view.photobooks.checked }));
-  view.language.onchange = acting(() => saveSchedule({ language: view.language.value }));
+  view.language.onchange = acting(() => saveSchedule({ language: /** @type {Api.Language} */ (view.language.value) }));
 
   if (session.admin) view.albumForm.before(await sharingCard(api), albumCard(api, album));
   view.albumForm.hidden = !session.admin;

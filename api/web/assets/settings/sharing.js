@@ -22,7 +22,7 @@ export async function sharingCard(api) {
   view.local.hidden = !/^(localhost|127\.[\d.]+|\[::1\])$/.test(location.hostname);
   let shownKey = "";
 
-  /** @param {AlbumKey} key */
+  /** @param {Api.AlbumKey} key */
   const row = (key) => {
     const entry = fromTemplate("key", { name: HTMLElement, rights: HTMLElement, revoke: HTMLButtonElement });
     entry.name.textContent = key.name ?? "Without a name";
@@ -45,7 +45,7 @@ export async function sharingCard(api) {
 
   const make = async () => {
     const originals = view.access.value === "originals";
-    const access = originals ? "read" : view.access.value;
+    const access = view.access.value === "write" ? "write" : "read";
     const { id, secret } = await api.createKey({ name: view.name.value.trim(), access, originals });
     // After the #, a browser sends it to no server's log.
     view.link.value = `${location.origin}/#${new URLSearchParams({ token: secret })}`;

@@ -12,20 +12,20 @@ export const browserZone = () => Intl.DateTimeFormat().resolvedOptions().timeZon
 
 /**
  * An album that was given no name is named by its id, and is better known by its external one.
- * @type {(album: {id: string, name: string, external_id: string | null}) => string}
+ * @type {(album: Pick<Api.Album, "id" | "name" | "external_id">) => string}
  */
 export const albumLabel = ({ id, name, external_id: externalId }) => (name === id ? (externalId ?? name) : name);
 
-/** @type {(name: string) => Promise<Album>} */
+/** @type {(name: string) => Promise<Api.Album>} */
 export const createAlbum = (name) => request("POST", PATH, { body: { name, timezone: browserZone() } });
 
-/** @type {() => Promise<Album[]>} */
+/** @type {() => Promise<Api.Album[]>} */
 export const existingAlbums = async () => (await request("GET", PATH, { query: { limit: String(MOST_LISTED) } })).items;
 
 /**
  * Never empty for the admin, whose first visit makes an album.
- * @param {Session} session
- * @returns {Promise<Album[]>}
+ * @param {Api.Session} session
+ * @returns {Promise<Api.Album[]>}
  */
 export async function listAlbums(session) {
   const albums = await existingAlbums();
@@ -41,9 +41,9 @@ export async function listAlbums(session) {
 
 /**
  * The album of the address, or else the last one used.
- * @param {Album[]} albums
+ * @param {Api.Album[]} albums
  * @param {string} id
- * @returns {Promise<Album | undefined>}
+ * @returns {Promise<Api.Album | undefined>}
  */
 export async function chooseAlbum(albums, id) {
   const withId = (/** @type {string | null} */ wanted) => albums.find((album) => album.id === wanted);

@@ -34,7 +34,7 @@ export const noteTimeline = (albumId, address) => void timelines.set(albumId, ad
 
 /**
  * @param {Whereabouts} whereabouts
- * @param {Album[]} albums
+ * @param {Api.Album[]} albums
  */
 export function showHeader({ session, album, route }, albums) {
   const { home, photos, people, keepsakes, settings, status, rollouts } = header;

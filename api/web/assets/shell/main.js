@@ -105,7 +105,7 @@ async function prepareAdminView(route, signal) {
 
 /**
  * @param {Whereabouts} whereabouts
- * @param {Album[]} albums
+ * @param {Api.Album[]} albums
  */
 function enter(whereabouts, albums) {
   const { session, album } = whereabouts;

@@ -15,7 +15,7 @@ export async function signOut() {
   await request("DELETE", PATH);
 }
 
-/** @returns {Promise<Session | null>} */
+/** @returns {Promise<Api.Session | null>} */
 export async function currentSession() {
   try {
     return await request("GET", PATH);

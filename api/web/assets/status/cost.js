@@ -30,7 +30,7 @@ export function costSection() {
 
   /** @param {StatusReport} report */
   const show = ({ status: { cost } }) => {
-    const perMillion = cost.per_million === null ? "–" : formatMoney(cost.per_million);
+    const perMillion = typeof cost.per_million === "number" ? formatMoney(cost.per_million) : "–";
     view.readings.replaceChildren(
       reading("Per million media", perMillion, "to analyse them and store them for a month"),
       reading("Per month", formatMoney(cost.per_month), `at the recent pace, from ${counted(cost.media, "upload")}`),
@@ -51,7 +51,7 @@ export function costSection() {
 
 /**
  * @param {string} name
- * @param {CostLine[]} lines
+ * @param {Api.CostLine[]} lines
  */
 function lineTable(name, lines) {
   const columns = /** @type {const} */ (["part_of_million", "per_million", "per_month"]);
@@ -66,7 +66,7 @@ function lineTable(name, lines) {
 
 /**
  * @param {string} title
- * @param {CostLine[]} lines
+ * @param {Api.CostLine[]} lines
  */
 function stepPlot(title, lines) {
   const series = PARTS.map(([part, name]) => ({ name, values: lines.map((line) => line[part]) }));

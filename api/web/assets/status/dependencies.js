@@ -9,10 +9,10 @@ import { bytes, formatAmount, seconds } from "../common/quantities.js";
 /** @param {string} name */
 const titleOf = (name) => (name === "objects" ? "The object store" : capitalised(name));
 
-/** @type {(status: SystemStatus) => Health} */
+/** @type {(status: Api.SystemStatus) => Partial<Api.Health>} */
 export const healthIn = ({ dependencies }) => Object.fromEntries(dependencies.map(({ name, state }) => [name, state]));
 
-/** @param {Health} health */
+/** @param {Partial<Api.Health>} health */
 export function outagesIn(health) {
   return Object.entries(health).flatMap(([name, state]) => (state === "down" ? `${titleOf(name)} is down.` : []));
 }
@@ -35,7 +35,7 @@ export function dependenciesSection() {
     view.cards.replaceChildren(...cards);
   };
 
-  /** @param {Health} health all that is known while there is no status */
+  /** @param {Partial<Api.Health>} health all that is known while there is no status */
   const showHealth = (health) => {
     view.cards.replaceChildren(...Object.entries(health).map(([name, state]) => card(heading(name, state))));
   };
@@ -52,7 +52,7 @@ function heading(name, state) {
   return element("div", { className: "row" }, element("h3", {}, titleOf(name)), light);
 }
 
-/** @param {SystemStatus["postgres"]} database */
+/** @param {Api.SystemStatus["postgres"]} database */
 function databaseReadings(database) {
   return [
     reading("Connections", `${formatNumber(database.connections)} of ${formatNumber(database.max_connections)}`),

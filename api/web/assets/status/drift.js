@@ -14,7 +14,7 @@ const MOST_SCENES = 6;
 /** @param {string} text */
 const inWords = (text) => capitalised(text.replace(/^\w+/, (name) => name.replaceAll("_", " ")));
 
-/** @param {Drift} drift */
+/** @param {Api.Drift} drift */
 export function driftAlerts({ pipeline, day, shifts }) {
   return shifts.flatMap(({ alert }) => (alert ? `${inWords(alert)} (${pipeline}, ${formatShortDay(day)}).` : []));
 }
@@ -69,13 +69,13 @@ function offer(menu, choices, value = "") {
   menu.hidden = choices.length === 0;
 }
 
-/** @param {Drift} drift */
+/** @param {Api.Drift} drift */
 function dayChoice(drift) {
   const alerts = driftAlerts(drift).length;
   return new Option(formatShortDay(drift.day) + (alerts > 0 ? ` · ${counted(alerts, "alert")}` : ""), drift.day);
 }
 
-/** @param {Drift} drift */
+/** @param {Api.Drift} drift */
 function summaryOf({ day, photos, reference_photos: before, shifts }) {
   const own = `${counted(photos, "photo")} on ${formatDay(day)} (UTC)`;
   const sides = `${own}, against ${counted(before, "photo")} in the 14 days before.`;
@@ -85,9 +85,9 @@ function summaryOf({ day, photos, reference_photos: before, shifts }) {
 }
 
 /**
- * @param {Shift} shift
+ * @param {Api.Shift} shift
  * @param {string} day
- * @param {Drift[]} days
+ * @param {Api.Drift[]} days
  */
 function measureCard(shift, day, days) {
   const [distance, threshold] = [shift.distance, shift.threshold].map((value) => formatAmount(share, value));
@@ -102,7 +102,7 @@ function measureCard(shift, day, days) {
 }
 
 /**
- * @param {Shift} shift
+ * @param {Api.Shift} shift
  * @param {string} day
  */
 function distributionPlot({ buckets }, day) {
@@ -119,7 +119,7 @@ function distributionPlot({ buckets }, day) {
   });
 }
 
-/** @param {Shift["buckets"]} buckets */
+/** @param {Api.Shift["buckets"]} buckets */
 function commonest(buckets) {
   const sorted = buckets.toSorted((a, b) => b.share + b.reference_share - (a.share + a.reference_share));
   const rest = sorted.splice(MOST_SCENES);
@@ -130,7 +130,7 @@ function commonest(buckets) {
 
 /**
  * @param {string} measure
- * @param {Drift[]} days oldest first
+ * @param {Api.Drift[]} days oldest first
  */
 function distancePlot(measure, days) {
   const times = days.map(({ day }) => Date.parse(day));

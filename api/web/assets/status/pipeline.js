@@ -41,7 +41,7 @@ export function pipelineSection() {
   return { root: view.root, show };
 }
 
-/** @param {SystemStatus} status */
+/** @param {Api.SystemStatus} status */
 function readings(status) {
   const { latency, backlog } = status;
   const { analyzed = 0, rejected = 0, failed = 0 } = status.media;
@@ -65,13 +65,13 @@ function readings(status) {
   ];
 }
 
-/** @param {SystemStatus["webhook"]} webhook */
+/** @param {Api.SystemStatus["webhook"]} webhook */
 function webhookReading({ backlog, oldest_seconds: oldest, delivered, failed }) {
   const attempts = `${formatNumber(delivered)} delivered, ${counted(failed, "failed attempt")}`;
   return reading("Webhook", backlog > 0 ? `${formatNumber(backlog)} waiting, ${time(oldest)}` : "Up to date", attempts);
 }
 
-/** @param {AlbumBacklog[]} albums */
+/** @param {Api.AlbumBacklog[]} albums */
 function albumTable(albums) {
   if (albums.length === 0) return element("p", { className: "muted" }, "No album has unfinished media.");
   const rows = albums.map((album) => [
@@ -98,7 +98,7 @@ function overallPlots(report) {
   ];
 }
 
-/** @param {SystemStatus["queues"]} queues */
+/** @param {Api.SystemStatus["queues"]} queues */
 function queueTable(queues) {
   const rows = queues.map(({ name, now, wait }) => [
     name,
@@ -110,7 +110,7 @@ function queueTable(queues) {
   return table(["Queue", "Backlog", "Oldest", "Workers", "Wait p95"], rows);
 }
 
-/** @param {SystemStatus["steps"]} steps */
+/** @param {Api.SystemStatus["steps"]} steps */
 function stepTable(steps) {
   if (steps.length === 0) return element("p", { className: "muted" }, "No step has run in this time.");
   const rows = steps.map((step) => [

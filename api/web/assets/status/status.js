@@ -82,7 +82,7 @@ export async function statusView(route, signal, onRecovered) {
 
 /**
  * @param {AbortSignal} signal
- * @returns {Promise<Health | null>}
+ * @returns {Promise<Api.Health | null>}
  */
 function readiness(signal) {
   return request("GET", "/ready", { signal })
@@ -90,7 +90,7 @@ function readiness(signal) {
     .catch(() => null); // A proxy's 503 is no JSON.
 }
 
-/** @param {SystemStatus} status */
+/** @param {Api.SystemStatus} status */
 function alertsIn(status) {
   const { queues, backlog, drift } = status;
   const unserved = queues.filter(({ now }) => now && now.backlog > 0 && now.workers === 0);

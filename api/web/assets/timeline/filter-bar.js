@@ -58,7 +58,7 @@ export function filterBar(api, onChange) {
   view.like.addEventListener("click", () => change({ like: "" }));
   view.clear.addEventListener("click", () => onChange({}));
 
-  /** @param {Person} person */
+  /** @param {Api.Person} person */
   const personChip = (person) => {
     const name = element("span", {}, nameOf(person));
     const chip = element("button", { className: "face-chip", value: person.id }, avatar(api, person.cover), name);
@@ -88,8 +88,8 @@ export function filterBar(api, onChange) {
   };
 
   /**
-   * @param {Facets} facets
-   * @param {Person[]} people
+   * @param {Api.Facets} facets
+   * @param {Api.Person[]} people
    */
   const offer = ({ months, scenes, subjects, labels, places }, people) => {
     setChoices(view.period, periodChoices(months));
@@ -124,7 +124,7 @@ function choose(menu, value) {
   menu.hidden = menu.options.length < 2;
 }
 
-/** @param {Facet[]} facets */
+/** @param {Api.Facet[]} facets */
 function labelChoices(facets) {
   return facets.map(({ value, count }) => new Option(`${capitalised(value)} (${count})`, value));
 }

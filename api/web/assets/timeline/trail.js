@@ -14,7 +14,7 @@ export class Trail {
 
   /** @type {{id: string, burst: string | undefined}[]} */
   #stops = [];
-  /** @type {string | null} */
+  /** @type {Cursor} */
   #cursor = null;
   /** @type {Promise<Medium[]> | null} */
   #loading = null;
