@@ -25,7 +25,7 @@ use mekiki_domain::ids::{AlbumId, TaskId};
 use mekiki_domain::job::Job;
 use mekiki_domain::keepsake::{MusicDraft, RenderJob};
 use mekiki_domain::monitoring::Measure;
-use mekiki_domain::pipeline::{PREPARE, Pipeline};
+use mekiki_domain::pipeline::{PREPARE, Tables};
 use mekiki_domain::playback::PlaybackJob;
 use mekiki_media::DecoderPool;
 use mekiki_media::render::Renderer;
@@ -205,7 +205,7 @@ impl GpuActivities {
     pub async fn try_pipeline(
         self: Arc<Self>,
         ctx: ActivityContext,
-        pipeline: Pipeline,
+        pipeline: Tables,
     ) -> Result<Option<String>, ActivityError> {
         runner::run_chore(&ctx, UPKEEP, self.find_fault(pipeline).boxed()).await
     }

@@ -22,13 +22,16 @@ impl Runner {
     }
 
     pub async fn lacks_prompts(&self, pipeline: &Runnable) -> Result<bool, StepError> {
-        Ok(pipeline.words.is_some() && self.prompts(pipeline).await?.is_none())
+        Ok(pipeline.scene.reads_words() && self.prompts(pipeline).await?.is_none())
     }
 }
 
 impl GpuActivities {
     pub(crate) async fn embed_missing_prompts(&self, pipeline: &Runnable) -> Result<(), StepError> {
-        let Some(scene) = &pipeline.words else { return Ok(()) };
+        let scene = &pipeline.scene;
+        if !scene.reads_words() {
+            return Ok(());
+        }
         self.fetch_models([scene.classifier.clone()].into_iter().chain(scene.tokenizer.clone()).collect())
             .await?;
         let _alone = self.embedding_prompts.lock().await;

@@ -23,7 +23,7 @@ pub(crate) async fn combine_and_publish(runner: &Runner, job: &Job) -> Result<Ou
         return Ok(Outcome::Saved);
     }
     let prompts = runner.prompts(&pipeline).await?;
-    if pipeline.words.is_some() && prompts.is_none() {
+    if pipeline.scene.reads_words() && prompts.is_none() {
         return Err(StepError::no_result(SCENE));
     }
     let (info, analysis) = outputs.combine(prompts.as_deref().zip(Some(&results.likenesses)))?;

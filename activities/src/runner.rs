@@ -45,11 +45,7 @@ impl Runner {
         let unregistered =
             || StepError::Outage(Cause::new("pipeline", "no GPU worker has registered this pipeline yet"));
         let registered = self.store.pipeline(name).await?.ok_or_else(unregistered)?;
-        // During an upgrade, a newer worker takes it at a later attempt.
-        let unknown = |fault| {
-            StepError::Outage(Cause::new("pipeline", format!("this worker cannot run {name}: {fault}")))
-        };
-        let pipeline = Arc::new(self.kinds.load(registered).map_err(unknown)?);
+        let pipeline = Arc::new(self.kinds.load(registered).map_err(StoreError::LaterPipeline)?);
         self.pipelines.lock().await.insert(name.to_owned(), pipeline.clone());
         Ok(pipeline)
     }

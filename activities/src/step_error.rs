@@ -73,6 +73,8 @@ impl From<StoreError> for StepError {
     fn from(error: StoreError) -> Self {
         match error {
             StoreError::Objects(error) => error.into(),
+            // During an upgrade, a newer worker takes it at a later attempt.
+            StoreError::LaterPipeline(_) => Self::Outage(Cause::new("pipeline", error)),
             error if error.is_outage() => Self::Outage(Cause::new("postgres", error)),
             error if error.is_bad_value() => Self::Failed(Cause::new("not_storable", error)),
             // A constraint, say, may refuse one row or every row.

@@ -1,14 +1,14 @@
-//! Running the built-in steps of one stage, wave by wave, and saving their results.
+//! Running the local steps of one stage, and saving their results.
 
+use std::collections::BTreeMap;
 use std::time::Instant;
 
 use bytes::Bytes;
 use futures::FutureExt;
-use futures::future::join_all;
 use mekiki_domain::job::Job;
 use mekiki_domain::media_info::Cause;
 use mekiki_domain::monitoring::Measure;
-use mekiki_domain::pipeline::{PREPARE, Step};
+use mekiki_domain::pipeline::PREPARE;
 use mekiki_steps::Runnable;
 use mekiki_store::objects::ObjectError;
 use mekiki_store::{NewResult, layout};
@@ -17,7 +17,7 @@ use crate::GpuActivities;
 use crate::frames::Frames;
 use crate::meter::Account;
 use crate::step_error::StepError;
-use crate::waves::{FinishedStep, RunningStep};
+use crate::waves::FinishedStep;
 
 impl GpuActivities {
     /// Each step saves its own result, so a retry repeats only those that failed.
@@ -32,29 +32,18 @@ impl GpuActivities {
         };
         let prepared = pipeline.stamp(PREPARE, revision);
         let fetch = |index| self.fetch_frame(layout::frame(job, &prepared, info.kind, index)).boxed();
-        let frames = Frames::new(&info, &fetch);
-        for wave in &pipeline.waves {
-            let (mut steps, mut due) = (Vec::new(), Vec::new());
-            for name in
-                wave.iter().filter(|name| names.contains(name) && pipeline.is_due(name, &work.revisions))
-            {
-                self.fetch_models(pipeline.step(name).into_iter().flat_map(Step::models).collect()).await?;
-                let needed = work.needed_by(&pipeline, name).map_err(StepError::no_result)?;
-                steps.push(RunningStep::new(&pipeline.steps[name], needed));
-                due.push((name.clone(), pipeline.revision(name, &work.revisions)));
+        let mut due = BTreeMap::new();
+        for (name, step) in Vec::from_iter(pipeline.local_steps()) {
+            if names.iter().any(|wanted| wanted == name) && pipeline.is_due(name, &work.revisions) {
+                self.fetch_models(step.table().models()).await?;
+                due.insert(name, pipeline.revision(name, &work.revisions));
+                work.revisions.insert(name.to_owned(), due[name]);
             }
-            work.revisions.extend(due.clone());
-            let finished = due.into_iter().zip(self.waves.run(steps, &frames).await?);
-            let saving =
-                finished.map(|((name, revision), step)| self.save(job, &pipeline, name, revision, step));
-            for saved in join_all(saving).await {
-                let Some((name, output)) = saved? else {
-                    return Ok(store.clear_unwanted_pictures(job).await?);
-                };
-                if pipeline.steps().any(|(_, step)| step.needs.contains(&name)) {
-                    work.needed.0.insert(name, serde_json::from_str(&output)?);
-                }
-            }
+        }
+        let (frames, is_due) = (Frames::new(&info, &fetch), |name: &str| due.contains_key(name));
+        let save = |name, step| self.save(job, &pipeline, name, due[name], step).boxed();
+        if self.waves.run(&pipeline, &is_due, &frames, work.needed, &save).await?.is_break() {
+            store.clear_unwanted_pictures(job).await?;
         }
         Ok(())
     }
@@ -68,22 +57,22 @@ impl GpuActivities {
         }
     }
 
-    /// The step's name and output, or `None` where the job is no longer wanted.
+    /// The step's output, or `None` where the job is no longer wanted.
     async fn save(
         &self,
         job: &Job,
         pipeline: &Runnable,
-        name: String,
+        name: &str,
         revision: i32,
         FinishedStep { took, result }: FinishedStep,
-    ) -> Result<Option<(String, String)>, StepError> {
-        let (account, began) = (Account::of(job, &name), Instant::now());
+    ) -> Result<Option<String>, StepError> {
+        let (account, began) = (Account::of(job, name), Instant::now());
         let saving = async {
             let result = result?;
             let output = result.output.clone();
             account.add(Measure::StoredBytes, result.portraits.iter().map(|jpeg| jpeg.len() as u64).sum());
-            let new = NewResult { step: &name, revision, took, result };
-            Ok(self.runner.store.save_result(job, pipeline, new).await?.then(|| (name.clone(), output)))
+            let new = NewResult { step: name, revision, took, result };
+            Ok(self.runner.store.save_result(job, pipeline, new).await?.then_some(output))
         };
         let saved = saving.await;
         account.attempt(self.runner.slots, took + began.elapsed(), saved.as_ref().err());

@@ -1,7 +1,7 @@
 //! Getting a pipeline's models onto this worker, and trying a new pipeline.
 
 use mekiki_domain::media_info::Cause;
-use mekiki_domain::pipeline::{ModelFile, Pipeline};
+use mekiki_domain::pipeline::{ModelFile, Tables};
 use mekiki_store::layout;
 use mekiki_store::objects::ObjectError;
 use tokio::task::spawn_blocking;
@@ -29,14 +29,14 @@ impl GpuActivities {
         Ok(())
     }
 
-    pub(crate) async fn find_fault(&self, pipeline: Pipeline) -> Result<Option<String>, StepError> {
-        let kinds = &self.runner.kinds;
-        let pipeline = match kinds.define(pipeline).and_then(|defined| kinds.load(defined)) {
+    pub(crate) async fn find_fault(&self, tables: Tables) -> Result<Option<String>, StepError> {
+        let (kinds, models) = (&self.runner.kinds, tables.models().collect());
+        let pipeline = match kinds.define(tables).and_then(|defined| kinds.load(defined)) {
             Ok(pipeline) => pipeline,
             Err(fault) => return Ok(Some(fault)),
         };
         let fetch = async {
-            self.fetch_models(pipeline.models().collect()).await?;
+            self.fetch_models(models).await?;
             self.embed_missing_prompts(&pipeline).await
         };
         match fetch.await {

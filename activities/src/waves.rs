@@ -1,7 +1,8 @@
-//! Runs a wave: steps that do not need each other. They share one decode of each frame, and a video's
+//! Runs steps wave by wave. Those of a wave do not need each other, and share one decode of each frame. A video's
 //! frames run side by side, so that one medium can fill a model's batches.
 
 use std::collections::BTreeMap;
+use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -10,13 +11,13 @@ use futures::future::{join_all, ready};
 use futures::{FutureExt, StreamExt, TryStreamExt};
 use mekiki_domain::media_info::{Cause, MediaInfo};
 use mekiki_domain::results::{Outputs, StepResult};
-use mekiki_steps::{Configured, Run, Runnable};
+use mekiki_steps::{Local, Run, Runnable, Step};
 use mekiki_vision::{Engine, VisionError};
 use tokio::sync::Semaphore;
 
 use crate::frames::Frames;
 use crate::meter::compute;
-use crate::step_error::StepError;
+use crate::step_error::{Attempt, StepError};
 
 pub struct WaveRunner {
     pub engine: Arc<Engine>,
@@ -26,7 +27,10 @@ pub struct WaveRunner {
     decoded_frames: Semaphore,
 }
 
-pub(crate) struct RunningStep {
+/// Takes a finished step, and gives back its output. `None` ends the run.
+type Keep<'a> = &'a (dyn Fn(&'a str, FinishedStep) -> Attempt<'a, Option<String>> + Sync);
+
+struct RunningStep {
     kind: &'static str,
     run: Arc<dyn Run>,
     needed: Arc<Outputs>,
@@ -41,7 +45,7 @@ pub(crate) struct FinishedStep {
 }
 
 impl RunningStep {
-    pub fn new(step: &Arc<dyn Configured>, needed: Outputs) -> Self {
+    fn new(step: &Arc<dyn Local>, needed: Outputs) -> Self {
         let (took, failure) = Default::default();
         Self { kind: step.kind(), run: step.clone().start(), needed: Arc::new(needed), took, failure }
     }
@@ -59,7 +63,7 @@ impl WaveRunner {
         Self { engine, slots, computing: Semaphore::new(slots), decoded_frames: Semaphore::new(slots) }
     }
 
-    /// Runs every step on frames in memory, and saves nothing. The pipeline may have no external step.
+    /// Runs every local step on frames in memory, and saves nothing.
     pub async fn run_in_memory(
         &self,
         pipeline: &Runnable,
@@ -67,33 +71,53 @@ impl WaveRunner {
         jpegs: &[Bytes],
     ) -> Result<BTreeMap<String, StepResult>, Cause> {
         let fetch = |index: usize| ready(Ok(jpegs[index].clone())).boxed();
-        let (frames, mut outputs, mut results) =
-            (Frames::new(info, &fetch), Outputs::default(), BTreeMap::new());
-        let waves = async {
-            for wave in &pipeline.waves {
-                let steps = wave.iter().map(|name| RunningStep::new(&pipeline.steps[name], outputs.clone()));
-                for (name, step) in wave.iter().zip(self.run(steps.collect(), &frames).await?) {
-                    let result = step.result?;
-                    outputs.0.insert(name.clone(), serde_json::from_str(&result.output)?);
-                    results.insert(name.clone(), result);
-                }
-            }
-            Ok(())
+        let (frames, results) = (Frames::new(info, &fetch), Mutex::new(BTreeMap::new()));
+        let keep = |name: &str, step: FinishedStep| {
+            let output = step.result.map(|result| {
+                let mut results = results.lock().unwrap_or_else(PoisonError::into_inner);
+                Some(results.entry(name.to_owned()).or_insert(result).output.clone())
+            });
+            ready(output).boxed()
         };
-        waves.await.map_err(StepError::into_cause)?;
-        Ok(results)
+        let ran = self.run(pipeline, &|_| true, &frames, Outputs::default(), &keep).await;
+        ran.map(|_| results.into_inner().unwrap_or_else(PoisonError::into_inner))
+            .map_err(StepError::into_cause)
     }
 
-    /// A step that fails does not stop the others. A frame that cannot be read fails all of them.
-    pub(crate) async fn run(
+    /// `outputs` are the stored ones that steps need. A step that fails does not stop the others of its wave.
+    /// A frame that cannot be read fails all of them.
+    pub(crate) async fn run<'a>(
         &self,
-        steps: Vec<RunningStep>,
+        pipeline: &'a Runnable,
+        is_due: &(dyn Fn(&str) -> bool + Sync),
         frames: &Frames<'_>,
-    ) -> Result<Vec<FinishedStep>, StepError> {
-        let all_frames =
-            futures::stream::iter(0..frames.count()).map(|index| self.add_frame(&steps, frames, index));
-        all_frames.buffer_unordered(self.slots).try_collect::<()>().await?;
-        Ok(join_all(steps.iter().map(|step| self.finish(step))).await)
+        mut outputs: Outputs,
+        keep: Keep<'a>,
+    ) -> Result<ControlFlow<()>, StepError> {
+        for wave in &pipeline.waves {
+            let (mut names, mut steps) = (Vec::new(), Vec::new());
+            for name in wave {
+                if let Step::Local(step) = &pipeline.steps[name]
+                    && is_due(name)
+                {
+                    let needed = outputs.needed_by(pipeline, name).map_err(StepError::no_result)?;
+                    names.push(name.as_str());
+                    steps.push(RunningStep::new(step, needed));
+                }
+            }
+            let all_frames =
+                futures::stream::iter(0..frames.count()).map(|index| self.add_frame(&steps, frames, index));
+            all_frames.buffer_unordered(self.slots).try_collect::<()>().await?;
+            let finished = join_all(steps.iter().map(|step| self.finish(step))).await;
+            let kept = Vec::from_iter(names.iter().zip(finished).map(|(name, step)| keep(name, step)));
+            for (output, name) in join_all(kept).await.into_iter().zip(names) {
+                let Some(output) = output? else { return Ok(ControlFlow::Break(())) };
+                if pipeline.needed_steps().contains(&name) {
+                    outputs.0.insert(name.to_owned(), serde_json::from_str(&output)?);
+                }
+            }
+        }
+        Ok(ControlFlow::Continue(()))
     }
 
     async fn add_frame(

@@ -5,7 +5,7 @@ use axum::body::{Body, HttpBody};
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use mekiki_domain::ids::is_sha256;
-use mekiki_domain::pipeline::Pipeline;
+use mekiki_domain::pipeline::Tables;
 use mekiki_steps::Runnable;
 use mekiki_store::StoreError;
 use utoipa_axum::router::OpenApiRouter;
@@ -28,16 +28,14 @@ impl Context {
     pub(crate) async fn registered(&self, name: &str) -> Result<Runnable, Problem> {
         check_text("pipeline", Some(name))?;
         let pipeline = self.store.pipeline(name).await?.ok_or(StoreError::UnknownPipeline)?;
-        self.kinds
-            .load(pipeline)
-            .map_err(|fault| Problem::unavailable("A release that knows this pipeline", fault))
+        Ok(self.kinds.load(pipeline).map_err(StoreError::LaterPipeline)?)
     }
 }
 
 /// List the registered pipelines. Needs the admin key.
-#[utoipa::path(get, path = "/v1/pipelines", responses((status = OK, body = Vec<Pipeline>)))]
-async fn list_pipelines(State(app): State<App>, _: Admin) -> Result<Json<Vec<Pipeline>>, Problem> {
-    Ok(Json(app.store.pipelines().await?.into_iter().map(|pipeline| pipeline.definition).collect()))
+#[utoipa::path(get, path = "/v1/pipelines", responses((status = OK, body = Vec<Tables>)))]
+async fn list_pipelines(State(app): State<App>, _: Admin) -> Result<Json<Vec<Tables>>, Problem> {
+    Ok(Json(app.store.pipelines().await?.into_iter().map(|pipeline| pipeline.definition.into()).collect()))
 }
 
 /// Store a model file under its digest, for a pipeline to name. Needs the admin key.
@@ -64,14 +62,15 @@ async fn put_model(
 /// Register a pipeline, once a GPU worker has loaded its models and tried them on sample photos. Needs the admin key.
 ///
 /// A registered pipeline never changes. One that does not work is a 422 that says why.
-#[utoipa::path(post, path = "/v1/pipelines", params(By), responses((status = CREATED, body = Pipeline)))]
+#[utoipa::path(post, path = "/v1/pipelines", params(By), responses((status = CREATED, body = Tables)))]
 async fn add_pipeline(
     State(app): State<App>,
     _: Admin,
     Query(by): Query<By>,
-    Json(pipeline): Json<Pipeline>,
-) -> Result<(StatusCode, Json<Pipeline>), Problem> {
-    let pipeline = app.kinds.define(pipeline).map_err(Problem::invalid)?;
+    Json(tables): Json<Tables>,
+) -> Result<(StatusCode, Json<Tables>), Problem> {
+    let pipeline = app.kinds.define(tables).map_err(Problem::invalid)?;
+    let tables = Tables::from(pipeline.definition.clone());
     if app.store.pipeline(&pipeline.name).await?.is_none() {
         let unchecked = |error| {
             Problem::new(
@@ -80,7 +79,7 @@ async fn add_pipeline(
                 format!("no GPU worker could try it: {error}"),
             )
         };
-        if let Some(fault) = app.temporal.check_pipeline(&pipeline).await.map_err(unchecked)? {
+        if let Some(fault) = app.temporal.check_pipeline(&tables).await.map_err(unchecked)? {
             return Err(Problem::new(StatusCode::UNPROCESSABLE_ENTITY, "unfit_pipeline", fault));
         }
         app.store.register_pipeline(&pipeline, Some(by.name()?)).await?;
@@ -91,5 +90,5 @@ async fn add_pipeline(
         )
         .into());
     }
-    Ok((StatusCode::CREATED, Json(pipeline.definition)))
+    Ok((StatusCode::CREATED, Json(tables)))
 }

@@ -107,6 +107,9 @@ impl From<StoreError> for Problem {
                 Self::new(StatusCode::CONFLICT, "conflict", error)
             }
             StoreError::Keepsake(Refusal::Day | Refusal::UnfitReplacement) => Self::invalid(error),
+            StoreError::LaterPipeline(fault) => {
+                Self::unavailable("A release that knows this pipeline", fault)
+            }
             error if error.is_outage() => Self::unavailable("the database", error),
             error => {
                 tracing::error!("{error}");

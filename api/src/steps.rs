@@ -16,7 +16,7 @@ use mekiki_domain::ids::{AlbumId, MediumId};
 use mekiki_domain::job::Job;
 use mekiki_domain::media_info::{Cause, Kind, MediaInfo};
 use mekiki_domain::monitoring::Measure;
-use mekiki_domain::pipeline::PREPARE;
+use mekiki_domain::pipeline::{External, PREPARE};
 use mekiki_domain::results::{Outputs, StepResult};
 use mekiki_steps::Runnable;
 use mekiki_store::{JobProgress, NewResult, layout};
@@ -59,6 +59,7 @@ struct StepPath {
 struct Due {
     job: Job,
     step: String,
+    version: String,
     pipeline: Runnable,
     work: JobProgress,
     info: MediaInfo,
@@ -79,14 +80,15 @@ impl FromRequestParts<App> for Due {
         };
         let job = Job { album_id: album, medium_id: medium, pipeline, generation, bulk: false, shadow };
         let pipeline = app.registered(&job.pipeline).await?;
-        if pipeline.step(&step).and_then(|step| step.queue()) != Some(&queue) {
+        let Some(External { version, .. }) = pipeline.external(&step).filter(|it| it.queue == queue).cloned()
+        else {
             return Err(Problem::forbidden(format!("this key is for the steps on the queue {queue}")));
-        }
+        };
         let work = app.store.work(&job, &pipeline).await?;
         let mut work = work.filter(|work| pipeline.is_due(&step, &work.revisions)).ok_or_else(not_wanted)?;
         let (info, needed) =
-            work.info.take().zip(work.needed_by(&pipeline, &step).ok()).ok_or_else(not_wanted)?;
-        Ok(Self { job, step, pipeline, work, info, needed })
+            work.info.take().zip(work.needed.needed_by(&pipeline, &step).ok()).ok_or_else(not_wanted)?;
+        Ok(Self { job, step, version, pipeline, work, info, needed })
     }
 }
 
@@ -126,12 +128,11 @@ struct StepFrame {
 /// On this route and those below it, 410 means that there is nothing left to do.
 #[utoipa::path(get, path = "/v1/steps/{pipeline}/{step}/{album}/{medium}/{run}", params(StepPath),
     responses((status = OK, body = StepWork)))]
-async fn get_work(Due { job, step, pipeline, info, needed, .. }: Due) -> Json<StepWork> {
+async fn get_work(Due { job, step, version, info, needed, .. }: Due) -> Json<StepWork> {
     let path = job.step_path(&step);
     let frame = |(index, &at)| StepFrame { path: format!("{path}/frames/{index}"), at };
-    let version = pipeline.step(&step).and_then(|step| step.settings.get("version")?.as_str());
     Json(StepWork {
-        version: version.unwrap_or_default().to_owned(),
+        version,
         kind: info.kind,
         width: info.size.width,
         height: info.size.height,
@@ -206,8 +207,7 @@ async fn put_result(
         }
         Err((status, code, fault)) => {
             let cause = Cause::new(code, format!("the result of the step {step} {fault}"));
-            let is_optional = pipeline.step(&step).is_some_and(|step| step.optional);
-            match (is_optional, job.shadow) {
+            match (pipeline.is_optional(&step), job.shadow) {
                 (true, _) => {}
                 (false, true) => app.store.end_shadow(&job, Some(&cause)).await?,
                 (false, false) => {

@@ -8,7 +8,6 @@ use axum::http::StatusCode;
 use mekiki_domain::access::AlbumView;
 use mekiki_domain::comparison::{Basis, Check, Comparison, Side, Verdict};
 use mekiki_domain::ids::{AlbumId, MediumId};
-use mekiki_domain::pipeline::{FACES, POSE, PREPARE, SCENE};
 use mekiki_domain::record::{Content, Record, SeenFace};
 use mekiki_domain::rollout::Bounds;
 use serde::{Deserialize, Serialize};
@@ -104,7 +103,7 @@ async fn get_record(
     let published = app.store.record(AlbumView::whole(album_id), medium_id).await?;
     let Side { analysis, mut outputs, step_ms, .. } =
         app.store.side(album_id, medium_id, &registered).await?;
-    outputs.0.retain(|step, _| ![PREPARE, FACES, POSE, SCENE].contains(&step.as_str()));
+    outputs.0.retain(|step, _| registered.extra.contains_key(step));
     let content = Content {
         faces: analysis
             .faces

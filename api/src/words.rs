@@ -1,10 +1,12 @@
 //! Reading the words of a search. This process does it itself, so they reach no queue and wait behind no upload.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use mekiki_domain::access::AlbumView;
+use mekiki_domain::pipeline::{Registered, SceneSettings};
 use mekiki_domain::search::Words;
-use mekiki_steps::{Runnable, embed_text};
+use mekiki_steps::embed_text;
 use mekiki_store::layout;
 use tokio::task::spawn_blocking;
 
@@ -24,14 +26,18 @@ impl Context {
         view: AlbumView,
         text: &str,
     ) -> Result<(Option<Words>, u64), Problem> {
-        let (counts, pipelines) = tokio::try_join!(self.store.scene_models(view), self.store.pipelines())?;
+        let (counts, pipelines, rollout) =
+            tokio::try_join!(self.store.scene_models(view), self.store.pipelines(), self.store.rollout())?;
         let seen_by =
-            |pipeline: Runnable| Some((*counts.get(&pipeline.words.as_ref()?.classifier.sha256)?, pipeline));
-        let able =
-            pipelines.into_iter().filter_map(|pipeline| self.kinds.load(pipeline).ok()).filter_map(seen_by);
+            |pipeline: Registered| Some((*counts.get(&pipeline.scene.classifier.sha256)?, pipeline));
+        let able = pipelines.into_iter().filter(|pipeline| pipeline.scene.reads_words()).filter_map(seen_by);
         let total = counts.values().sum::<i64>();
-        match able.max_by_key(|(count, _)| *count) {
-            Some((count, pipeline)) => Ok((self.embed(pipeline, text).await?, (total - count) as u64)),
+        // Of a model's pipelines, the album's own gives the thresholds, or else the first: adding one changes no search.
+        let own = rollout.choose(view.album, None, None, &HashMap::new());
+        match able.rev().max_by_key(|(count, pipeline)| (*count, pipeline.name == own)) {
+            Some((count, pipeline)) => {
+                Ok((Some(self.embed(pipeline.definition.scene, text).await?), (total - count) as u64))
+            }
             None => Ok((None, total as u64)),
         }
     }
@@ -43,7 +49,8 @@ impl Context {
             let stable = self.store.rollout().await.ok().map(|rollout| rollout.stable);
             if let Some(name) = stable.filter(|name| self.config.preloads && Some(name) != loaded.as_ref())
                 && let Ok(pipeline) = self.registered(&name).await
-                && self.embed(pipeline, "ready").await.is_ok()
+                && (!pipeline.scene.reads_words()
+                    || self.embed(pipeline.scene.clone(), "ready").await.is_ok())
             {
                 loaded = Some(name);
             }
@@ -51,10 +58,9 @@ impl Context {
         }
     }
 
-    async fn embed(&self, pipeline: Runnable, text: &str) -> Result<Option<Words>, Problem> {
-        let Some(scene) = pipeline.words else { return Ok(None) };
-        let (model, folders, text) =
-            (scene.classifier.sha256.clone(), self.config.models.clone(), text.to_owned());
+    async fn embed(&self, scene: SceneSettings, text: &str) -> Result<Words, Problem> {
+        let (model, thresholds) = (scene.classifier.sha256.clone(), scene.search);
+        let (folders, text) = (self.config.models.clone(), text.to_owned());
         let reading = async {
             let turn = self.reading_words.clone().acquire_owned().await;
             let mut own_files = Vec::new();
@@ -72,7 +78,7 @@ impl Context {
             .await
             .unwrap_or_else(|_| Err("the text model is still loading".into()))
         {
-            Ok(embedding) => Ok(Some(Words { model, embedding })),
+            Ok(embedding) => Ok(Words { model, embedding, thresholds }),
             Err(error) => Err(Problem::unavailable("Search by words", error)),
         }
     }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use mekiki_domain::evaluation::Truth;
-use mekiki_domain::pipeline::{FACES, POSE, Pipeline, SCENE};
+use mekiki_domain::pipeline::{Pipeline, SCENE};
 use unicode_normalization::UnicodeNormalization;
 
 #[derive(Debug, Default, PartialEq)]
@@ -72,12 +72,10 @@ impl Labels {
             .context("it needs a column `file`, with a file's name")?;
         let (truth, mut ignored) = (self.truth(folder, &file)?, Vec::new());
         for (column, values) in cells {
-            let step = pipeline
-                .steps()
-                .find(|(name, _)| name.eq_ignore_ascii_case(&column) && ![FACES, POSE].contains(name));
-            let kind = step.map(|(name, step)| step.kind.as_deref().unwrap_or(name));
+            let steps = pipeline.extra.iter().map(|(name, step)| (name.as_str(), step.kind()));
+            let step = steps.chain([(SCENE, SCENE)]).find(|(name, _)| name.eq_ignore_ascii_case(&column));
             let is_number = |value: &String| value.replace(',', ".").parse::<f64>().is_ok();
-            let name = step.map_or(column.as_str(), |(name, _)| name);
+            let (name, kind) = step.map_or((column.as_str(), None), |(name, kind)| (name, Some(kind)));
             match (column.as_str(), kind) {
                 ("person", _) => {
                     for person in values.iter().map(|name| name.nfc().collect::<String>()) {

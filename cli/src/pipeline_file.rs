@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use mekiki_domain::ids::sha256_hex;
-use mekiki_domain::pipeline::{BUILT_IN_PIPELINES, ModelFile, Pipeline};
+use mekiki_domain::pipeline::{BUILT_IN_PIPELINES, ModelFile, Pipeline, Tables};
 use mekiki_steps::Kinds;
 use serde_json::{Value, json};
 
@@ -23,7 +23,7 @@ pub struct PipelineFile {
 }
 
 /// A file that names no base builds on `stable`.
-pub fn read(path: &Path, registered: &[Pipeline], stable: &str) -> anyhow::Result<PipelineFile> {
+pub fn read(path: &Path, registered: &[Tables], stable: &str) -> anyhow::Result<PipelineFile> {
     let mut given: serde_json::Map<String, Value> = toml::from_str(&fs::read_to_string(path)?)?;
     let named = |name: &Value| {
         registered.iter().find(|pipeline| *name == pipeline.name).map(|pipeline| json!(pipeline))
@@ -104,7 +104,7 @@ fn merge(base: &mut Value, changes: Value) {
 fn find_model(
     file: &str,
     beside: &Path,
-    registered: &[Pipeline],
+    registered: &[Tables],
     own_files: &mut Vec<(String, PathBuf)>,
 ) -> anyhow::Result<ModelFile> {
     let path = beside.parent().unwrap_or(beside).join(file);
@@ -118,7 +118,7 @@ fn find_model(
             Ok(model)
         }
         Err(error) => {
-            let mut known = registered.iter().flat_map(Pipeline::models).filter(|model| model.file == file);
+            let mut known = registered.iter().flat_map(Tables::models).filter(|model| model.file == file);
             let first = known.next().with_context(|| format!("{}: {error}", path.display()))?;
             ensure!(
                 known.all(|other| other == first),

@@ -51,11 +51,16 @@ impl Models {
         for pipeline in &self.built_in {
             until_it_works(stop, || store.register_pipeline(pipeline, None)).await;
         }
-        let stable = until_it_works(stop, || async { store.pipeline(&store.rollout().await?.stable).await });
-        // An operator's own models are in the object store, and are fetched with the first medium.
-        if let Some(stable) =
-            stable.await.flatten().filter(|it| BUILT_IN_PIPELINES.contains(&it.name.as_str()))
-        {
+        let built_in_stable = until_it_works(stop, || async {
+            let stable = store.rollout().await?.stable;
+            // An operator's own models are in the object store, and are fetched with the first medium.
+            if BUILT_IN_PIPELINES.contains(&stable.as_str()) {
+                store.pipeline(&stable).await
+            } else {
+                Ok(None)
+            }
+        });
+        if let Some(stable) = built_in_stable.await.flatten() {
             let engine = self.engine.clone();
             stop.run_until_cancelled(spawn_blocking(move || preload(&engine, stable)))
                 .await
@@ -70,8 +75,8 @@ impl Models {
 fn preload(engine: &Engine, pipeline: Registered) -> anyhow::Result<()> {
     let size = Size { width: 64, height: 64 };
     let blank = Frame::new(Picture { size, rgb: vec![0; 3 * 64 * 64] }, None, size);
-    for step in Kinds::default().load(pipeline).map_err(anyhow::Error::msg)?.steps.into_values() {
-        let run = step.start();
+    for (_, step) in Kinds::default().load(pipeline).map_err(anyhow::Error::msg)?.local_steps() {
+        let run = step.clone().start();
         run.add(engine, 0, &blank, &Default::default())?;
         run.finish(engine)?;
     }

@@ -7,7 +7,7 @@ use mekiki_domain::ids::{AlbumId, TaskId, sha256_hex};
 use mekiki_domain::job::Job;
 use mekiki_domain::keepsake::{Keepsake, MusicDraft};
 use mekiki_domain::monitoring::Measure;
-use mekiki_domain::pipeline::Pipeline;
+use mekiki_domain::pipeline::Tables;
 use mekiki_domain::playback::PlaybackJob;
 use opentelemetry_sdk::propagation::TraceContextPropagator;
 use temporalio_client::errors::WorkflowStartError;
@@ -92,7 +92,7 @@ impl Temporal {
     }
 
     /// What a GPU worker finds wrong with the pipeline, if anything.
-    pub async fn check_pipeline(&self, pipeline: &Pipeline) -> Result<Option<String>, TemporalError> {
+    pub async fn check_pipeline(&self, pipeline: &Tables) -> Result<Option<String>, TemporalError> {
         let mut options = unless_running(check_id(pipeline), format!("Try pipeline {}", pipeline.name));
         options.execution_timeout = Some(PATIENCE);
         let started =
@@ -222,6 +222,6 @@ fn for_album(
 }
 
 /// Two files that claim one name must not share a verdict.
-pub(crate) fn check_id(pipeline: &Pipeline) -> String {
+pub(crate) fn check_id(pipeline: &Tables) -> String {
     format!("pipeline/{}/{}", pipeline.name, &sha256_hex(format!("{pipeline:?}"))[..16])
 }

@@ -13,7 +13,7 @@ use mekiki_api::rollouts::Pruned;
 use mekiki_api::step_keys::{CreateStepKey, CreatedStepKey};
 use mekiki_domain::access::StepKey;
 use mekiki_domain::ids::{KeyId, MediumId};
-use mekiki_domain::pipeline::Pipeline;
+use mekiki_domain::pipeline::Tables;
 use mekiki_domain::rollout::{Bounds, LogEntry, Rollout, RolloutChange};
 use reqwest::Method;
 use tokio_util::sync::CancellationToken;
@@ -220,7 +220,7 @@ impl Prune {
 
 async fn list(client: &Client) -> anyhow::Result<()> {
     let rollout: Rollout = client.get("/v1/rollout", &[]).await?;
-    for pipeline in client.get::<Vec<Pipeline>>("/v1/pipelines", &[]).await? {
+    for pipeline in client.get::<Vec<Tables>>("/v1/pipelines", &[]).await? {
         let name = pipeline.name.clone();
         let stage = match &rollout.candidate {
             Some(candidate) if candidate.pipeline == name => {
@@ -252,7 +252,7 @@ async fn keys(client: &Client, revoke: Option<KeyId>) -> anyhow::Result<()> {
 }
 
 async fn add(client: &Client, file: &Path, by: &str) -> anyhow::Result<()> {
-    let registered: Vec<Pipeline> = client.get("/v1/pipelines", &[]).await?;
+    let registered: Vec<Tables> = client.get("/v1/pipelines", &[]).await?;
     let Rollout { stable, .. } = client.get("/v1/rollout", &[]).await?;
     let PipelineFile { pipeline, base, differences, own_files } =
         pipeline_file::read(file, &registered, &stable)
@@ -263,7 +263,7 @@ async fn add(client: &Client, file: &Path, by: &str) -> anyhow::Result<()> {
         client.send::<()>(put).await.with_context(|| format!("storing {}", path.display()))?;
     }
     let register = || Ok(client.request(Method::POST, "/v1/pipelines").query(&[("by", by)]).json(&pipeline));
-    let _: Pipeline =
+    let _: Tables =
         client.send(register).await.with_context(|| format!("{} was not registered", pipeline.name))?;
     let how = if differences.is_empty() { "and changes nothing." } else { "and changes:" };
     writeln!(io::stdout(), "Registered {}.\nIt builds on {base}, {how}", pipeline.name)?;

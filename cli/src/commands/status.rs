@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use clap::Args;
 use mekiki_domain::album::label;
 use mekiki_domain::monitoring::{Cost, Percentiles, State, Status, WebhookLoad};
-use mekiki_domain::pipeline::{DEFAULT_PIPELINE, FACES, Pipeline};
+use mekiki_domain::pipeline::{DEFAULT_PIPELINE, Pipeline, Tables};
 use mekiki_domain::rollout::Rollout;
 use tokio_util::sync::CancellationToken;
 
@@ -44,10 +44,10 @@ impl ShowStatus {
                 print_drift(&mut out, &status)?;
                 print_cost(&mut out, &status.cost)?;
                 let Rollout { stable, .. } = client.get("/v1/rollout", &[]).await?;
-                let pipelines: Vec<Pipeline> = client.get("/v1/pipelines", &[]).await?;
-                let faces = pipelines.iter().find(|it| it.name == stable).and_then(|it| it.step(FACES));
+                let pipelines: Vec<Tables> = client.get("/v1/pipelines", &[]).await?;
+                let in_use = pipelines.into_iter().find(|it| it.name == stable).map(Pipeline::try_from);
                 // What the second generation has, and its descendants inherit.
-                if faces.is_some_and(|faces| faces.settings["subjects"].is_null()) {
+                if matches!(in_use, Some(Ok(pipeline)) if pipeline.faces.subjects.is_none()) {
                     writeln!(
                         out,
                         "\n{DEFAULT_PIPELINE} is available, with search by words and better scenes and poses. Uploads get {stable}; see docs/rollouts.md."

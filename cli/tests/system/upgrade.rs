@@ -1,5 +1,6 @@
 //! What earlier releases stored opens whole. `tests/releases/record` made the fixtures.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use mekiki_domain::ids::sha256_hex;
@@ -27,8 +28,7 @@ async fn restore(release: &str, data: &Path) -> Value {
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap()
     };
-    let detector =
-        built_in().await[0].step("pose").unwrap().settings["detector"]["sha256"].as_str().unwrap().to_owned();
+    let detector = built_in().await[0].pose.clone().unwrap().detector.sha256;
     let unzip = async |file| {
         printed(Command::new("gzip").args(["-dc", file])).await.replace(RECORDED_DETECTOR, &detector)
     };
@@ -323,4 +323,33 @@ async fn step_versions_are_those_of_release_0_1_0() {
         json!({"prepare": prepare, "faces": "a7c830cc91ab95f1", "pose": "cb6374f053cb4948", "scene": scene});
     let lite = json!({"prepare": prepare, "faces": "f1c8da2bbbe0648f", "scene": scene});
     assert_eq!(Vec::from_iter(versions), [standard, lite]);
+}
+
+#[tokio::test]
+async fn stored_pipelines_keep_their_settings_their_versions_and_the_thresholds_that_search_had() {
+    for (release, count) in [("0.1.0", 3), ("0.2.0", 5)] {
+        let dump =
+            Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/releases/{release}/database.sql.gz"));
+        let dump =
+            String::from_utf8(Command::new("gzip").arg("-dc").arg(dump).output().await.unwrap().stdout)
+                .unwrap();
+        let rows = dump.split_once("COPY public.pipelines ").unwrap().1.lines().skip(1);
+        let rows =
+            Vec::from_iter(rows.take_while(|row| *row != r"\.").map(|row| Vec::from_iter(row.split('\t'))));
+        assert_eq!(rows.len(), count);
+        for row in rows {
+            let (name, definition, versions) = (row[0], row[1], row[2]);
+            let defined = Kinds::default().define(serde_json::from_str(definition).unwrap()).unwrap();
+            assert_eq!(
+                defined.definition,
+                serde_json::from_str(definition).unwrap(),
+                "as the store reads {name}"
+            );
+            let now = json!(defined.definition);
+            assert_holds(&now, &serde_json::from_str(definition).unwrap(), name);
+            assert_eq!(now["scene"]["search"], json!({"least_similarity": 0.075, "furthest_behind": 0.045}));
+            let stored = versions.split(|c: char| !c.is_ascii_hexdigit()).filter(|word| word.len() == 16);
+            assert_eq!(BTreeSet::from_iter(defined.all_versions()), stored.collect(), "{name}");
+        }
+    }
 }

@@ -22,6 +22,8 @@ async fn words_find_photos_and_the_second_of_a_video_and_are_kept_nowhere() {
     );
 
     succeeds(&deployment, "pipeline promote standard-2").await;
+    let as_release_0_2_0_stored_them = "update pipelines set definition = definition #- '{scene,search}'";
+    sqlx::raw_sql(as_release_0_2_0_stored_them).execute(&deployment.database).await.unwrap();
     let [cat, coffee, astronaut] = [
         album.add("cat", "20240501").await,
         album.add("coffee", "20240601").await,
@@ -66,7 +68,7 @@ async fn words_find_photos_and_the_second_of_a_video_and_are_kept_nowhere() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_new_scene_label_comes_from_stored_embeddings() {
+async fn new_scene_labels_and_search_thresholds_run_no_step() {
     let deployment = Deployment::start(&[("MEKIKI_FIRST_PIPELINE", "standard-2")]).await;
     until_pipelines_exist(&deployment).await;
     let album = Album::new(&deployment.admin).await;
@@ -83,9 +85,12 @@ async fn a_new_scene_label_comes_from_stored_embeddings() {
     assert_eq!(album.search("scene=receipt").await, [receipt.as_str()]);
     let results = deployment.count("select count(*) from results").await;
 
-    let toml = "name = 'space-1'\nbase = 'standard-2'\n[scene.labels]\nrockets = { shows = ['a rocket'] }\npets = { shows = [] }";
+    let toml = "name = 'space-1'\nbase = 'standard-2'\n[scene.labels]\nrockets = { shows = ['a rocket'] }\npets = { shows = [] }\n\
+                [scene.search]\nleast_similarity = -1\nfurthest_behind = 2";
     assert_eq!(add_pipeline(&deployment, toml).await.0, 0);
+    assert_eq!(album.search("text=a%20cat").await, [cat.as_str()], "it is not in use yet");
     succeeds(&deployment, "pipeline promote space-1").await;
+    assert_eq!(album.search("text=a%20cat").await.len(), 4);
     succeeds(&deployment, "backfill --pipeline space-1 --wait").await;
     assert_eq!(album.search("scene=rockets").await, [rocket.as_str()]);
     assert!(album.search("scene=pets").await.is_empty());

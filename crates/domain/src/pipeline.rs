@@ -1,4 +1,8 @@
-//! A pipeline is a named, immutable set of steps. What a step's settings mean is up to its kind.
+//! A pipeline is a named, immutable set of steps: a typed core, and extra steps by name.
+
+mod settings;
+mod tables;
+pub mod thresholds;
 
 use std::collections::BTreeMap;
 use std::ops::Deref;
@@ -7,6 +11,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
+pub use self::settings::{External, FacesSettings, PoseFamily, PoseSettings, SceneFamily, SceneSettings};
+pub use self::tables::{Table, Tables};
 use crate::media_info::PrepareSettings;
 
 /// The stable pipeline of a new installation.
@@ -20,31 +26,29 @@ pub const FACES: &str = "faces";
 pub const POSE: &str = "pose";
 pub const SCENE: &str = "scene";
 pub const CORE_STEPS: [&str; 3] = [FACES, POSE, SCENE];
+/// The kind of the steps that run on an operator's own workers.
+pub const EXTERNAL: &str = "external";
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Tables", into = "Tables")]
 pub struct Pipeline {
     pub name: String,
     pub prepare: PrepareSettings,
-    /// By name. Null leaves a step out.
-    #[serde(flatten)]
-    #[schema(value_type = BTreeMap<String, Value>)]
-    pub steps: BTreeMap<String, Option<Step>>,
+    pub faces: FacesSettings,
+    pub pose: Option<PoseSettings>,
+    pub scene: SceneSettings,
+    pub extra: BTreeMap<String, Extra>,
+    /// It has an entry for each step.
+    needs: BTreeMap<String, Vec<String>>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Step {
-    /// For `faces`, `pose` and `scene`, the name says it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub kind: Option<String>,
-    /// The steps that run before it, and whose results it gets.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub needs: Vec<String>,
-    /// Whether a medium is published without it when it is late.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub optional: bool,
-    #[serde(flatten)]
-    #[schema(value_type = BTreeMap<String, Value>)]
-    pub settings: Map<String, Value>,
+/// A step that an operator added.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Extra {
+    /// What its settings mean is up to its kind.
+    Local { kind: String, settings: Map<String, Value> },
+    /// A medium is published without an `optional` one when it is late.
+    External { optional: bool, settings: External },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
@@ -64,46 +68,44 @@ pub struct Registered {
 }
 
 impl Pipeline {
-    pub fn steps(&self) -> impl Iterator<Item = (&str, &Step)> {
-        self.steps.iter().filter_map(|(name, step)| Some((name.as_str(), step.as_ref()?)))
+    /// The names of the core and the extra steps.
+    pub fn steps(&self) -> impl Iterator<Item = &str> {
+        self.needs.keys().map(String::as_str)
     }
 
-    pub fn step(&self, name: &str) -> Option<&Step> {
-        self.steps.get(name)?.as_ref()
+    /// The steps that run before this one, and whose results it gets.
+    pub fn needs(&self, step: &str) -> &[String] {
+        self.needs.get(step).map_or(&[], Vec::as_slice)
+    }
+
+    /// Those whose results another step gets.
+    pub fn needed_steps(&self) -> Vec<&str> {
+        self.needs.values().flatten().map(String::as_str).collect()
     }
 
     /// `prepare`, and every step without which a medium is not published.
     pub fn required_steps(&self) -> impl Iterator<Item = &str> {
-        [PREPARE].into_iter().chain(self.steps().filter(|(_, step)| !step.optional).map(|(name, _)| name))
+        [PREPARE].into_iter().chain(self.steps().filter(|step| !self.is_optional(step)))
     }
 
-    pub fn models(&self) -> impl Iterator<Item = ModelFile> {
-        self.steps().flat_map(|(_, step)| step.models())
+    pub fn is_optional(&self, step: &str) -> bool {
+        matches!(self.extra.get(step), Some(Extra::External { optional: true, .. }))
+    }
+
+    pub fn external(&self, step: &str) -> Option<&External> {
+        match self.extra.get(step)? {
+            Extra::External { settings, .. } => Some(settings),
+            Extra::Local { .. } => None,
+        }
     }
 }
 
-impl Step {
-    pub fn of(settings: &impl Serialize) -> Self {
-        // Through text, since `json!` would widen 0.52 to 0.5199999809265137.
-        let settings = serde_json::to_string(settings).and_then(|text| serde_json::from_str(&text));
-        Self { settings: settings.expect("settings are an object"), ..Self::default() }
-    }
-
-    pub fn kind<'a>(&'a self, name: &'a str) -> &'a str {
-        self.kind.as_deref().unwrap_or(name)
-    }
-
-    /// The operator's own task queue, for a step that runs on one.
-    pub fn queue(&self) -> Option<&str> {
-        self.settings.get("queue")?.as_str()
-    }
-
-    pub fn models(&self) -> impl Iterator<Item = ModelFile> {
-        // A list of two texts would be read as a model too.
-        self.settings
-            .values()
-            .filter(|setting| setting.is_object())
-            .filter_map(|setting| ModelFile::deserialize(setting).ok())
+impl Extra {
+    pub fn kind(&self) -> &str {
+        match self {
+            Self::Local { kind, .. } => kind,
+            Self::External { .. } => EXTERNAL,
+        }
     }
 }
 
@@ -117,10 +119,6 @@ pub struct Stamp {
 impl Registered {
     pub fn stamp(&self, step: &str, revision: i32) -> Stamp {
         Stamp { version: self.versions[step].clone(), revision }
-    }
-
-    pub fn setting<T: serde::de::DeserializeOwned>(&self, step: &str, key: &str) -> Option<T> {
-        T::deserialize(self.step(step)?.settings.get(key)?).ok()
     }
 
     pub fn all_versions(&self) -> Vec<&str> {

@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 use crate::analysis::{Analysis, Prompts, combine};
 use crate::findings::{Bodies, Embedding, View};
 use crate::media_info::MediaInfo;
-use crate::pipeline::{FACES, POSE, PREPARE, SCENE};
+use crate::pipeline::{FACES, POSE, PREPARE, Pipeline, SCENE};
 
 /// For each step that has a result, the revision of the code that made it.
 pub type Revisions = BTreeMap<String, i32>;
@@ -56,6 +56,12 @@ impl StepResult {
 impl Outputs {
     pub fn read<T: DeserializeOwned>(&self, step: &str) -> serde_json::Result<T> {
         T::deserialize(self.0.get(step).unwrap_or(&Value::Null))
+    }
+
+    /// Those that a step gets. The error names one that is missing.
+    pub fn needed_by<'a>(&self, pipeline: &'a Pipeline, step: &str) -> Result<Self, &'a str> {
+        let output = |name: &'a String| Ok((name.clone(), self.0.get(name).ok_or(name.as_str())?.clone()));
+        pipeline.needs(step).iter().map(output).collect::<Result<_, _>>().map(Self)
     }
 
     pub fn bodies(&self) -> serde_json::Result<Bodies> {

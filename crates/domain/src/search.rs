@@ -51,6 +51,16 @@ pub struct Words {
     /// The SHA-256 of the model that read it.
     pub model: String,
     pub embedding: Embedding,
+    pub thresholds: SearchThresholds,
+}
+
+/// The similarities at which a picture matches words. They differ for each model.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SearchThresholds {
+    pub least_similarity: f64,
+    /// How much less alike than the best match it may be.
+    pub furthest_behind: f64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]

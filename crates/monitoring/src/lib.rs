@@ -94,7 +94,7 @@ impl Monitor {
         let mut external = BTreeMap::new();
         for pipeline in &pipelines {
             let is_candidate = rollout.candidate.as_ref().is_some_and(|it| it.pipeline == pipeline.name);
-            for queue in pipeline.steps().filter_map(|(_, step)| step.queue()) {
+            for queue in pipeline.steps().filter_map(|step| Some(pipeline.external(step)?.queue.as_str())) {
                 *external.entry(queue).or_default() |= is_candidate || rollout.stable == pipeline.name;
             }
         }

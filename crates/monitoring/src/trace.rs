@@ -30,7 +30,7 @@ impl Monitor {
         let asked = tokio::time::timeout(PATIENCE, self.temporal.progress(&id)).await;
         let progress = asked.ok().and_then(Result::ok).unwrap_or_default();
         let pipeline = self.store.pipeline(&trace.pipeline).await?;
-        let own_steps = pipeline.iter().flat_map(|pipeline| pipeline.steps().map(|(name, _)| name));
+        let own_steps = pipeline.iter().flat_map(|pipeline| pipeline.steps());
         let step = |name: &str| {
             let scheduled = progress.steps.iter().find(|step| step.name == name);
             let scheduled = scheduled.filter(|step| step.cause.as_deref() != Some(PAUSED)).cloned();

@@ -4,7 +4,7 @@ use mekiki_domain::comparison::{
     Agreement, Check, Comparison, Difference, Pair, Sample, Share, Side, StepComparison, ranking,
 };
 use mekiki_domain::person::Anchor;
-use mekiki_domain::pipeline::{POSE, SCENE};
+use mekiki_domain::pipeline::SCENE;
 
 use crate::Runnable;
 use crate::kind::share_not_in_both;
@@ -27,7 +27,7 @@ impl Runnable {
                 continue;
             };
             let has_changed =
-                self.versions[name] != baseline.versions[name] || step.settings() != before.settings();
+                self.versions[name] != baseline.versions[name] || step.table() != before.table();
             // Scene labels can rest on other steps' results too.
             if has_changed || name == SCENE {
                 let own = step.compare(&**before, name, &pairs);
@@ -47,7 +47,7 @@ impl Runnable {
             pending,
             errors,
             faces: agreement(&pairs, |side| side.analysis.faces.iter().map(Anchor::from).collect()),
-            poses: baseline.step(POSE).and(self.step(POSE)).map(|_| agreement(&pairs, poses)),
+            poses: (baseline.pose.is_some() && self.pose.is_some()).then(|| agreement(&pairs, poses)),
             bursts,
             best_shots_changed,
             steps: names.map(|name| (name.clone(), self.step_comparison(name, &pairs))).collect(),

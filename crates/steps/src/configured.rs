@@ -1,35 +1,44 @@
 //! A step's settings, whatever their kind. This is all that other crates see of one.
 
 use std::collections::BTreeMap;
+use std::ops::Deref;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use mekiki_domain::comparison::{Check, Pair};
 use mekiki_domain::picture::Frame;
-use mekiki_domain::pipeline::Step;
+use mekiki_domain::pipeline::{External, Table};
 use mekiki_domain::results::{Outputs, StepResult};
 use mekiki_vision::{Engine, VisionError};
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::trial::Trial;
-use crate::{Kind, Observation, Remote, Samples};
+use crate::{Kind, LocalKind, Observation, Samples};
+
+pub enum Step {
+    Local(Arc<dyn Local>),
+    External(External),
+}
 
 /// See [`Kind`] for each.
 pub trait Configured: Send + Sync {
     fn kind(&self) -> &'static str;
     fn revision(&self) -> i32;
     /// With every default filled in.
-    fn settings(&self) -> Map<String, Value>;
+    fn table(&self) -> Table;
     fn check(&self) -> Result<(), String>;
     fn versioned(&self) -> Value;
-    fn remote(&self) -> Option<Remote>;
-    fn start(self: Arc<Self>) -> Arc<dyn Run>;
     fn labels(&self, output: &Value) -> Vec<String>;
     fn observe(&self, output: &Value) -> Vec<Observation>;
     /// `None` if an output is not of this kind.
     fn difference(&self, before: &Value, after: &Value) -> Option<f64>;
     /// Empty if `baseline` is of another kind.
     fn compare(&self, baseline: &dyn Configured, step: &str, pairs: &[Pair]) -> Vec<Check>;
+}
+
+/// See [`LocalKind`].
+pub trait Local: Configured {
+    fn start(self: Arc<Self>) -> Arc<dyn Run>;
     /// Returns its outputs, for the steps that need it.
     fn try_out(
         &self,
@@ -47,7 +56,18 @@ pub trait Run: Send + Sync {
     fn finish(&self, engine: &Engine) -> Result<StepResult, VisionError>;
 }
 
-struct Findings<K: Kind>(Arc<K>, Mutex<BTreeMap<usize, K::Finding>>);
+struct Findings<K: LocalKind>(Arc<K>, Mutex<BTreeMap<usize, K::Finding>>);
+
+impl Deref for Step {
+    type Target = dyn Configured;
+
+    fn deref(&self) -> &Self::Target {
+        match self {
+            Self::Local(step) => &**step,
+            Self::External(step) => step,
+        }
+    }
+}
 
 impl<K: Kind> Configured for K {
     fn kind(&self) -> &'static str {
@@ -58,8 +78,8 @@ impl<K: Kind> Configured for K {
         K::REVISION
     }
 
-    fn settings(&self) -> Map<String, Value> {
-        Step::of(self).settings
+    fn table(&self) -> Table {
+        Table::of(self)
     }
 
     fn check(&self) -> Result<(), String> {
@@ -68,14 +88,6 @@ impl<K: Kind> Configured for K {
 
     fn versioned(&self) -> Value {
         Kind::versioned(self)
-    }
-
-    fn remote(&self) -> Option<Remote> {
-        Kind::remote(self)
-    }
-
-    fn start(self: Arc<Self>) -> Arc<dyn Run> {
-        Arc::new(Findings(self, Mutex::default()))
     }
 
     fn labels(&self, output: &Value) -> Vec<String> {
@@ -92,8 +104,14 @@ impl<K: Kind> Configured for K {
     }
 
     fn compare(&self, baseline: &dyn Configured, step: &str, pairs: &[Pair]) -> Vec<Check> {
-        let baseline = K::deserialize(baseline.settings()).ok().filter(|_| baseline.kind() == K::NAME);
+        let baseline = K::deserialize(baseline.table().settings).ok().filter(|_| baseline.kind() == K::NAME);
         baseline.map(|baseline| Kind::compare(self, &baseline, step, pairs)).unwrap_or_default()
+    }
+}
+
+impl<K: LocalKind> Local for K {
+    fn start(self: Arc<Self>) -> Arc<dyn Run> {
+        Arc::new(Findings(self, Mutex::default()))
     }
 
     fn try_out(
@@ -106,7 +124,7 @@ impl<K: Kind> Configured for K {
     }
 }
 
-impl<K: Kind> Run for Findings<K> {
+impl<K: LocalKind> Run for Findings<K> {
     fn add(&self, engine: &Engine, index: usize, frame: &Frame, needed: &Outputs) -> Result<(), VisionError> {
         let finding = self.0.run(engine, frame, needed)?;
         self.1.lock().unwrap_or_else(PoisonError::into_inner).insert(index, finding);

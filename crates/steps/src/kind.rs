@@ -1,4 +1,4 @@
-//! What every kind of step provides.
+//! What every kind of step provides, and what a local one adds.
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
@@ -20,11 +20,7 @@ pub trait Kind: Serialize + DeserializeOwned + Send + Sync + 'static {
     /// Raise it when a change to the code alters the output. A backfill then runs this kind again,
     /// with the steps that need it, and nothing else.
     const REVISION: i32;
-    /// The settings that name model files.
-    const MODELS: &[&str] = &[];
 
-    /// What it finds in one frame.
-    type Finding: Send;
     /// What is stored for a medium.
     type Output: DeserializeOwned;
 
@@ -34,32 +30,6 @@ pub trait Kind: Serialize + DeserializeOwned + Send + Sync + 'static {
     /// The settings that decide the output. A change to any other reuses stored results.
     fn versioned(&self) -> Value {
         json!(self)
-    }
-
-    /// For a kind that runs on the operator's own workers, and so is never asked to `run`.
-    fn remote(&self) -> Option<Remote> {
-        None
-    }
-
-    /// `needed` has the outputs of the steps that this one needs. It may block.
-    fn run(&self, engine: &Engine, frame: &Frame, needed: &Outputs) -> Result<Self::Finding, VisionError>;
-
-    /// Runs after the last frame, for work that depends on all of them. It may block.
-    fn finish(&self, _engine: &Engine, _findings: &mut [Self::Finding]) -> Result<(), VisionError> {
-        Ok(())
-    }
-
-    /// There is a finding for each frame, in order, and at least one.
-    fn combine(&self, findings: Vec<Self::Finding>) -> StepResult;
-
-    /// Judges what it found in the sample pictures, before its pipeline is registered.
-    fn judge_trial(&self, _samples: &Samples<Self::Finding>) -> Result<(), String> {
-        Ok(())
-    }
-
-    /// How surely it found what the samples show, from 0 to 1. A step that does better with red and blue swapped is refused.
-    fn trial_mark(&self, _samples: &Samples<Self::Finding>) -> Option<f32> {
-        None
     }
 
     /// The labels that `search --label` matches.
@@ -88,11 +58,34 @@ pub trait Kind: Serialize + DeserializeOwned + Send + Sync + 'static {
     }
 }
 
-pub struct Remote {
-    pub queue: String,
-    pub timeout_seconds: u32,
-    /// How long a medium waits for it, if it is optional.
-    pub wait_seconds: u32,
+/// A kind that mekiki's own workers run.
+pub trait LocalKind: Kind {
+    /// The settings that name model files.
+    const MODELS: &[&str] = &[];
+
+    /// What it finds in one frame.
+    type Finding: Send;
+
+    /// `needed` has the outputs of the steps that this one needs. It may block.
+    fn run(&self, engine: &Engine, frame: &Frame, needed: &Outputs) -> Result<Self::Finding, VisionError>;
+
+    /// Runs after the last frame, for work that depends on all of them. It may block.
+    fn finish(&self, _engine: &Engine, _findings: &mut [Self::Finding]) -> Result<(), VisionError> {
+        Ok(())
+    }
+
+    /// There is a finding for each frame, in order, and at least one.
+    fn combine(&self, findings: Vec<Self::Finding>) -> StepResult;
+
+    /// Judges what it found in the sample pictures, before its pipeline is registered.
+    fn judge_trial(&self, _samples: &Samples<Self::Finding>) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// How surely it found what the samples show, from 0 to 1. A step that does better with red and blue swapped is refused.
+    fn trial_mark(&self, _samples: &Samples<Self::Finding>) -> Option<f32> {
+        None
+    }
 }
 
 #[derive(Debug, PartialEq)]

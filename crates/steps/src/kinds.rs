@@ -9,8 +9,4 @@ mod scene;
 mod score;
 
 pub use self::classifier::Classifier;
-pub use self::external::External;
-pub use self::faces::Faces;
-pub use self::pose::Pose;
-pub use self::scene::Scene;
 pub use self::score::Score;

@@ -1,5 +1,5 @@
-//! The kinds of step, and what a pipeline of them has to run. Only this crate knows what a step's
-//! settings mean.
+//! The kinds of step, and what a pipeline of them has to run. Only this crate knows how a step runs,
+//! and how it is judged.
 
 mod built_in;
 mod checks;
@@ -16,8 +16,8 @@ mod trial;
 pub use mekiki_vision::{ModelFolders, embed_text};
 
 pub use self::built_in::built_in_pipelines;
-pub use self::configured::{Configured, Run};
-pub use self::kind::{Kind, Observation, Remote};
+pub use self::configured::{Configured, Local, Run, Step};
+pub use self::kind::{Kind, LocalKind, Observation};
 pub use self::registry::Kinds;
 pub use self::runnable::Runnable;
 pub use self::trial::Samples;

@@ -4,13 +4,11 @@ use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use mekiki_domain::pipeline::{PREPARE, Pipeline, Registered, SCENE};
+use mekiki_domain::pipeline::{PREPARE, Pipeline, Registered};
 use mekiki_domain::plan::{ExternalStep, Plan, Stage};
 use mekiki_domain::results::{Outputs, Revisions, joint_revision, searchable_label};
-use mekiki_vision::settings::SceneSettings;
-use serde::Deserialize;
 
-use crate::{Configured, Remote};
+use crate::{Local, Step};
 
 /// Raise it when a change to decoding alters frames or metadata. A backfill then decodes each medium again.
 const PREPARE_REVISION: i32 = 3;
@@ -21,37 +19,20 @@ const MOST_LABELS: usize = 64;
 
 pub struct Runnable {
     pub pipeline: Registered,
-    pub steps: BTreeMap<String, Arc<dyn Configured>>,
+    pub steps: BTreeMap<String, Step>,
     /// Each step is in the first wave after all that it needs.
     pub waves: Vec<Vec<String>>,
-    /// The scene step's settings, if its model also reads words.
-    pub words: Option<SceneSettings>,
 }
 
 impl Runnable {
-    pub(crate) fn new(
-        pipeline: Registered,
-        steps: BTreeMap<String, Arc<dyn Configured>>,
-    ) -> Result<Self, String> {
-        let scene = pipeline.step(SCENE).and_then(|step| SceneSettings::deserialize(&step.settings).ok());
-        Ok(Self {
-            waves: waves(&pipeline)?,
-            words: scene.filter(|scene| scene.tokenizer.is_some()),
-            pipeline,
-            steps,
-        })
-    }
-
     /// Of a result that this process makes from the `stored` ones. It rises with the step's own code
     /// and with each of its inputs, so a result never passes for newer than what it was made from.
     pub fn revision(&self, step: &str, stored: &Revisions) -> i32 {
-        let Some((own, configured)) = self.step(step).zip(self.steps.get(step)) else {
-            return PREPARE_REVISION;
-        };
+        let Some(own) = self.steps.get(step) else { return PREPARE_REVISION };
         let revision_of = |input: &str| stored.get(input).copied().unwrap_or(1);
         let frames = REVISIONS_OF_FRAMES.partition_point(|&revision| revision <= revision_of(PREPARE)) as i32;
         joint_revision(
-            own.needs.iter().map(|input| revision_of(input)).chain([frames, configured.revision()]),
+            self.needs(step).iter().map(|input| revision_of(input)).chain([frames, own.revision()]),
         )
     }
 
@@ -69,39 +50,39 @@ impl Runnable {
     pub fn plan(&self, stored: &Revisions, waits_for_all: bool) -> Plan {
         let after = self.after_running(stored.clone());
         let (mut plan, mut placed) = (Plan::new(), BTreeMap::<&str, (usize, bool)>::new());
-        for (name, configured) in self.in_order().filter(|&(name, _)| stored.get(name) != after.get(name)) {
-            let (Some(step), remote) = (self.step(name), configured.remote()) else { continue };
-            // One activity can run built-in steps one after another, which costs less than a stage for each.
+        for (name, step) in self.in_order().filter(|&(name, _)| stored.get(name) != after.get(name)) {
+            let is_local = matches!(step, Step::Local(_));
+            // One activity can run local steps one after another, which costs less than a stage for each.
             let after_need =
-                |&(stage, is_remote): &(usize, bool)| stage + usize::from(is_remote || remote.is_some());
-            let stage = step
-                .needs
-                .iter()
-                .filter_map(|need| placed.get(need.as_str()))
-                .map(after_need)
-                .max()
-                .unwrap_or(0);
-            placed.insert(name, (stage, remote.is_some()));
+                |&(stage, was_local): &(usize, bool)| stage + usize::from(!(was_local && is_local));
+            let needed = self.needs(name).iter().filter_map(|need| placed.get(need.as_str()));
+            let stage = needed.map(after_need).max().unwrap_or(0);
+            placed.insert(name, (stage, is_local));
             plan.resize_with(plan.len().max(stage + 1), Stage::default);
-            match remote {
-                None => plan[stage].built_in.push(name.to_owned()),
-                Some(Remote { queue, timeout_seconds, wait_seconds }) => {
-                    let wait_seconds = (step.optional && !waits_for_all).then_some(wait_seconds);
-                    plan[stage].external.push(ExternalStep {
-                        name: name.to_owned(),
-                        queue,
-                        timeout_seconds,
-                        wait_seconds,
-                    });
-                }
+            match step {
+                Step::Local(_) => plan[stage].built_in.push(name.to_owned()),
+                Step::External(step) => plan[stage].external.push(ExternalStep {
+                    name: name.to_owned(),
+                    queue: step.queue.clone(),
+                    timeout_seconds: step.timeout_seconds,
+                    wait_seconds: (self.is_optional(name) && !waits_for_all).then_some(step.wait_seconds),
+                }),
             }
         }
         plan
     }
 
     /// Each step after those that it needs.
-    pub fn in_order(&self) -> impl Iterator<Item = (&str, &Arc<dyn Configured>)> {
+    pub fn in_order(&self) -> impl Iterator<Item = (&str, &Step)> {
         self.waves.iter().flatten().map(|name| (name.as_str(), &self.steps[name]))
+    }
+
+    /// Those of them that mekiki's own workers run.
+    pub fn local_steps(&self) -> impl Iterator<Item = (&str, &Arc<dyn Local>)> {
+        self.in_order().filter_map(|(name, step)| match step {
+            Step::Local(step) => Some((name, step)),
+            Step::External(_) => None,
+        })
     }
 
     /// Each as `step:label`.
@@ -135,26 +116,22 @@ impl Deref for Runnable {
 }
 
 pub(crate) fn waves(pipeline: &Pipeline) -> Result<Vec<Vec<String>>, String> {
+    let (mut waiting, mut waves) = (Vec::from_iter(pipeline.steps()), Vec::<Vec<String>>::new());
     for (name, needed) in
-        pipeline.steps().flat_map(|(name, step)| step.needs.iter().map(move |it| (name, it)))
+        waiting.iter().flat_map(|name| pipeline.needs(name).iter().map(move |it| (name, it)))
     {
-        match pipeline.step(needed) {
-            None => return Err(format!("[{name}] needs {needed}, which is no step of this pipeline")),
-            Some(step) if step.optional => {
-                return Err(format!("[{name}] cannot need {needed}, which is optional"));
-            }
-            Some(_) => {}
+        if !waiting.contains(&needed.as_str()) {
+            return Err(format!("[{name}] needs {needed}, which is no step of this pipeline"));
+        } else if pipeline.is_optional(needed) {
+            return Err(format!("[{name}] cannot need {needed}, which is optional"));
         }
     }
-    let (mut waiting, mut waves) = (Vec::from_iter(pipeline.steps()), Vec::<Vec<String>>::new());
     while !waiting.is_empty() {
         let earlier = waves.concat();
-        let ready =
-            waiting.extract_if(.., |(_, step)| step.needs.iter().all(|needed| earlier.contains(needed)));
-        let ready = Vec::from_iter(ready.map(|(name, _)| name.to_owned()));
+        let ready = waiting.extract_if(.., |name| pipeline.needs(name).iter().all(|it| earlier.contains(it)));
+        let ready = Vec::from_iter(ready.map(str::to_owned));
         if ready.is_empty() {
-            let names = Vec::from_iter(waiting.iter().map(|(name, _)| *name));
-            return Err(format!("these steps wait for each other: {}", names.join(", ")));
+            return Err(format!("these steps wait for each other: {}", waiting.join(", ")));
         }
         waves.push(ready);
     }

@@ -1,10 +1,10 @@
 use mekiki_domain::media_info::PrepareSettings;
-use mekiki_domain::pipeline::{Pipeline, Registered};
+use mekiki_domain::pipeline::{External, Registered};
 use mekiki_domain::results::Revisions;
 use serde_json::{Value, json};
 
-use crate::kinds::{Classifier, External, Score};
-use crate::{Kind, Kinds, Observation, Runnable};
+use crate::kinds::{Classifier, Score};
+use crate::{Kind, Kinds, LocalKind, Observation, Runnable};
 
 fn model() -> Value {
     json!({"file": "model.onnx", "sha256": "0".repeat(64)})
@@ -23,7 +23,7 @@ fn define(changes: Value) -> Result<Registered, String> {
     for (path, value) in changes.as_object().unwrap() {
         *path.split('/').fold(&mut pipeline, |within, key| &mut within[key]) = value.clone();
     }
-    Kinds::default().define(serde_json::from_value::<Pipeline>(pipeline).unwrap())
+    Kinds::default().define(serde_json::from_value(pipeline).unwrap())
 }
 
 fn load(changes: Value) -> Runnable {
@@ -49,16 +49,21 @@ fn a_version_changes_with_what_decides_the_output_and_with_nothing_else() {
     assert_eq!(changed(json!({"text/version": "2"})), "text");
     assert_eq!(changed(json!({"faces/min_score": 0.6})), "faces text");
     assert_eq!(changed(json!({"prepare/max_frames": 3})), "faces prepare safety scene text");
-    let same = json!({"scene/burst_similarity": 0.9, "text/optional": true, "text/wait_seconds": 1,
+    let same = json!({"scene/burst_similarity": 0.9, "scene/search": {"least_similarity": 0.2, "furthest_behind": 0.1},
+                      "text/optional": true, "text/wait_seconds": 1,
                       "safety/activation": "softmax", "faces/kind": "faces", "name": "other"});
     assert_eq!(changed(same), "");
 }
 
 #[test]
 fn a_defined_pipeline_is_defined_the_same_again() {
-    let defined = define(json!({})).unwrap();
-    let stored = serde_json::from_str(&serde_json::to_string(&defined.definition).unwrap()).unwrap();
-    assert_eq!(Kinds::default().define(stored).unwrap(), defined);
+    let named_after_its_kind = json!({"queue": "q", "version": "1", "optional": true, "needs": ["text"]});
+    let defined = define(json!({"external": named_after_its_kind, "left_out": null})).unwrap();
+    let stored = serde_json::to_string(&defined.definition).unwrap();
+    assert_eq!(Kinds::default().define(serde_json::from_str(&stored).unwrap()).unwrap(), defined);
+    assert_eq!(Vec::from_iter(defined.steps()), ["external", "faces", "safety", "scene", "text"]);
+    assert_eq!(Vec::from_iter(defined.required_steps()), ["prepare", "faces", "safety", "scene", "text"]);
+    assert_eq!(defined.external("external").unwrap().queue, "q");
 }
 
 #[test]
@@ -81,6 +86,10 @@ fn a_faulty_step_is_refused_with_its_name() {
         (json!({"render": {"kind": "external", "queue": "q", "version": "1"}}), "may not be called render"),
         (json!({"a:b": {"kind": "external", "queue": "q", "version": "1"}}), "a step's name must be"),
         (json!({"scene/labels": {"kites": {"shows": ["a kite"]}}}), "no other takes that or labels"),
+        (
+            json!({"scene/search": {"least_similarity": 7, "furthest_behind": 0}}),
+            "least_similarity must be from",
+        ),
         (json!({"scene": null}), "needs the scene step"),
     ] {
         let fault = define(changes).unwrap_err();

@@ -5,7 +5,7 @@ use mekiki_domain::results::Outputs;
 use mekiki_vision::{Engine, VisionError};
 use serde_json::Value;
 
-use crate::{Kind, Runnable};
+use crate::{LocalKind, Runnable};
 
 /// A large face is found in any colours, so the order of the channels shows only in copies this much smaller.
 const REDUCTIONS: [usize; 3] = [2, 4, 6];
@@ -56,7 +56,7 @@ impl Runnable {
         let pictures = Samples::from_fn(|index| mekiki_media::decode_frame(files[index]));
         let trial = Trial { engine, pictures: pictures.map_err(|cause| cause.message)? };
         let mut needed = Samples::<Outputs>::default();
-        for (name, step) in self.in_order().filter(|(_, step)| step.remote().is_none()) {
+        for (name, step) in self.local_steps() {
             let outputs = step.try_out(&trial, &needed, is_new(&self.versions[name]));
             let outputs = outputs.map_err(|fault| format!("[{name}] {fault}"))?;
             let Samples { smiling, serious, cat, coffee } = &mut needed;
@@ -69,7 +69,7 @@ impl Runnable {
 }
 
 impl Trial<'_> {
-    pub(crate) fn run<K: Kind>(
+    pub(crate) fn run<K: LocalKind>(
         &self,
         step: &K,
         needed: &Samples<Outputs>,
@@ -103,7 +103,7 @@ impl Trial<'_> {
         })
     }
 
-    fn look<K: Kind>(
+    fn look<K: LocalKind>(
         &self,
         step: &K,
         needed: &Samples<Outputs>,

@@ -95,6 +95,8 @@ pub enum StoreError {
     Unsupported(String),
     #[error("no pipeline of this name is registered")]
     UnknownPipeline,
+    #[error("the pipeline is of a later release: {0}")]
+    LaterPipeline(String),
     #[error("the feed no longer reaches back to this cursor")]
     CursorExpired,
     #[error(transparent)]
@@ -194,6 +196,7 @@ impl StoreError {
             Self::Objects(error) => error.is_outage(),
             Self::NotFound
             | Self::UnknownPipeline
+            | Self::LaterPipeline(_)
             | Self::Unsupported(_)
             | Self::Conflict(_)
             | Self::CursorExpired

@@ -7,12 +7,13 @@ use bytes::Bytes;
 use futures::Stream;
 use mekiki_domain::analysis::Prompts;
 use mekiki_domain::findings::Embedding;
-use mekiki_domain::pipeline::{ModelFile, Registered, SCENE};
+use mekiki_domain::pipeline::Registered;
 use pgvector::Vector;
+use serde_json::Value;
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use crate::{Result, Store, StoreError, layout, unwrap_json};
+use crate::{Result, Store, StoreError, layout};
 
 impl Store {
     /// Does nothing where the name is taken: the first registration is kept.
@@ -32,32 +33,34 @@ impl Store {
     }
 
     pub async fn pipeline(&self, name: &str) -> Result<Option<Registered>> {
-        let found: Option<Json<Registered>> =
+        let found: Option<Value> =
             sqlx::query_scalar("select to_jsonb(pipelines) from pipelines where name = $1")
                 .bind(name)
                 .fetch_optional(&self.pool)
                 .await?;
-        Ok(found.map(|pipeline| pipeline.0))
+        found
+            .map(serde_json::from_value)
+            .transpose()
+            .map_err(|fault| StoreError::LaterPipeline(fault.to_string()))
     }
 
+    /// Without those of a later release.
     pub async fn pipelines(&self) -> Result<Vec<Registered>> {
-        Ok(unwrap_json(
+        let all: Vec<Value> =
             sqlx::query_scalar("select to_jsonb(pipelines) from pipelines order by created_at")
                 .fetch_all(&self.pool)
-                .await?,
-        ))
+                .await?;
+        Ok(all.into_iter().filter_map(|pipeline| serde_json::from_value(pipeline).ok()).collect())
     }
 
     /// `None` if the pipeline has none, or while some are missing.
     pub async fn scene_prompts(&self, pipeline: &Registered) -> Result<Option<Prompts>> {
-        let [model, tokenizer] =
-            ["classifier", "tokenizer"].map(|key| pipeline.setting::<ModelFile>(SCENE, key));
-        let Some(model) = tokenizer.and(model) else { return Ok(None) };
-        let labels = pipeline.setting(SCENE, "labels").unwrap_or_default();
-        Ok(Prompts::new(
-            &labels,
-            &self.prompts(&model.sha256, &Vec::from_iter(Prompts::sentences(&labels))).await?,
-        ))
+        let scene = &pipeline.scene;
+        if !scene.reads_words() {
+            return Ok(None);
+        }
+        let sentences = Vec::from_iter(Prompts::sentences(&scene.labels));
+        Ok(Prompts::new(&scene.labels, &self.prompts(&scene.classifier.sha256, &sentences).await?))
     }
 
     /// The embeddings that are stored of these sentences.

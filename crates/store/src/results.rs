@@ -6,7 +6,7 @@ use std::time::Duration;
 use mekiki_domain::findings::Embedding;
 use mekiki_domain::job::Job;
 use mekiki_domain::media_info::MediaInfo;
-use mekiki_domain::pipeline::{FACES, PREPARE, Registered};
+use mekiki_domain::pipeline::{FACES, Registered};
 use mekiki_domain::results::{Outputs, Revisions, StepResult};
 use pgvector::Vector;
 use serde::Deserialize;
@@ -47,16 +47,6 @@ pub struct NewResult<'a> {
     pub result: StepResult,
 }
 
-impl JobProgress {
-    /// The outputs that a step gets. The error names one that is missing.
-    pub fn needed_by<'a>(&self, pipeline: &'a Registered, step: &str) -> Result<Outputs, &'a str> {
-        let needs = pipeline.step(step).into_iter().flat_map(|step| &step.needs);
-        let output =
-            |name: &'a String| Ok((name.clone(), self.needed.0.get(name).ok_or(name.as_str())?.clone()));
-        needs.map(output).collect::<Result<_, _>>().map(Outputs)
-    }
-}
-
 impl Store {
     /// `None` if the medium is gone, finished, or wants another generation.
     pub async fn work(&self, job: &Job, pipeline: &Registered) -> Result<Option<JobProgress>> {
@@ -78,7 +68,7 @@ impl Store {
         .bind(job.generation)
         .bind(job.shadow)
         .bind(pipeline.all_versions())
-        .bind(Vec::from_iter(pipeline.steps().flat_map(|(_, step)| step.needs.iter().map(String::as_str))))
+        .bind(pipeline.needed_steps())
         .bind(&job.pipeline)
         .fetch_optional(&self.pool)
         .await?;
@@ -116,7 +106,7 @@ impl Store {
         let (model, vectors) = embeddings.map(|all| (all.model, all.vectors)).unzip();
         let vectors = Vec::from_iter(vectors.into_iter().flatten().map(Vector::from));
         // An operator's JSON is stored as it is. In mekiki's own, a field that is left out reads as null.
-        let is_own = step == PREPARE || pipeline.step(step).is_some_and(|step| step.queue().is_none());
+        let is_own = pipeline.external(step).is_none();
         loop {
             let (is_wanted, is_known): (bool, bool) = sqlx::query_as(
                 "with wanted as (select from media where album_id = $1 and id = $2 and is_wanted(media, $3, $4) for share),

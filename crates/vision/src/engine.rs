@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use mekiki_domain::findings::{Bodies, Embedding, Face};
 use mekiki_domain::picture::Frame;
-use mekiki_domain::pipeline::ModelFile;
+use mekiki_domain::pipeline::{FacesSettings, ModelFile, PoseSettings, SceneFamily, SceneSettings};
 
 use crate::runtime::{Loaded, Model, Role, Runtime, Usage};
 use crate::scene::{Glance, imagenet, siglip};
-use crate::settings::{FacesSettings, GraphSettings, PoseSettings, SceneFamily, SceneSettings, Wiring};
+use crate::settings::{GraphSettings, Wiring};
 use crate::{Device, GraphOutput, ModelFolders, VisionError, faces, graph, pose, scene, subjects};
 
 /// Every call blocks, and works on its caller's thread: to use more cores, call from more threads.

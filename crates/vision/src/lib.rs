@@ -16,7 +16,6 @@ pub mod settings;
 mod subjects;
 #[cfg(test)]
 mod tests;
-mod thresholds;
 
 pub use self::engine::Engine;
 pub use self::error::VisionError;

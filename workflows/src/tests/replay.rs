@@ -6,7 +6,7 @@ use std::fs;
 use mekiki_domain::ids::{AlbumId, KeepsakeId, MediumId, MusicId, TaskId};
 use mekiki_domain::job::Job;
 use mekiki_domain::keepsake::{Keepsake, KeepsakeKind, MusicDraft, RenderJob};
-use mekiki_domain::pipeline::Pipeline;
+use mekiki_domain::pipeline::Tables;
 use mekiki_domain::playback::PlaybackJob;
 use serde_json::{Value, json};
 use temporalio_client::{UntypedWorkflow, WorkflowStartOptions};
@@ -79,7 +79,7 @@ fn payloads_and_queues_keep_their_form() {
         [Outcome::Published, Outcome::Saved, Outcome::Superseded]
     );
     pinned::<(AlbumId, TaskId)>(json!([id, id]));
-    pinned::<Pipeline>(pipeline_payload());
+    pinned::<Tables>(pipeline_payload());
     let render: RenderJob = pinned(json!({"album_id": id, "keepsake_id": id, "revision": 3}));
     assert_eq!(render.workflow_id(), format!("keepsake/{id}/3"));
     pinned::<PlaybackJob>(json!({"album_id": id, "medium_id": id}));

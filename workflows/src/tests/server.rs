@@ -10,7 +10,7 @@ use std::time::Duration;
 use mekiki_domain::ids::{AlbumId, MediumId, TaskId};
 use mekiki_domain::job::Job;
 use mekiki_domain::keepsake::{MusicDraft, RenderJob};
-use mekiki_domain::pipeline::Pipeline;
+use mekiki_domain::pipeline::Tables;
 use mekiki_domain::plan::{ExternalStep, Stage};
 use mekiki_domain::playback::PlaybackJob;
 use temporalio_client::{UntypedWorkflow, WorkflowHistory};
@@ -253,7 +253,7 @@ impl Answers {
     #[activity(definition = pipelines::declared::TryPipeline)]
     pub async fn try_pipeline(
         _: ActivityContext,
-        _pipeline: Pipeline,
+        _pipeline: Tables,
     ) -> Result<Option<String>, ActivityError> {
         Ok(None)
     }

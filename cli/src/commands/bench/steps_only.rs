@@ -18,7 +18,7 @@ use mekiki_domain::media_info::{MediaInfo, PrepareSettings};
 use mekiki_domain::pipeline::BUILT_IN_PIPELINES;
 use mekiki_domain::results::StepResult;
 use mekiki_media::{DecoderPool, Output};
-use mekiki_steps::{Configured, Kinds, Runnable, built_in_pipelines};
+use mekiki_steps::{Configured, Kinds, Runnable, Step, built_in_pipelines};
 use mekiki_vision::{Device, Engine, Usage};
 use serde::Serialize;
 use tokio::task::spawn_blocking;
@@ -118,7 +118,7 @@ pub async fn measure(bench: &Bench, folders: &Folders) -> anyhow::Result<Report>
     let found = run_all(&measured, &pipeline, checked.iter(), slots, |results| results).await?;
     let reference = WaveRunner::new(Arc::new(reference), cores());
     let expected = run_all(&reference, &pipeline, checked.iter(), cores(), |results| results).await?;
-    let agreement = |(name, step): (&String, &Arc<dyn Configured>)| {
+    let agreement = |(name, step): (&String, &Step)| {
         let pairs = Vec::from_iter(expected.iter().zip(&found).map(|(a, b)| [&a[name], &b[name]]));
         (name.clone(), Agreement::of(&**step, &pairs))
     };

@@ -13,7 +13,7 @@ use mekiki_domain::comparison::Check;
 use mekiki_domain::evaluation::{Case, SEARCH_DEPTH, evaluate, thresholds};
 use mekiki_domain::monitoring::Status;
 use mekiki_domain::people::Thresholds;
-use mekiki_domain::pipeline::{FACES, Pipeline};
+use mekiki_domain::pipeline::Pipeline;
 use mekiki_domain::record::{self, Record};
 use mekiki_domain::rollout::Rollout;
 use mekiki_domain::search::SearchPage;
@@ -105,17 +105,14 @@ impl Evaluate {
             places: places.into(),
         });
         let cases = Vec::from_iter(cases);
-        let setting = |pipeline: &Pipeline, key| pipeline.step(FACES).map(|step| step.settings[key].clone());
-        let known = setting(baseline, "grouping")
-            .filter(|_| setting(baseline, "embedder") != setting(candidate, "embedder"));
+        let known = (baseline.faces.embedder != candidate.faces.embedder).then_some(baseline.faces.grouping);
         let report = Report {
             baseline: baseline.name.clone(),
             candidate: candidate.name.clone(),
             media: cases.len(),
             checks: evaluate(&cases),
             cost_per_million: [before.cost_per_million, after.cost_per_million],
-            suggested_grouping: known
-                .and_then(|known| thresholds(&cases, serde_json::from_value(known).ok()?)),
+            suggested_grouping: known.and_then(|known| thresholds(&cases, known)),
         };
         ensure!(
             !report.checks.is_empty(),

@@ -2,9 +2,9 @@
 
 use mekiki_domain::findings::Bodies;
 use mekiki_domain::picture::Frame;
+use mekiki_domain::pipeline::PoseSettings;
 use mekiki_domain::results::{Outputs, StepResult};
-use mekiki_steps::kinds::Pose;
-use mekiki_steps::{Kind, Kinds, Observation};
+use mekiki_steps::{Kind, Kinds, LocalKind, Observation};
 use mekiki_store::Store;
 use mekiki_vision::{Device, Engine, VisionError};
 use mekiki_workers::{CpuOptions, Models, Setup, run_cpu, run_gpu};
@@ -18,18 +18,10 @@ use crate::rollouts::succeeds;
 /// Its results can be told by their subjects' labels.
 #[derive(Serialize, Deserialize)]
 #[serde(transparent)]
-struct MendedPose(Pose);
+struct MendedPose(PoseSettings);
 
-impl Kind for MendedPose {
-    const NAME: &str = Pose::NAME;
-    const REVISION: i32 = Pose::REVISION + 1;
-
+impl LocalKind for MendedPose {
     type Finding = Bodies;
-    type Output = Bodies;
-
-    fn check(&self) -> Result<(), String> {
-        self.0.check()
-    }
 
     fn run(&self, engine: &Engine, frame: &Frame, needed: &Outputs) -> Result<Bodies, VisionError> {
         let mut bodies = self.0.run(engine, frame, needed)?;
@@ -40,13 +32,24 @@ impl Kind for MendedPose {
     fn combine(&self, findings: Vec<Bodies>) -> StepResult {
         self.0.combine(findings)
     }
+}
+
+impl Kind for MendedPose {
+    const NAME: &str = PoseSettings::NAME;
+    const REVISION: i32 = PoseSettings::REVISION + 1;
+
+    type Output = Bodies;
+
+    fn check(&self) -> Result<(), String> {
+        self.0.check()
+    }
 
     fn observe(output: Bodies) -> Vec<Observation> {
-        Pose::observe(output)
+        PoseSettings::observe(output)
     }
 
     fn difference(before: Bodies, after: Bodies) -> f64 {
-        Pose::difference(before, after)
+        PoseSettings::difference(before, after)
     }
 }
 

@@ -3,8 +3,7 @@
 use mekiki_domain::bursts::{Shot, same_burst};
 use mekiki_domain::comparison::{Basis, Check, Pair, Rule, Share, neighbours};
 use mekiki_domain::findings::View;
-use mekiki_domain::pipeline::SCENE;
-use mekiki_vision::settings::SceneSettings;
+use mekiki_domain::pipeline::{SCENE, SceneSettings};
 
 use super::labels;
 

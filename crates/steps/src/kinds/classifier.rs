@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::graph::{self, Combine};
 use crate::kind::{share_not_in_both, within};
-use crate::{Kind, Observation, checks};
+use crate::{Kind, LocalKind, Observation, checks};
 
 pub(super) const LONGEST_LABEL: usize = 200;
 
@@ -46,28 +46,11 @@ enum Activation {
     None,
 }
 
-impl Kind for Classifier {
-    const NAME: &str = "classifier";
-    const REVISION: i32 = 1;
+impl LocalKind for Classifier {
     const MODELS: &[&str] = &["model"];
 
     /// A score for each label.
     type Finding = Vec<f32>;
-    type Output = Vec<Label>;
-
-    fn check(&self) -> Result<(), String> {
-        graph::check(&self.graph)?;
-        within("min_score", self.min_score, 0.0..=1.0)?;
-        let is_plain = |label: &String| {
-            (1..=LONGEST_LABEL).contains(&label.trim().len()) && !label.contains(char::is_control)
-        };
-        if self.labels.is_empty() || !self.labels.iter().all(is_plain) {
-            return Err(format!(
-                "labels needs at least one label, and each has 1 to {LONGEST_LABEL} bytes of text"
-            ));
-        }
-        Ok(())
-    }
 
     fn run(&self, engine: &Engine, frame: &Frame, _: &Outputs) -> Result<Vec<f32>, VisionError> {
         let values = graph::run(engine, &self.graph, frame, self.labels.len(), "a value for each label")?;
@@ -93,6 +76,27 @@ impl Kind for Classifier {
             .into_iter()
             .map(|(label, score)| Label { label: label.clone(), score: round_score(score) });
         StepResult::of(&Vec::from_iter(labels))
+    }
+}
+
+impl Kind for Classifier {
+    const NAME: &str = "classifier";
+    const REVISION: i32 = 1;
+
+    type Output = Vec<Label>;
+
+    fn check(&self) -> Result<(), String> {
+        graph::check(&self.graph)?;
+        within("min_score", self.min_score, 0.0..=1.0)?;
+        let is_plain = |label: &String| {
+            (1..=LONGEST_LABEL).contains(&label.trim().len()) && !label.contains(char::is_control)
+        };
+        if self.labels.is_empty() || !self.labels.iter().all(is_plain) {
+            return Err(format!(
+                "labels needs at least one label, and each has 1 to {LONGEST_LABEL} bytes of text"
+            ));
+        }
+        Ok(())
     }
 
     fn labels(output: Vec<Label>) -> Vec<String> {

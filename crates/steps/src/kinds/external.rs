@@ -1,36 +1,18 @@
 //! Any JSON, from a worker of the operator's own.
 
-use std::convert::Infallible;
-
 use mekiki_domain::comparison::{Basis, Check, Pair, Rule, Share, ranking};
-use mekiki_domain::picture::Frame;
-use mekiki_domain::pipeline::check_name;
-use mekiki_domain::results::{Outputs, StepResult};
-use mekiki_vision::{Engine, VisionError};
-use serde::{Deserialize, Serialize};
+use mekiki_domain::pipeline::{EXTERNAL, External, check_name};
 use serde_json::{Value, json};
 
 use super::Score;
 use super::classifier::LONGEST_LABEL;
 use crate::kind::{within, without};
-use crate::{Kind, Observation, Remote, checks};
-
-#[derive(Serialize, Deserialize)]
-pub struct External {
-    queue: String,
-    /// The operator changes it when the worker's results change.
-    version: String,
-    #[serde(default = "ten_minutes")]
-    timeout_seconds: u32,
-    #[serde(default = "half_a_minute")]
-    wait_seconds: u32,
-}
+use crate::{Kind, Observation, checks};
 
 impl Kind for External {
-    const NAME: &str = "external";
+    const NAME: &str = EXTERNAL;
     const REVISION: i32 = 1;
 
-    type Finding = Infallible;
     type Output = Value;
 
     fn check(&self) -> Result<(), String> {
@@ -47,19 +29,6 @@ impl Kind for External {
 
     fn versioned(&self) -> Value {
         without(self, &["timeout_seconds", "wait_seconds"])
-    }
-
-    fn remote(&self) -> Option<Remote> {
-        let &Self { timeout_seconds, wait_seconds, .. } = self;
-        Some(Remote { queue: self.queue.clone(), timeout_seconds, wait_seconds })
-    }
-
-    fn run(&self, _: &Engine, _: &Frame, _: &Outputs) -> Result<Infallible, VisionError> {
-        Err(VisionError::BadFrame(format!("this step runs on the queue {}", self.queue)))
-    }
-
-    fn combine(&self, _: Vec<Infallible>) -> StepResult {
-        StepResult::of(&Value::Null)
     }
 
     /// Where the output is a list of objects with a `label`, as a classifier's is.
@@ -104,12 +73,4 @@ impl Kind for External {
         );
         checks
     }
-}
-
-fn ten_minutes() -> u32 {
-    600
-}
-
-fn half_a_minute() -> u32 {
-    30
 }

@@ -5,41 +5,23 @@ use mekiki_domain::findings::{Bodies, Face};
 use mekiki_domain::monitoring::Measure;
 use mekiki_domain::person::Anchor;
 use mekiki_domain::picture::Frame;
-use mekiki_domain::pipeline::{FACES, POSE};
+use mekiki_domain::pipeline::{FACES, POSE, PoseFamily, PoseSettings};
 use mekiki_domain::results::{Outputs, StepResult};
-use mekiki_vision::settings::{PoseFamily, PoseSettings};
 use mekiki_vision::{Engine, VisionError};
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::kind::{within, without};
-use crate::{Kind, Observation, Samples, checks};
+use crate::{Kind, LocalKind, Observation, Samples, checks};
 
-#[derive(Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Pose(PoseSettings);
-
-impl Kind for Pose {
-    const NAME: &str = POSE;
-    const REVISION: i32 = 1;
+impl LocalKind for PoseSettings {
     const MODELS: &[&str] = &["detector", "landmarks"];
 
     type Finding = Bodies;
-    type Output = Bodies;
-
-    fn check(&self) -> Result<(), String> {
-        within("min_score", self.0.min_score, 0.0..=1.0)?;
-        within("max_poses", self.0.max_poses as f64, 1.0..=64.0)
-    }
-
-    fn versioned(&self) -> Value {
-        without(self, if self.0.family == PoseFamily::default() { &["family"] } else { &[] })
-    }
 
     fn run(&self, engine: &Engine, frame: &Frame, needed: &Outputs) -> Result<Bodies, VisionError> {
         let mut faces: Vec<Face> = needed.read(FACES).unwrap_or_default();
         faces.retain(|face| face.at == frame.at);
-        engine.pose(&self.0, frame, &faces)
+        engine.pose(self, frame, &faces)
     }
 
     fn combine(&self, findings: Vec<Bodies>) -> StepResult {
@@ -61,6 +43,22 @@ impl Kind for Pose {
     fn trial_mark(&self, samples: &Samples<Bodies>) -> Option<f32> {
         let shown = samples.all().into_iter().zip(["person", "person", "cat", "cup"]);
         Some(shown.map(|(bodies, label)| score_of(bodies, label) / 4.0).sum())
+    }
+}
+
+impl Kind for PoseSettings {
+    const NAME: &str = POSE;
+    const REVISION: i32 = 1;
+
+    type Output = Bodies;
+
+    fn check(&self) -> Result<(), String> {
+        within("min_score", self.min_score, 0.0..=1.0)?;
+        within("max_poses", self.max_poses as f64, 1.0..=64.0)
+    }
+
+    fn versioned(&self) -> Value {
+        without(self, if self.family == PoseFamily::default() { &["family"] } else { &[] })
     }
 
     fn observe(bodies: Bodies) -> Vec<Observation> {

@@ -5,15 +5,13 @@ use std::ops::RangeInclusive;
 use mekiki_domain::comparison::{Check, Pair};
 use mekiki_domain::findings::View;
 use mekiki_domain::picture::Frame;
-use mekiki_domain::pipeline::SCENE;
+use mekiki_domain::pipeline::{SCENE, SceneFamily, SceneSettings};
 use mekiki_domain::results::{Outputs, StepResult};
-use mekiki_vision::settings::{SceneFamily, SceneSettings};
 use mekiki_vision::{Engine, Glance, VisionError};
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::kind::{share_not_in_both, within};
-use crate::{Kind, Observation, Samples, checks};
+use crate::{Kind, LocalKind, Observation, Samples, checks};
 
 const MOST_SENTENCES: usize = 1000;
 const LONGEST_TEXT: usize = 200;
@@ -21,20 +19,49 @@ const LONGEST_TEXT: usize = 200;
 const CATS: RangeInclusive<u16> = 281..=285;
 const COFFEE_CUPS: RangeInclusive<u16> = 967..=968;
 
-#[derive(Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Scene(SceneSettings);
-
-impl Kind for Scene {
-    const NAME: &str = SCENE;
-    const REVISION: i32 = 1;
+impl LocalKind for SceneSettings {
     const MODELS: &[&str] = &["classifier", "tokenizer"];
 
     type Finding = Glance;
+
+    fn run(&self, engine: &Engine, frame: &Frame, _: &Outputs) -> Result<Glance, VisionError> {
+        engine.scene(self, frame)
+    }
+
+    fn finish(&self, engine: &Engine, glances: &mut [Glance]) -> Result<(), VisionError> {
+        engine.finish_scene(self, glances)
+    }
+
+    fn combine(&self, mut glances: Vec<Glance>) -> StepResult {
+        let views = StepResult::of(&Vec::from_iter(glances.iter().map(|glance| &glance.view)));
+        glances.sort_by_key(|glance| glance.view.embedding);
+        views.with_embeddings(
+            &self.classifier.sha256,
+            glances.into_iter().filter_map(|glance| glance.embedding).collect(),
+        )
+    }
+
+    fn judge_trial(&self, samples: &Samples<Glance>) -> Result<(), String> {
+        match self.family == SceneFamily::ImageNet && chance_of(&samples.cat, CATS) == 0.0 {
+            true => Err("its classifier sees no cat in a sample picture of one".into()),
+            false => Ok(()),
+        }
+    }
+
+    fn trial_mark(&self, samples: &Samples<Glance>) -> Option<f32> {
+        let mark = (chance_of(&samples.cat, CATS) + chance_of(&samples.coffee, COFFEE_CUPS)) / 2.0;
+        (self.family == SceneFamily::ImageNet).then_some(mark)
+    }
+}
+
+impl Kind for SceneSettings {
+    const NAME: &str = SCENE;
+    const REVISION: i32 = 1;
+
     type Output = Vec<View>;
 
     fn check(&self) -> Result<(), String> {
-        let SceneSettings { family, tokenizer, labels, burst_similarity, duplicates, .. } = &self.0;
+        let SceneSettings { family, tokenizer, labels, burst_similarity, duplicates, search, .. } = self;
         if (*family == SceneFamily::Siglip) != tokenizer.is_some()
             || (tokenizer.is_none() && !labels.is_empty())
         {
@@ -54,48 +81,21 @@ impl Kind for Scene {
         }
         let similarities = [duplicates.same_picture, duplicates.rescaled, duplicates.same_scene];
         similarities.into_iter().try_for_each(|similarity| within("duplicates", similarity, 0.0..=1.0))?;
+        within("search.least_similarity", search.least_similarity, -1.0..=1.0)?;
+        within("search.furthest_behind", search.furthest_behind, 0.0..=2.0)?;
         within("burst_similarity", *burst_similarity, 0.0..=1.0)
     }
 
     /// Labels come from stored embeddings, so new ones run no model on pictures.
     fn versioned(&self) -> Value {
-        match self.0.family {
-            SceneFamily::ImageNet => json!({"classifier": self.0.classifier}),
-            family => json!({"classifier": self.0.classifier, "family": family}),
+        match self.family {
+            SceneFamily::ImageNet => json!({"classifier": self.classifier}),
+            family => json!({"classifier": self.classifier, "family": family}),
         }
-    }
-
-    fn run(&self, engine: &Engine, frame: &Frame, _: &Outputs) -> Result<Glance, VisionError> {
-        engine.scene(&self.0, frame)
-    }
-
-    fn finish(&self, engine: &Engine, glances: &mut [Glance]) -> Result<(), VisionError> {
-        engine.finish_scene(&self.0, glances)
-    }
-
-    fn combine(&self, mut glances: Vec<Glance>) -> StepResult {
-        let views = StepResult::of(&Vec::from_iter(glances.iter().map(|glance| &glance.view)));
-        glances.sort_by_key(|glance| glance.view.embedding);
-        views.with_embeddings(
-            &self.0.classifier.sha256,
-            glances.into_iter().filter_map(|glance| glance.embedding).collect(),
-        )
-    }
-
-    fn judge_trial(&self, samples: &Samples<Glance>) -> Result<(), String> {
-        match self.0.family == SceneFamily::ImageNet && chance_of(&samples.cat, CATS) == 0.0 {
-            true => Err("its classifier sees no cat in a sample picture of one".into()),
-            false => Ok(()),
-        }
-    }
-
-    fn trial_mark(&self, samples: &Samples<Glance>) -> Option<f32> {
-        let mark = (chance_of(&samples.cat, CATS) + chance_of(&samples.coffee, COFFEE_CUPS)) / 2.0;
-        (self.0.family == SceneFamily::ImageNet).then_some(mark)
     }
 
     fn compare(&self, baseline: &Self, _: &str, pairs: &[Pair]) -> Vec<Check> {
-        checks::scene::checks([&baseline.0, &self.0], pairs)
+        checks::scene::checks([baseline, self], pairs)
     }
 
     /// Drift watches the published scenes and quality, which all core steps decide together.

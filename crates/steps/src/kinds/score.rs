@@ -8,7 +8,7 @@ use mekiki_vision::{Engine, VisionError};
 use serde::{Deserialize, Serialize};
 
 use super::graph::{self, Combine};
-use crate::{Kind, Observation};
+use crate::{Kind, LocalKind, Observation};
 
 #[derive(Serialize, Deserialize)]
 pub struct Score {
@@ -18,17 +18,10 @@ pub struct Score {
     combine: Combine,
 }
 
-impl Kind for Score {
-    const NAME: &str = "score";
-    const REVISION: i32 = 1;
+impl LocalKind for Score {
     const MODELS: &[&str] = &["model"];
 
     type Finding = f32;
-    type Output = f64;
-
-    fn check(&self) -> Result<(), String> {
-        graph::check(&self.graph)
-    }
 
     fn run(&self, engine: &Engine, frame: &Frame, _: &Outputs) -> Result<f32, VisionError> {
         Ok(graph::run(engine, &self.graph, frame, 1, "one number")?[0])
@@ -36,6 +29,17 @@ impl Kind for Score {
 
     fn combine(&self, frames: Vec<f32>) -> StepResult {
         StepResult::of(&self.combine.of(frames.into_iter()))
+    }
+}
+
+impl Kind for Score {
+    const NAME: &str = "score";
+    const REVISION: i32 = 1;
+
+    type Output = f64;
+
+    fn check(&self) -> Result<(), String> {
+        graph::check(&self.graph)
     }
 
     /// A model's range is unknown, so a score counts by its first digit, as in 0.6 or 70.

@@ -11,7 +11,7 @@ use mekiki_domain::findings::Embedding;
 use mekiki_domain::ids::{AlbumId, MediumId};
 use mekiki_domain::job::ShadowState;
 use mekiki_domain::media_info::Cause;
-use mekiki_domain::pipeline::{FACES, Registered, SCENE};
+use mekiki_domain::pipeline::{Registered, SCENE};
 use mekiki_domain::results::Outputs;
 use mekiki_domain::rollout::Errors;
 use serde::Deserialize;
@@ -81,7 +81,7 @@ impl Analysed {
     }
 
     fn abridge(&mut self, pipeline: &Registered) {
-        for (step, _) in pipeline.steps().filter(|(_, step)| step.queue().is_some()) {
+        for step in pipeline.steps().filter(|step| pipeline.external(step).is_some()) {
             let result = self.results.get_mut(&pipeline.versions[step]);
             if let Some((output, .., bytes)) = result.filter(|(.., bytes)| *bytes > LARGEST_WHOLE_OUTPUT) {
                 *output = abridged(output);
@@ -209,9 +209,6 @@ impl LockedAlbum {
         let pairs = rows.fetch_all(&mut *self.tx).await?.into_iter().filter_map(|Json(row)| {
             Some(Pair { sides: [row.side(&own, None)?, row.side(target, None)?], medium: row.medium })
         });
-        let thresholds = own.setting(FACES, "grouping").zip(target.setting(FACES, "grouping"));
-        Ok(thresholds.is_some_and(|thresholds| {
-            identities::contradicts_users(&Vec::from_iter(pairs), thresholds.into())
-        }))
+        Ok(identities::contradicts_users(&Vec::from_iter(pairs), [own.faces.grouping, target.faces.grouping]))
     }
 }

@@ -18,11 +18,6 @@ const MOST_ALIKE: usize = 200;
 const SHORTLIST_FOR_WORDS: i64 = 8000;
 const SHORTLIST_BY_SKETCH: i64 = 600;
 
-/// Set on the labelled captions: nearly every photo is this like its own caption, and within this of the
-/// best match, while words for something absent match hardly anything so well.
-const LEAST_SIMILARITY: f64 = 0.075;
-const FURTHEST_BEHIND: f64 = 0.045;
-
 /// A query is cut into bits at each of these multiples of its median size, so that its large values count more.
 const CUTS: [f32; 4] = [-2.2, -0.75, 0.75, 2.2];
 
@@ -63,15 +58,15 @@ impl Store {
             Some(like) => Some(self.most_alike(view, filters, like).await?),
             None => None,
         };
-        let Some(Words { model, embedding }) = &filters.words else { return Ok(alike) };
+        let Some(Words { model, embedding, thresholds }) = &filters.words else { return Ok(alike) };
         let mut hits =
             self.nearest(view, filters, model, embedding, Shortlist::BySketch(SHORTLIST_FOR_WORDS)).await?;
         if let Some(alike) = alike {
             let alike = HashSet::<_>::from_iter(alike.iter().map(|hit| hit.medium));
             hits.retain(|hit| alike.contains(&hit.medium));
         }
-        let least = hits.first().map_or(0.0, |best| best.similarity - FURTHEST_BEHIND).max(LEAST_SIMILARITY);
-        hits.retain(|hit| hit.similarity >= least);
+        let near_best = hits.first().map_or(0.0, |best| best.similarity - thresholds.furthest_behind);
+        hits.retain(|hit| hit.similarity >= near_best.max(thresholds.least_similarity));
         Ok(Some(hits))
     }
 

@@ -1,6 +1,6 @@
 //! What a comparison holds in memory.
 
-use mekiki_domain::pipeline::Step;
+use mekiki_domain::pipeline::{Table, Tables};
 use mekiki_steps::Kinds;
 use serde_json::json;
 
@@ -13,8 +13,8 @@ async fn a_sample_of_large_results_is_abridged_and_has_fewer_media() {
     let stored = Stored::start().await;
     let album = stored.album().await;
     let with_step = |name: &str| {
-        let mut pipeline = stored.pipeline.definition.clone();
-        let step: Step =
+        let mut pipeline = Tables::from(stored.pipeline.definition.clone());
+        let step: Table =
             serde_json::from_value(json!({"kind": "external", "queue": "ocr", "version": name})).unwrap();
         pipeline.name = name.into();
         pipeline.steps.insert("text".into(), Some(step));

@@ -6,6 +6,7 @@ mod due_work;
 mod feed;
 mod harness;
 mod keepsakes;
+mod pipelines;
 mod plans;
 mod publishing;
 mod results;

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use mekiki_domain::findings::{Embedding, Face, round_score};
 use mekiki_domain::picture::Frame;
+use mekiki_domain::pipeline::FacesSettings;
 
 pub(crate) use self::detect::DETECTOR;
 use self::detect::Detection;
@@ -18,7 +19,6 @@ use self::expression::Expression;
 pub(crate) use self::expression::MESH;
 use crate::pixels::{Pyramid, fit_area};
 use crate::runtime::Model;
-use crate::settings::FacesSettings;
 use crate::{VisionError, report};
 
 /// The detector sees faces down to 10 pixels, so here down to a fiftieth of a photo's short side.

@@ -1,13 +1,15 @@
 //! The default models: where their makers publish them, and the settings that were measured for them.
 
-use mekiki_domain::pipeline::ModelFile;
+use mekiki_domain::pipeline::thresholds::{
+    RESNET_BURST_SIMILARITY, RESNET_DUPLICATES, SFACE_THRESHOLDS, SIGLIP_BURST_SIMILARITY, SIGLIP_DUPLICATES,
+    SIGLIP_SEARCH,
+};
+use mekiki_domain::pipeline::{
+    FacesSettings, ModelFile, PoseFamily, PoseSettings, SceneFamily, SceneSettings,
+};
 
 use super::{ModelFolders, scene_labels};
 use crate::VisionError;
-use crate::settings::{FacesSettings, PoseFamily, PoseSettings, SceneFamily, SceneSettings};
-use crate::thresholds::{
-    RESNET_BURST_SIMILARITY, RESNET_DUPLICATES, SFACE_THRESHOLDS, SIGLIP_BURST_SIMILARITY, SIGLIP_DUPLICATES,
-};
 
 /// Where recall and precision meet on WIDER FACE photos.
 const MIN_FACE_SCORE: f32 = 0.52;
@@ -81,6 +83,7 @@ impl Defaults {
                 labels: Default::default(),
                 burst_similarity: RESNET_BURST_SIMILARITY,
                 duplicates: RESNET_DUPLICATES,
+                search: SIGLIP_SEARCH,
             },
             siglip: SceneSettings {
                 family: SceneFamily::Siglip,
@@ -89,6 +92,7 @@ impl Defaults {
                 labels: scene_labels::all(),
                 burst_similarity: SIGLIP_BURST_SIMILARITY,
                 duplicates: SIGLIP_DUPLICATES,
+                search: SIGLIP_SEARCH,
             },
         })
     }

@@ -4,12 +4,12 @@
 use std::collections::BTreeSet;
 
 use mekiki_domain::findings::Face;
+use mekiki_domain::pipeline::PoseSettings;
 
 use super::{Models, Skeleton, largest_people, movenet};
 use crate::VisionError;
 use crate::detection::distinct;
 use crate::pixels::{Pyramid, nearest_quarters};
-use crate::settings::PoseSettings;
 use crate::subjects::{self, PERSON, SAME_SUBJECT_OVERLAP, SubjectBox};
 
 /// A box wider than it is tall is also read turned, unless its keypoints' mean score reaches this.

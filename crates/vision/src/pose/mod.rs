@@ -8,10 +8,10 @@ use std::sync::Arc;
 
 use mekiki_domain::findings::{Bodies, Face, Pose, Subject, round_score};
 use mekiki_domain::picture::Frame;
+use mekiki_domain::pipeline::{PoseFamily, PoseSettings};
 
 use crate::pixels::{Point, Pyramid};
 use crate::runtime::{Model, Role};
-use crate::settings::{PoseFamily, PoseSettings};
 use crate::subjects::{self, PERSON, SubjectBox};
 use crate::{VisionError, report};
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use mekiki_domain::findings::{Embedding, unit_vector};
 use mekiki_domain::geometry::Size;
-use mekiki_domain::pipeline::ModelFile;
+use mekiki_domain::pipeline::{ModelFile, SceneSettings};
 use tokenizers::{EncodeOptions, Tokenizer};
 
 use super::Glance;
@@ -12,7 +12,6 @@ use crate::convert::siglip::{SIDE, TEXT_TOKENS, TOKEN_TABLE, Tower, WIDTH, assem
 use crate::convert::weights::Weights;
 use crate::pixels::{Encoding, resized};
 use crate::runtime::{Loaded, Model, Role, Runtime, Session, Sizes, Tensor, Values, open_converted, size};
-use crate::settings::SceneSettings;
 use crate::{Device, ModelFolders, VisionError, convert};
 
 pub(crate) const INPUT_SIZE: Size = size(SIDE, SIDE);

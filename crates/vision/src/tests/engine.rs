@@ -2,10 +2,9 @@ use std::process::Command;
 use std::{env, fs, thread};
 
 use mekiki_domain::findings::{Bodies, Face};
-use mekiki_domain::pipeline::ModelFile;
+use mekiki_domain::pipeline::{FacesSettings, ModelFile};
 
 use super::*;
-use crate::settings::FacesSettings;
 
 type Results = (Vec<(Face, Embedding)>, Bodies, (View, Embedding));
 

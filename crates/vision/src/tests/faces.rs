@@ -1,9 +1,9 @@
 use mekiki_domain::findings::{Embedding, Face, similarity};
 use mekiki_domain::geometry::Rect;
+use mekiki_domain::pipeline::FacesSettings;
 
 use super::*;
 use crate::pixels::{Beyond, Pyramid, Square, quarter_turn, resized, scaled};
-use crate::settings::FacesSettings;
 
 const ASTRONAUT_FACE: Rect = Rect([178.0, 62.0, 92.0, 115.0]);
 

@@ -14,9 +14,9 @@ use std::sync::LazyLock;
 use mekiki_domain::findings::{Embedding, View};
 use mekiki_domain::geometry::Size;
 use mekiki_domain::picture::{Frame, Picture};
+use mekiki_domain::pipeline::SceneSettings;
 
 use crate::runtime::{PictureGraph, Runtime};
-use crate::settings::SceneSettings;
 use crate::{Defaults, Device, Engine, ModelFolders, VisionError};
 
 static DEFAULTS: LazyLock<Defaults> = LazyLock::new(|| Defaults::obtain(&folders()).unwrap());

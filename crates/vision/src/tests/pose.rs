@@ -1,8 +1,8 @@
 use mekiki_domain::findings::Bodies;
+use mekiki_domain::pipeline::PoseSettings;
 
 use super::*;
 use crate::pixels::distance;
-use crate::settings::PoseSettings;
 
 fn settings() -> &'static PoseSettings {
     &standard().blazepose

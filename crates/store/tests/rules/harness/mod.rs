@@ -118,7 +118,7 @@ impl Stored {
             frames: vec![None],
         };
         let (views, (sin, cos)) = ([View::default()], degrees.to_radians().sin_cos());
-        let embedder = self.pipeline.step(FACES).unwrap().settings["embedder"]["sha256"].as_str().unwrap();
+        let embedder = &self.pipeline.faces.embedder.sha256;
         for (step, result) in [
             (PREPARE, StepResult::of(&info)),
             (FACES, StepResult::of(&faces).with_embeddings(embedder, vec![embedding; count])),

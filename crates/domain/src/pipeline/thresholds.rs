@@ -1,10 +1,11 @@
 //! The similarity thresholds that were measured for the default models.
 
-use mekiki_domain::keepsake::Duplicates;
-use mekiki_domain::people::Thresholds;
+use crate::keepsake::Duplicates;
+use crate::people::Thresholds;
+use crate::search::SearchThresholds;
 
 /// Set on the labelled adults and children.
-pub(crate) const SFACE_THRESHOLDS: Thresholds = Thresholds {
+pub const SFACE_THRESHOLDS: Thresholds = Thresholds {
     // Different children start to merge below 0.53, and one child falls apart by age above 0.55.
     same_person: 0.54,
     // At 0.46 the adults lose a point of recall.
@@ -23,9 +24,9 @@ pub(crate) const SFACE_THRESHOLDS: Thresholds = Thresholds {
 
 /// In 72 generated bursts, a shifted and spoiled shot stayed above 0.65 to its nearest twin, and
 /// 999 in 1,000 pairs of different bursts stayed under this.
-pub(crate) const RESNET_BURST_SIMILARITY: f32 = 0.58;
+pub const RESNET_BURST_SIMILARITY: f32 = 0.58;
 
-pub(crate) const RESNET_DUPLICATES: Duplicates = Duplicates {
+pub const RESNET_DUPLICATES: Duplicates = Duplicates {
     // Of 30 photos, 19 in 20 smaller copies came above 0.93, and no two of 80 children's portraits above 0.86.
     same_picture: 0.88,
     // Of 40 photos, every copy at a quarter of the size came above 0.73, and no other photo above 0.58.
@@ -35,9 +36,13 @@ pub(crate) const RESNET_DUPLICATES: Duplicates = Duplicates {
 };
 
 /// In 10 generated bursts, each shot stayed above 0.82 to its nearest twin. The layout tells bursts apart.
-pub(crate) const SIGLIP_BURST_SIMILARITY: f32 = 0.78;
+pub const SIGLIP_BURST_SIMILARITY: f32 = 0.78;
 
 /// Copies of 20 photos at a quarter of the size stayed above 0.92, and 19 in 20 pairs from one burst above
 /// 0.8. As many pairs of children's portraits stayed under 0.86, and of other photos under 0.58.
-pub(crate) const SIGLIP_DUPLICATES: Duplicates =
-    Duplicates { same_picture: 0.93, rescaled: 0.87, same_scene: 0.75 };
+pub const SIGLIP_DUPLICATES: Duplicates = Duplicates { same_picture: 0.93, rescaled: 0.87, same_scene: 0.75 };
+
+/// Set on the labelled captions: nearly every photo is this like its own caption, and within this of the
+/// best match, while words for something absent match hardly anything so well.
+pub const SIGLIP_SEARCH: SearchThresholds =
+    SearchThresholds { least_similarity: 0.075, furthest_behind: 0.045 };

@@ -1,0 +1,121 @@
+//! What a pipeline may set for its core steps and its external ones.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::ModelFile;
+use super::thresholds::{RESNET_BURST_SIMILARITY, RESNET_DUPLICATES, SFACE_THRESHOLDS, SIGLIP_SEARCH};
+use crate::analysis::SceneLabel;
+use crate::keepsake::Duplicates;
+use crate::people::Thresholds;
+use crate::search::SearchThresholds;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FacesSettings {
+    pub detector: ModelFile,
+    pub embedder: ModelFile,
+    pub mesh: ModelFile,
+    /// A subject detector, which is asked about faces that the mesh does not fit.
+    #[serde(default)]
+    pub subjects: Option<ModelFile>,
+    /// Less certain faces are dropped.
+    pub min_score: f32,
+    /// In one frame. The largest are kept.
+    pub max_faces: usize,
+    /// For the embedder's similarities.
+    #[serde(default = "default_thresholds")]
+    pub grouping: Thresholds,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PoseSettings {
+    #[serde(default)]
+    pub family: PoseFamily,
+    pub detector: ModelFile,
+    pub landmarks: ModelFile,
+    /// Less certain subjects are dropped.
+    pub min_score: f32,
+    /// In one frame. The largest people get keypoints; the rest stay subjects.
+    pub max_poses: usize,
+}
+
+/// How the input of `landmarks` is made, and its outputs are read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PoseFamily {
+    #[default]
+    BlazePose,
+    MoveNet,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SceneSettings {
+    #[serde(default)]
+    pub family: SceneFamily,
+    pub classifier: ModelFile,
+    /// This and `labels` are for a family that also reads words.
+    #[serde(default)]
+    pub tokenizer: Option<ModelFile>,
+    #[serde(default)]
+    pub labels: BTreeMap<String, SceneLabel>,
+    /// How alike two photos of one burst are at least, by this model's embedding.
+    #[serde(default = "default_burst_similarity")]
+    pub burst_similarity: f32,
+    #[serde(default = "default_duplicates")]
+    pub duplicates: Duplicates,
+    #[serde(default = "default_search")]
+    pub search: SearchThresholds,
+}
+
+impl SceneSettings {
+    pub fn reads_words(&self) -> bool {
+        self.tokenizer.is_some()
+    }
+}
+
+/// How the input of `classifier` is made, and its outputs are read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SceneFamily {
+    #[default]
+    ImageNet,
+    Siglip,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct External {
+    /// The operator's own task queue.
+    pub queue: String,
+    /// The operator changes it when the worker's results change.
+    pub version: String,
+    #[serde(default = "ten_minutes")]
+    pub timeout_seconds: u32,
+    /// How long a medium waits for it, if it is optional.
+    #[serde(default = "half_a_minute")]
+    pub wait_seconds: u32,
+}
+
+fn default_thresholds() -> Thresholds {
+    SFACE_THRESHOLDS
+}
+
+fn default_burst_similarity() -> f32 {
+    RESNET_BURST_SIMILARITY
+}
+
+fn default_duplicates() -> Duplicates {
+    RESNET_DUPLICATES
+}
+
+fn default_search() -> SearchThresholds {
+    SIGLIP_SEARCH
+}
+
+fn ten_minutes() -> u32 {
+    600
+}
+
+fn half_a_minute() -> u32 {
+    30
+}
