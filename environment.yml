@@ -26,13 +26,3 @@ dependencies:
   - libclang
   # Its llvm-config leads FFmpeg's bindings to this libclang under a bare `cargo install`.
   - llvmdev
-  # Tests and checks
-  - garage=2.2
-  - seaweedfs=4.18
-  - rclone=1.73
-  - curl
-  - shellcheck
-  - docker-compose
-  - kustomize
-  - poppler
-  - cargo-deny

@@ -27,7 +27,7 @@ fn cpu_of_commands() -> f64 {
 
 #[tokio::main]
 async fn main() {
-    let mut deployment = Deployment::start(&[]).await;
+    let mut deployment = Deployment::as_shipped(&[harness::LITE]).await;
     let (admin, album) = (deployment.admin.clone(), deployment.admin.new_album().await);
     admin.settled(&admin.upload(&album, "IMG_20240503_145207.jpg", &from_a_phone(&two_people())).await).await;
     for worker in [Part::CpuWorker, Part::GpuWorker] {

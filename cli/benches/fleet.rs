@@ -14,7 +14,6 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use futures::{StreamExt, stream};
-use mekiki::stack::TemporalServer;
 use mekiki_domain::ids::AlbumId;
 use mekiki_domain::job::Job;
 use mekiki_store::objects::{Folder, Objects};
@@ -38,7 +37,7 @@ async fn run(database: &PgPool, sql: &str) {
 async fn main() {
     let albums: usize =
         std::env::var("MEKIKI_FLEET_ALBUMS").map_or(100_000, |text| text.parse().expect("a number"));
-    let mut deployment = Deployment::start(&[("MEKIKI_FIRST_PIPELINE", "standard-2")]).await;
+    let mut deployment = Deployment::as_shipped(&[]).await;
     let (admin, album) = (deployment.admin.clone(), deployment.admin.new_album().await);
     let upload = [("name", "IMG_20240503_145207.jpg"), ("external_id", "photo-123456789")];
     let sent = admin.send(&album, &upload, &from_a_phone(&two_people())).await;
@@ -48,7 +47,7 @@ async fn main() {
         deployment.kill(part).await;
     }
 
-    let database = mekiki_store::connect(&deployment.postgres.url(), 20).unwrap();
+    let database = mekiki_store::connect(&deployment.postgres.url, 20).unwrap();
     let objects = Folder::create(deployment.folder.path().join("objects"), 0).unwrap();
     let store = Store::new(database.clone(), Objects::Folder(Arc::new(objects)));
     let load = Load::of_first_photo(&store, &database).await;
@@ -165,9 +164,7 @@ async fn restart_lost_jobs(deployment: &mut Deployment, lost: Job, backlog: usiz
     );
     run(&deployment.database, &sql).await;
     // A new Temporal, without the renders.
-    let (folder, port) = (tempfile::tempdir().unwrap(), deployment.temporal.address().port().unwrap());
-    deployment.kill(Part::Temporal).await;
-    deployment.temporal = TemporalServer::on_ports(folder.path(), port, harness::free_port());
+    deployment.wipe_temporal().await;
     deployment.revive(Part::Temporal).await;
     deployment.revive(Part::CpuWorker).await;
     let at_work = "select count(*) from reconciler where medium_id is not null";

@@ -29,7 +29,7 @@ async fn report(what: &str, mut work: impl AsyncFnMut()) {
 
 #[tokio::main]
 async fn main() {
-    let stored = Stored::start().await;
+    let stored = Stored::on_own_server().await;
     let (store, album) = (&stored.store, stored.album().await);
     let first = stored.admit(album, "first.jpg").await;
     stored.publish_with_faces(&first, 0.0, 0.5, 1).await;

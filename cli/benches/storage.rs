@@ -11,7 +11,7 @@ const PHOTOS: f64 = 100_000.0;
 
 #[tokio::main]
 async fn main() {
-    let mut deployment = Deployment::start(&[]).await;
+    let mut deployment = Deployment::as_shipped(&[harness::LITE]).await;
     let (admin, album) = (deployment.admin.clone(), deployment.admin.new_album().await);
     let upload = [("name", "IMG_20240503_145207.jpg"), ("external_id", "photo-123456789")];
     let medium =

@@ -16,7 +16,7 @@ const TOP: usize = 20;
 #[tokio::main]
 async fn main() {
     let photos = std::env::args().nth(1).filter(|it| !it.starts_with('-')).expect("a folder of photos");
-    let mut deployment = Deployment::start(&[("MEKIKI_FIRST_PIPELINE", "standard-2")]).await;
+    let mut deployment = Deployment::as_shipped(&[]).await;
     deployment.command().args(["analyze", "--copy", &photos]).output().await.unwrap();
     let (admin, database) = (&deployment.admin, &deployment.database);
     sqlx::raw_sql(include_str!("words.sql")).execute(database).await.unwrap();

@@ -62,7 +62,6 @@ pub async fn run_cpu(setup: Setup, options: CpuOptions) -> anyhow::Result<()> {
         never = keep_namespace(temporal, options.automatic_keepsakes) => never,
         never = end_unreplayable(store, temporal) => never,
         never = wake_schedules(store, temporal) => never,
-        never = keep_statistics(store) => never,
         never = deliveries => never,
     }
 }
@@ -97,17 +96,6 @@ async fn wake_schedules(store: &Store, temporal: &Temporal) -> ! {
             }
         };
         join_all(chores.into_iter().map(wake)).await;
-    }
-}
-
-async fn keep_statistics(store: &Store) -> ! {
-    loop {
-        tokio::time::sleep(CHORE_CHECK).await;
-        if let Err(error) = store.refresh_statistics().await
-            && !error.is_unreachable()
-        {
-            tracing::warn!("could not refresh Postgres's statistics: {error}");
-        }
     }
 }
 

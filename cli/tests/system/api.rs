@@ -12,7 +12,7 @@ use crate::harness::{Answer, Caller, Deployment, eventually, http};
 /// One deployment serves every story, each in an album of its own.
 #[tokio::test(flavor = "multi_thread")]
 async fn an_application_uses_a_deployment() {
-    let deployment = Deployment::start(&[]).await;
+    let deployment = Deployment::as_shipped(&[]).await;
     a_photo_is_analysed_on_both_queues(&deployment).await;
     a_video_is_analysed_throughout_and_its_frames_go(&deployment).await;
     repeated_requests_make_nothing_twice(&deployment).await;
@@ -35,7 +35,7 @@ async fn a_photo_is_analysed_on_both_queues(deployment: &Deployment) {
     let record = admin.settled(&medium).await;
     assert_eq!(
         (&record["status"], &record["kind"], &record["pipeline"]),
-        (&json!("analyzed"), &json!("photo"), &json!("lite-2"))
+        (&json!("analyzed"), &json!("photo"), &json!("standard-2"))
     );
     assert_eq!((&record["width"], &record["height"]), (&json!(512), &json!(512)));
     assert_eq!(
@@ -267,7 +267,7 @@ async fn originals_come_back_whole_or_in_ranges(admin: &Caller) {
     assert_eq!(admin.get(&format!("{medium}/thumbnail")).await.bytes[..2], [0xff, 0xd8]);
 }
 
-pub async fn an_object_in_s3_is_read_where_it_is(deployment: &Deployment) {
+async fn an_object_in_s3_is_read_where_it_is(deployment: &Deployment) {
     let (admin, album) = (&deployment.admin, deployment.admin.new_album().await);
     let (library, bytes) =
         (deployment.s3.objects("library", "families").await, marked(&sample("cat"), "library"));
@@ -302,7 +302,7 @@ pub async fn an_object_in_s3_is_read_where_it_is(deployment: &Deployment) {
     assert_eq!(admin.settled(&restored).await["status"], "analyzed");
 }
 
-pub async fn a_client_writes_straight_to_s3(deployment: &Deployment) {
+async fn a_client_writes_straight_to_s3(deployment: &Deployment) {
     let (admin, album, bytes) = (&deployment.admin, deployment.admin.new_album().await, sample("coffee"));
     let presigned =
         admin.post(&format!("{album}/presigned-uploads"), json!({"size": bytes.len()})).await.expect(201);

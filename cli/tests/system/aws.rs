@@ -15,8 +15,8 @@ use mekiki_store::Store;
 use mekiki_store::objects::{ObjectError, Objects};
 use serde_json::json;
 
+use crate::harness::garage::{KEY_ID, SECRET, objects_at};
 use crate::harness::media::sample;
-use crate::harness::seaweed::{KEY_ID, SECRET, objects_at};
 use crate::harness::{Answer, Deployment, Stored, http, mekiki};
 
 /// The bucket's name says how it answers.

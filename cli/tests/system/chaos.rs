@@ -159,13 +159,13 @@ async fn until_settled(deployment: &Deployment) {
 async fn chaos_changes_no_result() {
     let (count, seed) = (setting("MEKIKI_CHAOS_MEDIA", 40) as usize, setting("MEKIKI_CHAOS_SEED", 1));
     let mut random = StdRng::seed_from_u64(seed);
-    let (files, mut deployment) = (files(count, &mut random), Deployment::start(&[]).await);
+    let (files, mut deployment) = (files(count, &mut random), Deployment::as_shipped(&[]).await);
     let admin = deployment.admin.clone();
     let new_albums = || join_all((0..ALBUMS).map(|_| admin.new_album()));
     until_pipelines_exist(&deployment).await;
     for version in ["old", "new"] {
         let toml = format!(
-            "name = '{version}'\nbase = 'lite-2'\n[colours]\nkind = 'external'\nqueue = 'colours'\nversion = '{version}'\ntimeout_seconds = 20"
+            "name = '{version}'\n[colours]\nkind = 'external'\nqueue = 'colours'\nversion = '{version}'\ntimeout_seconds = 20"
         );
         assert_eq!(add_pipeline(&deployment, &toml).await.0, 0);
     }

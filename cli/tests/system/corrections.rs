@@ -118,7 +118,7 @@ async fn a_correction_outranks_the_file_mends_ages_and_bursts_and_outlives_analy
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_movie_leaves_out_what_is_cut_short_and_what_turns_out_to_be_of_another_month() {
-    let deployment = Deployment::start(&[]).await;
+    let deployment = Deployment::shared().await;
     let (admin, album) = (&deployment.admin, Album::new(&deployment.admin).await);
     let mut pictures = numbered_pictures(13);
     let kept = pictures[12].len() * 9 / 10;

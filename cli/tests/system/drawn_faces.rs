@@ -2,11 +2,11 @@
 
 use serde_json::json;
 
-use crate::harness::{Album, Deployment, eventually};
+use crate::harness::{Album, Deployment, eventually, id_of};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_drawn_face_puts_a_photo_in_a_persons_album_and_outlives_a_new_analysis() {
-    let deployment = Deployment::start(&[]).await;
+    let deployment = Deployment::shared().await;
     let (admin, album) = (&deployment.admin, Album::new(&deployment.admin).await);
     let (photo, reader) =
         (album.add("coffee", "20240501").await, admin.with_new_key(&album.path, "read").await);
@@ -29,6 +29,7 @@ async fn a_drawn_face_puts_a_photo_in_a_persons_album_and_outlives_a_new_analysi
     assert_eq!(reader.get(&photo).await.expect(200)["drawn_faces"], json!([]));
     admin.delete(&format!("{path}/1")).await.expect(404);
     admin.delete(&format!("{path}/0")).await.expect(204);
-    assert_eq!(deployment.count("select count(*) from statements").await, 0);
+    let statements = format!("select count(*) from statements where album_id = '{}'", id_of(&album.path));
+    assert_eq!(deployment.count(&statements).await, 0);
     admin.get(&album.person(&person)).await.expect(404);
 }

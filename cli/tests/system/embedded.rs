@@ -11,9 +11,12 @@ use tempfile::TempDir;
 use tokio::process::{Child, Command};
 
 use crate::harness::media::{clip, marked, sample};
-use crate::harness::{Caller, eventually, mekiki};
+use crate::harness::{Caller, LITE, eventually, mekiki};
 
-pub struct Home(TempDir);
+pub struct Home {
+    folder: TempDir,
+    settings: &'static [(&'static str, &'static str)],
+}
 
 pub struct Printed {
     pub code: i32,
@@ -24,16 +27,21 @@ pub struct Printed {
 
 impl Home {
     pub fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        Self { settings: &[LITE], ..Self::as_shipped() }
+    }
+
+    /// With the default pipeline.
+    pub fn as_shipped() -> Self {
+        Self { folder: tempfile::tempdir().unwrap(), settings: &[] }
     }
 
     /// Inside the pictures, with a path that is awkward and too long for a socket.
     pub fn data(&self) -> PathBuf {
-        self.0.path().join(format!("Pictures/my data? é #{}", "x".repeat(100)))
+        self.folder.path().join(format!("Pictures/my data? é #{}", "x".repeat(100)))
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.folder.path().join(name)
     }
 
     pub fn save(&self, name: &str, bytes: &[u8]) -> PathBuf {
@@ -45,7 +53,7 @@ impl Home {
 
     pub fn command(&self) -> Command {
         let mut command = mekiki(&self.data());
-        command.current_dir(self.0.path());
+        command.current_dir(self.folder.path()).envs(self.settings.iter().copied());
         command
     }
 
@@ -98,7 +106,7 @@ fn spoil_unnoticed(path: &Path) {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_folder_is_analysed_once_and_the_results_stay() {
-    let home = Home::new();
+    let home = Home::as_shipped();
     let astronaut = home.save("Pictures/a お宮参り.jpg", &sample("astronaut"));
     home.save("Pictures/a お宮参り.jpg.json", br#"{"photoTakenTime": {"timestamp": "1683093127"}}"#);
     home.save("Pictures/b.mov", &clip("cat", 2, "comment=cat"));
@@ -152,8 +160,9 @@ async fn a_folder_is_analysed_once_and_the_results_stay() {
 async fn files_may_be_moved_copied_unmounted_and_deleted() {
     let home = Home::new();
     let (_up, admin) = home.up(&[]).await;
-    let move_folder =
-        |from: &str, to: &str| fs::rename(home.0.path().join(from), home.0.path().join(to)).unwrap();
+    let move_folder = |from: &str, to: &str| {
+        fs::rename(home.folder.path().join(from), home.folder.path().join(to)).unwrap()
+    };
     home.save("old/cat.jpg", &sample("cat"));
     let id = home.run(&["analyze", "old", "--json"]).await.records[0]["id"].clone();
     let album = default_album(&admin).await;

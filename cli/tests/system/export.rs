@@ -8,8 +8,8 @@ use mekiki_export::{ExportError, RowFile};
 use serde_json::{Value, json};
 
 use crate::checkout::{self, output_of};
+use crate::harness::garage::{KEY_ID, SECRET};
 use crate::harness::media::{sample, two_people};
-use crate::harness::seaweed::{KEY_ID, SECRET};
 use crate::harness::{Deployment, Part};
 
 /// More than two pages.

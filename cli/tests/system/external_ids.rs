@@ -196,7 +196,7 @@ async fn failures_and_events_have_the_ids_even_after_a_deletion(deployment: &Dep
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_body_and_a_query_name_media_by_external_ids_too() {
-    let deployment = Deployment::start(&[]).await;
+    let deployment = Deployment::shared().await;
     let (admin, album) = (&deployment.admin, deployment.admin.new_album().await);
     for name in ["cat", "rocket"] {
         admin.send(&album, &[("external_id", name)], &sample(name)).await.expect(202);

@@ -12,7 +12,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, Command};
 
 use crate::harness::media::sample;
-use crate::harness::{Caller, eventually, mekiki};
+use crate::harness::{Caller, LITE, eventually, mekiki};
 
 const MOUNT_THEN_RUN: &str =
     r#"mount -t tmpfs -o size=400m tmpfs "$0" && echo && read -r _ && exec "$1" up >/dev/null"#;
@@ -37,6 +37,7 @@ impl SmallDisk {
                 None => command.env_remove(name),
             };
         }
+        command.envs([LITE]);
         if !geteuid().is_root() {
             command.args(["--map-current-user", "--keep-caps"]);
         }

@@ -8,7 +8,7 @@ use crate::rollouts::{succeeds, until_pipelines_exist};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_read_key_finds_no_trace_of_what_is_hidden() {
-    let deployment = Deployment::start(&[]).await;
+    let deployment = Deployment::shared().await;
     let (admin, album) = (&deployment.admin, Album::new(&deployment.admin).await);
     let (photo, video) = live_photo("astronaut", "pair");
     let upload = admin
@@ -120,7 +120,7 @@ async fn a_read_key_finds_no_trace_of_what_is_hidden() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_merged_person_is_hidden_if_either_was_unless_the_request_says_otherwise() {
-    let deployment = Deployment::start(&[]).await;
+    let deployment = Deployment::shared().await;
     let (admin, album) = (&deployment.admin, Album::new(&deployment.admin).await);
     let reader = admin.with_new_key(&album.path, "read").await;
     for (day, (hidden_one, asked, is_hidden)) in (10..).zip([

@@ -116,8 +116,7 @@ async fn a_movie_is_made_automatically_edited_and_never_shows_what_was_deleted()
     let (movie, saved) = (month.path_of(&made), deployment.folder.path().join("movie.mp4"));
     let file = format!("{movie}/file");
 
-    let log = deployment.folder.path().join("cpu.log");
-    let began = async || std::fs::read_to_string(&log).ok().filter(|log| log.contains("rendering"));
+    let began = async || deployment.log("cpu").contains("rendering").then_some(());
     eventually("the render to begin", began).await;
     deployment.kill(Part::CpuWorker).await;
     admin.get(&file).await.expect(404);
@@ -213,7 +212,7 @@ async fn music_is_checked_before_it_replaces_the_song_that_worked() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_command_writes_a_book_with_the_next_best_for_an_unreadable_photo() {
-    let deployment = Deployment::start(&[]).await;
+    let deployment = Deployment::shared().await;
     let mut month = Month::new(&deployment.admin).await;
     month.add_photos_up_to(24).await;
     let book = month.ask_for("photobook").await.expect(202);

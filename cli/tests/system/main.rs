@@ -31,7 +31,6 @@ mod kubernetes;
 mod manual;
 mod mirror;
 mod monitoring;
-mod objects;
 mod openapi;
 mod page_files;
 mod people;

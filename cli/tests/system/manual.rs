@@ -5,9 +5,8 @@ use crate::harness::manual::follow;
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_newcomer_gets_started_integrates_a_backend_and_checks_on_it() {
-    let home = Home::new();
+    let home = Home::as_shipped();
     let mut client = home.command();
-    client.env("MEKIKI_FIRST_PIPELINE", "standard-2");
     let printed = follow("docs/get-started.md", "Your first album", &client).await;
     let found = printed.split("\nId ").nth(1).unwrap().lines().nth(1).unwrap();
     assert!(found.ends_with("cat.jpg") && printed.contains(r#""file":"astronaut.jpg""#), "{printed}");

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::harness::media::{random_crops, sample};
-use crate::harness::{Album, Answer, Deployment, Part, eventually, http, mekiki};
+use crate::harness::{Album, Answer, Deployment, LITE, Part, eventually, http, mekiki};
 
 /// Just enough for a day to be judged.
 const PHOTOS: usize = 32;
@@ -129,7 +129,7 @@ async fn the_figures_are_those_of_the_work_done(deployment: &Deployment, uploade
 
 #[tokio::test(flavor = "multi_thread")]
 async fn readiness_and_the_doctor_name_what_is_down() {
-    let mut deployment = Deployment::start(&[]).await;
+    let mut deployment = Deployment::as_shipped(&[LITE]).await;
     let album = deployment.admin.new_album().await;
     deployment.admin.settled(&deployment.admin.upload(&album, "first.jpg", &sample("rocket")).await).await;
     deployment.kill(Part::GpuWorker).await;

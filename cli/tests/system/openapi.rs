@@ -11,7 +11,7 @@ use crate::harness::{Answer, Caller, Deployment, http};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_document_is_valid_and_a_client_generated_from_it_works() {
-    let deployment = Deployment::start(&[]).await;
+    let deployment = Deployment::shared().await;
     let (admin, folder) = (&deployment.admin, deployment.folder.path());
     let without_key = async |path| Answer::of(http().get(format!("{}{path}", admin.base))).await;
     assert!(String::from_utf8_lossy(&without_key("/docs").await.bytes).contains("reference.js"));

@@ -4,7 +4,7 @@ use crate::harness::{Answer, Deployment, http};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_pages_files_are_compressed_and_not_sent_twice() {
-    let deployment = Deployment::start(&[]).await;
+    let deployment = Deployment::shared().await;
     let get = |path: &str| http().get(format!("{}{path}", deployment.admin.base));
     let plain = Answer::of(get("/")).await;
     let compressed = Answer::of(get("/").header("accept-encoding", "gzip")).await;

@@ -7,7 +7,7 @@ use crate::harness::{Album, Caller, Deployment, eventually, id_of};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_family_finds_its_people_and_its_photos() {
-    let deployment = Deployment::start(&[]).await;
+    let deployment = Deployment::shared().await;
     tokio::join!(
         people_form_by_themselves_and_new_faces_join_them(&deployment.admin),
         a_named_person_keeps_their_faces_and_their_name(&deployment.admin),

@@ -30,12 +30,16 @@ fn probe(mp4: &[u8]) -> Value {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_video_is_served_as_h264_in_mp4_and_its_copy_goes_with_it() {
-    let deployment = Deployment::start(&[]).await;
+    let deployment = Deployment::shared().await;
     let (admin, album) = (&deployment.admin, Album::new(&deployment.admin).await);
     let reader = admin.with_key(&album.path, json!({"access": "read", "originals": true})).await;
     let copies = async || {
         Vec::from_iter(
-            deployment.keys_under("albums/").await.into_iter().filter(|key| key.ends_with("playback.mp4")),
+            deployment
+                .keys_under(&format!("albums/{}/", id_of(&album.path)))
+                .await
+                .into_iter()
+                .filter(|key| key.ends_with("playback.mp4")),
         )
     };
 
@@ -84,7 +88,7 @@ async fn a_video_is_served_as_h264_in_mp4_and_its_copy_goes_with_it() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_new_read_key_learns_the_town_and_no_position() {
-    let deployment = Deployment::start(&[]).await;
+    let deployment = Deployment::shared().await;
     let (admin, album) = (&deployment.admin, Album::new(&deployment.admin).await);
     let tagged = video("rocket", "-s 320x180 -pix_fmt yuv420p -metadata location=+35.0123+135.7654/", "mp4");
     let media = [

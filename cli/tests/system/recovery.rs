@@ -8,7 +8,7 @@ use temporalio_client::schedules::ScheduleSpec;
 use temporalio_common::protos::temporal::api::history::v1::history_event::Attributes;
 
 use crate::harness::media::{marked, sample};
-use crate::harness::{Caller, Deployment, Part, eventually, id_of};
+use crate::harness::{Caller, Deployment, LITE, Part, eventually, id_of};
 
 pub async fn assert_published_once(deployment: &Deployment, media: &[String]) {
     for medium in media {
@@ -42,8 +42,7 @@ async fn work_that_temporal_never_had_or_lost_is_started_from_postgres() {
     deployment.kill(Part::GpuWorker).await;
     let wiped = upload("wiped").await;
     until_prepared(&deployment, &wiped).await;
-    deployment.kill(Part::Temporal).await;
-    std::fs::remove_dir_all(deployment.folder.path().join("temporal")).unwrap();
+    deployment.wipe_temporal().await;
     deployment.kill(Part::Api).await;
     deployment.revive(Part::Api).await;
     let never_started = upload("never started").await;
@@ -56,7 +55,7 @@ async fn work_that_temporal_never_had_or_lost_is_started_from_postgres() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn outages_cost_no_attempts_and_a_real_failure_is_listed_and_retried() {
-    let mut deployment = Deployment::start(&[]).await;
+    let mut deployment = Deployment::as_shipped(&[LITE]).await;
     let (admin, album) = (deployment.admin.clone(), deployment.admin.new_album().await);
     admin.settled(&admin.upload(&album, "first.jpg", &sample("rocket")).await).await;
     for part in [Part::S3, Part::Postgres] {
@@ -66,8 +65,7 @@ async fn outages_cost_no_attempts_and_a_real_failure_is_listed_and_retried() {
         deployment.kill(part).await;
         assert_eq!(admin.send(&album, &[], b"during the outage").await.expect(503)["code"], "unavailable");
         deployment.revive(Part::GpuWorker).await;
-        let log = deployment.folder.path().join("gpu.log");
-        let noticed = async || std::fs::read_to_string(&log).ok().filter(|log| log.contains("WARN"));
+        let noticed = async || deployment.log("gpu").contains("WARN").then_some(());
         eventually("the worker to run into the outage", noticed).await;
         deployment.revive(part).await;
         // A pooler goes on refusing for a moment.

@@ -7,7 +7,7 @@ use crate::harness::{Album, Deployment, id_of};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn many_media_change_at_once_and_every_count_follows() {
-    let deployment = Deployment::start(&[]).await;
+    let deployment = Deployment::shared().await;
     let (admin, album) = (&deployment.admin, Album::new(&deployment.admin).await);
     let media = [
         album.add_bytes("IMG_20240501_120000.jpg", &sample("astronaut")).await,

@@ -29,9 +29,7 @@ async fn answer_to(address: &str, start: &str, drip: &str) -> String {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn no_stalled_client_keeps_its_connection() {
-    let mut deployment = Deployment::start(&[]).await;
-    deployment.kill(Part::CpuWorker).await;
-    deployment.kill(Part::GpuWorker).await;
+    let deployment = Deployment::shared().await;
     let (admin, album) = (&deployment.admin, deployment.admin.new_album().await);
     let (api, metrics) = (admin.base.trim_start_matches("http://"), &deployment.metrics[&Part::Api]);
     let key = admin.request(Method::GET, "/").build().unwrap().headers()["authorization"].clone();

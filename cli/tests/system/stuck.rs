@@ -38,7 +38,7 @@ async fn assert_only_waits(deployment: &Deployment, role: &str, medium: &str, co
     let waiting = json!(["waiting", code, 0]);
     until_listed(deployment, medium, waiting.clone()).await;
     let attempts = || {
-        let log = fs::read_to_string(deployment.folder.path().join(format!("{role}.log"))).unwrap();
+        let log = deployment.log(role);
         log.lines().filter(|line| line.contains(id_of(medium)) && line.contains("will retry")).count()
     };
     eventually("a fourth attempt", async || (attempts() >= 4).then_some(())).await;
@@ -179,9 +179,7 @@ mod on_linux {
 
         fs::write(&broken, "").unwrap();
         let medium = admin.upload(&album.path, "a.jpg", &sample("rocket")).await;
-        let log = deployment.folder.path().join("gpu.log");
-        let gave_up =
-            async || fs::read_to_string(&log).ok().filter(|log| log.contains("has failed its probe"));
+        let gave_up = async || Some(deployment.log("gpu")).filter(|log| log.contains("has failed its probe"));
         assert!(eventually("the worker to give up", gave_up).await.contains("will retry"));
         assert_eq!(deployment.service(Part::GpuWorker).wait().await.unwrap().code(), Some(1));
 

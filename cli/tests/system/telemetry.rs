@@ -94,9 +94,7 @@ async fn one_trace_leads_from_the_caller_to_each_step_and_holds_nothing_private(
     eventually("the last request's span", has_the_last).await;
     assert!(!format!("{spans:?}").contains(PRIVATE));
 
-    let logs = ["api", "cpu", "gpu"]
-        .map(|role| std::fs::read_to_string(deployment.folder.path().join(format!("{role}.log"))).unwrap())
-        .concat();
+    let logs = ["api", "cpu", "gpu"].map(|role| deployment.log(role)).concat();
     assert!(!logs.contains(PRIVATE));
     let lines = Vec::from_iter(logs.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok()));
     let [accepted, published] = ["accepted", "published"]

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::harness::media::{filtered, sample, two_scenes};
-use crate::harness::{Album, Deployment, Part, id_of};
+use crate::harness::{Album, Deployment, LITE, Part, id_of};
 use crate::rollouts::{add_pipeline, succeeds, until_pipelines_exist};
 
 async fn page(deployment: &Deployment, album: &Album<'_>, query: &str) -> Value {
@@ -12,7 +12,7 @@ async fn page(deployment: &Deployment, album: &Album<'_>, query: &str) -> Value 
 
 #[tokio::test(flavor = "multi_thread")]
 async fn words_find_photos_and_the_second_of_a_video_and_are_kept_nowhere() {
-    let mut deployment = Deployment::start(&[("MEKIKI_LOG", "debug")]).await;
+    let mut deployment = Deployment::as_shipped(&[LITE, ("MEKIKI_LOG", "debug")]).await;
     let admin = deployment.admin.clone();
     let album = Album::new(&admin).await;
     let earlier = album.add("cat", "20230101").await;
@@ -60,10 +60,8 @@ async fn words_find_photos_and_the_second_of_a_video_and_are_kept_nowhere() {
     let name = admin.get(&album.path).await.expect(200)["name"].as_str().unwrap().to_owned();
     let printed = succeeds(&deployment, &format!("search --album {name} a rocket launch")).await;
     assert!(printed.contains("VID_20240701_120000.mov at "), "{printed}");
-    let logs = ["api", "cpu", "gpu", "postgres", "temporal"]
-        .map(|part| deployment.folder.path().join(format!("{part}.log")));
-    for log in logs {
-        assert!(!std::fs::read_to_string(&log).unwrap().contains("giraffe"), "{log:?}");
+    for part in ["api", "cpu", "gpu", "postgres", "temporal"] {
+        assert!(!deployment.log(part).contains("giraffe"), "{part}");
     }
 }
 

@@ -101,11 +101,6 @@ pub enum Precision {
 }
 
 impl Captured {
-    /// Whether the time is known to the second, as a burst needs.
-    pub fn is_exact(&self) -> bool {
-        self.precision == Precision::Second
-    }
-
     pub(crate) fn by_user(moment: Moment, precision: Precision, zone: &TimeZone) -> Self {
         Evidence { source: Source::User, moment, precision }.shown_in(zone)
     }

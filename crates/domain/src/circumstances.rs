@@ -47,7 +47,7 @@ pub enum TimeChange {
     Shift(Shift),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Circumstances {
     pub captured: Captured,
     /// Only where it is not the file's own.

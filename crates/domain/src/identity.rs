@@ -7,7 +7,6 @@ mod presence;
 mod tests;
 
 use jiff::civil::DateTime;
-use serde::Deserialize;
 
 pub use self::halves::{LONGEST_MOTION_SECONDS, WIDEST_GAP};
 pub use self::look::{Look, Looks, Placement, compare};
@@ -19,7 +18,7 @@ use crate::media_info::MediaInfo;
 const SAME_LENGTH_SECONDS: f64 = 0.2;
 
 /// What is known of one medium whose file could be read.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Facts {
     pub info: MediaInfo,
     /// Of its uploads.

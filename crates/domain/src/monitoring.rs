@@ -12,7 +12,8 @@ pub use self::cost::{Cost, CostLine, OTHER_WORK, Prices};
 pub use self::drift::{Drift, Shift};
 pub use self::measure::Measure;
 pub use self::status::{
-    Backlog, Database, Health, History, Observed, Queue, QueueDepth, State, Status, WebhookLoad,
+    AlbumBacklog, Backlog, Database, Health, History, Observed, Queue, QueueDepth, State, Status, Unfinished,
+    WebhookLoad,
 };
 pub use self::tally::{Percentiles, Tally};
 

@@ -156,7 +156,7 @@ pub fn age_in_months(born: Date, on: Date) -> Option<u32> {
 }
 
 /// An album's faces since it was last regrouped.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct UngroupedFaces {
     pub grouped_faces: u32,
     pub new_faces: u32,

@@ -60,7 +60,7 @@ pub struct ModelFile {
 
 /// A pipeline with the versions that its steps got when it was registered. Results are stored by
 /// these, so nothing computes them again.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Registered {
     pub definition: Pipeline,
     /// By step, with `prepare`.
@@ -110,7 +110,7 @@ impl Extra {
 }
 
 /// Identifies a result and its stored pictures among the step's other results.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Stamp {
     pub version: String,
     pub revision: i32,

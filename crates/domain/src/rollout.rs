@@ -97,7 +97,7 @@ pub struct LogEntry {
 }
 
 /// What choosing needs to know of a registered pipeline.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct PipelineState {
     /// The digest of its face embedder.
     pub embedder: String,

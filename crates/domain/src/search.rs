@@ -103,8 +103,7 @@ pub struct Facet {
 }
 
 /// A [`signature`], ready to compare.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(from = "String")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Signature([u64; SIGNATURE_BITS / 64]);
 
 impl From<String> for Signature {

@@ -11,14 +11,14 @@ use mekiki_domain::ids::{AlbumId, MediumId, TaskId, UploadId};
 use mekiki_domain::job::Job;
 use mekiki_domain::record::Status;
 use mekiki_domain::upload::{Place, Upload, fingerprint};
-use serde::Deserialize;
 use sqlx::types::Json;
+use sqlx::{PgExecutor, query, query_as, query_scalar};
 use uuid::Uuid;
 
 use crate::jobs::FIRST_CHECK_SECONDS;
 use crate::lock::LockedAlbum;
 use crate::repair::KeptCopy;
-use crate::{Result, Store, StoreError, unwrap_json};
+use crate::{Result, Store, StoreError};
 
 const CONCURRENT_LOOKS: usize = 16;
 
@@ -45,16 +45,6 @@ pub enum Admission {
     Accepted { upload: Upload, job: Option<Job> },
     /// Someone deleted this medium, and the caller did not ask to have it back.
     Deleted,
-}
-
-#[derive(Deserialize)]
-struct EarlierUpload {
-    #[serde(flatten)]
-    upload: Upload,
-    sha256: Option<String>,
-    fingerprint: Option<String>,
-    sidecar_at: Option<Timestamp>,
-    known: Option<Known>,
 }
 
 impl Store {
@@ -104,11 +94,11 @@ impl Store {
     }
 
     pub async fn upload(&self, view: AlbumView, id: UploadId) -> Result<Upload> {
-        self.find_upload(view, Some(id), None).await
+        find_upload(&self.pool, view, Some(id), None).await
     }
 
     pub async fn upload_by_external_id(&self, view: AlbumView, external_id: &str) -> Result<Upload> {
-        self.find_upload(view, None, Some(external_id)).await
+        find_upload(&self.pool, view, None, Some(external_id)).await
     }
 
     /// Each of these external ids that the album has, with its medium.
@@ -117,11 +107,13 @@ impl Store {
         album: AlbumId,
         external_ids: &[&str],
     ) -> Result<BTreeMap<String, MediumId>> {
-        let find = sqlx::query_as(
-            "select external_id, medium_id from uploads where album_id = $1 and external_id = any($2)",
-        );
-        let rows: Vec<(String, Uuid)> = find.bind(album.0).bind(external_ids).fetch_all(&self.pool).await?;
-        Ok(rows.into_iter().map(|(external_id, medium)| (external_id, MediumId(medium))).collect())
+        let found = query! {
+            r#"select external_id as "external_id!", medium_id from uploads where album_id = $1 and external_id = any($2)"#,
+            album.0, external_ids as _
+        };
+        Ok(BTreeMap::from_iter(
+            found.map(|row| (row.external_id, row.medium_id.into())).fetch_all(&self.pool).await?,
+        ))
     }
 
     /// Each fingerprint or SHA-256 that the album knows, with its medium, or `None` where that was deleted. One
@@ -132,21 +124,20 @@ impl Store {
         fingerprints: &[String],
     ) -> Result<BTreeMap<String, Option<MediumId>>> {
         // Uploads come last, so that one which was restored wins over its tombstone.
-        let rows: Vec<(String, Option<Uuid>, Option<String>, i64)> = sqlx::query_as(
-            "select digest, null::uuid, null, 0::bigint from tombstones where album_id = $1 and digest = any($2)
-             union all
-             select fingerprint, medium_id, case when place ->> 'in' = 'store' then place ->> 'key' end, size
-             from uploads where album_id = $1 and fingerprint = any($2)
-             union all
-             select sha256, medium_id, case when place ->> 'in' = 'store' then place ->> 'key' end, size
-             from unnest($2) digest, lateral (select * from uploads where album_id = $1 and hashtext(sha256) = hashtext(digest) offset 0) own
-             where sha256 = digest
-             order by 2 nulls first",
-        )
-        .bind(album.0)
-        .bind(fingerprints)
-        .fetch_all(&self.pool)
-        .await?;
+        let rows = query! {
+            r#"select digest as "digest!", null::uuid as medium_id, null as key, 0::bigint as "size!"
+               from tombstones where album_id = $1 and digest = any($2)
+               union all
+               select fingerprint, medium_id, case when place ->> 'in' = 'store' then place ->> 'key' end, size
+               from uploads where album_id = $1 and fingerprint = any($2)
+               union all
+               select sha256, medium_id, case when place ->> 'in' = 'store' then place ->> 'key' end, size
+               from uploads where album_id = $1 and hashtext(sha256) = any(array(select hashtext(unnest($2)))) and sha256 = any($2)
+               order by 2 nulls first"#,
+            album.0, fingerprints
+        };
+        let rows =
+            rows.map(|row| (row.digest, row.medium_id, row.key, row.size)).fetch_all(&self.pool).await?;
         let if_whole = |(fingerprint, medium, key, size): (String, Option<Uuid>, Option<String>, i64)| async move {
             let is_whole = match key {
                 Some(key) => self.size_of(&key).await? == Some(size as u64),
@@ -158,57 +149,32 @@ impl Store {
             futures::stream::iter(rows).map(if_whole).buffered(CONCURRENT_LOOKS).try_collect().await?;
         Ok(known.into_iter().flatten().collect())
     }
-
-    async fn find_upload(
-        &self,
-        view: AlbumView,
-        id: Option<UploadId>,
-        external_id: Option<&str>,
-    ) -> Result<Upload> {
-        let upload: Option<Json<Upload>> = sqlx::query_scalar(
-            "select to_jsonb(found) from (select * from uploads where album_id = $1 and id = $3
-                                          union all select * from uploads where album_id = $1 and external_id = $4) found
-             where $2 or not (select hidden from media where album_id = $1 and id = medium_id)",
-        )
-        .bind(view.album.0)
-        .bind(view.shows_hidden)
-        .bind(id.map(|id| id.0))
-        .bind(external_id)
-        .fetch_optional(&self.pool)
-        .await?;
-        Ok(upload.ok_or(StoreError::NotFound)?.0)
-    }
 }
 
 impl LockedAlbum {
     /// The upload that an earlier try of the same request made.
     async fn earlier_attempt(&mut self, new: &NewUpload) -> Result<Option<Upload>> {
-        let rows = sqlx::query_scalar(
-            "select to_jsonb(uploads) from uploads where album_id = $1 and id = $2
-             union all select to_jsonb(uploads) from uploads where album_id = $1 and external_id = $3
-             union all select to_jsonb(uploads) from uploads
-                       where album_id = $1 and fingerprint = $4 and external_id is null and $3 is null
-             limit 1",
-        )
-        .bind(self.album.id.0)
-        .bind(new.id.0)
-        .bind(&new.external_id)
-        .bind(&new.fingerprint)
-        .fetch_all(&mut *self.tx)
-        .await?;
-        let Some(earlier) = unwrap_json::<EarlierUpload>(rows).pop() else { return Ok(None) };
+        let earlier = query! {
+            "select id, sha256, fingerprint, sidecar_at, known from uploads where album_id = $1 and id = (
+                 select id from uploads where album_id = $1 and id = $2
+                 union all select id from uploads where album_id = $1 and external_id = $3
+                 union all select id from uploads where album_id = $1 and fingerprint = $4 and external_id is null and $3 is null
+                 limit 1)",
+            self.id, new.id.0, new.external_id, new.fingerprint
+        };
+        let Some(earlier) = earlier.fetch_optional(&mut *self.tx).await? else { return Ok(None) };
         let same = match ((&earlier.sha256, &new.sha256), (&earlier.fingerprint, &new.fingerprint)) {
             ((Some(before), Some(now)), _) | (_, (Some(before), Some(now))) => before == now,
-            _ => earlier.upload.id == new.id,
+            _ => earlier.id == new.id.0,
         };
         // A reference's fingerprint covers its sidecar too, which says nothing of its bytes.
-        if !same
-            && earlier.fingerprint
-                != Some(fingerprint(&new.place, earlier.sidecar_at, earlier.known.unwrap_or_default()))
-        {
+        let (sidecar, Json(known)) = (earlier.sidecar_at.map(Into::into), earlier.known.unwrap_or_default());
+        if !same && earlier.fingerprint != Some(fingerprint(&new.place, sidecar, known)) {
             return Err(StoreError::Conflict("an upload of other bytes has this external_id or fingerprint"));
         }
-        Ok(Some(earlier.upload))
+        find_upload(&mut *self.tx, AlbumView::whole(self.album.id), Some(earlier.id.into()), None)
+            .await
+            .map(Some)
     }
 
     /// A repeat may bring a date or a place that the first try lacked.
@@ -216,15 +182,12 @@ impl LockedAlbum {
         if new.sidecar.is_none() && new.known.if_any().is_none() {
             return Ok(());
         }
-        let update = self.query(
+        let update = query! {
             "update uploads set sidecar_at = coalesce($3, sidecar_at), known = coalesce($5, known), fingerprint = coalesce($4, fingerprint)
              where album_id = $1 and id = $2 and (sidecar_at, known) is distinct from (coalesce($3, sidecar_at), coalesce($5, known))",
-        );
-        let update = update
-            .bind(upload.id.0)
-            .bind(new.sidecar.map(ToSqlx::to_sqlx))
-            .bind(&new.fingerprint)
-            .bind(new.known.if_any().map(Json));
+            self.id, upload.id.0, new.sidecar.map(ToSqlx::to_sqlx), new.fingerprint,
+            new.known.if_any().map(Json) as _
+        };
         if update.execute(&mut *self.tx).await?.rows_affected() > 0 {
             self.redate(&[upload.medium_id.0]).await?;
         }
@@ -234,10 +197,11 @@ impl LockedAlbum {
     /// Bytes that are sent for an upload which only referred to them are kept from then on.
     async fn replace_reference(&mut self, upload: UploadId, place: &Place) -> Result<()> {
         if let Place::Store { .. } = place {
-            let replace = self.query(
+            let replace = query! {
                 "update uploads set place = $3 where album_id = $1 and id = $2 and place ->> 'in' <> 'store'",
-            );
-            replace.bind(upload.0).bind(Json(place)).execute(&mut *self.tx).await?;
+                self.id, upload.0, Json(place) as _
+            };
+            replace.execute(&mut *self.tx).await?;
         }
         Ok(())
     }
@@ -246,31 +210,24 @@ impl LockedAlbum {
     /// upload takes the new place, or it would wait for the old one for ever.
     async fn relink_unread(&mut self, new: &NewUpload) -> Result<Option<Upload>> {
         let (Place::File { path, .. }, None) = (&new.place, &new.external_id) else { return Ok(None) };
-        let unread: Vec<(Uuid, Json<Place>)> = sqlx::query_as(
+        let unread = query! {
             "select id, place from uploads
              where album_id = $1 and hashtext(sha256) is null and external_id is null and place ->> 'in' = 'file'
-               and (place ->> 'path' = $2 or (name = $3 and size = $4 and place -> 'modified' = $5 -> 'modified'))",
-        )
-        .bind(self.album.id.0)
-        .bind(path)
-        .bind(&new.name)
-        .bind(new.size as i64)
-        .bind(Json(&new.place))
+               and (place ->> 'path' = $2 or (name = $3 and size = $4 and place -> 'modified' = $5::jsonb -> 'modified'))",
+            self.id, path, new.name, new.size as i64, Json(&new.place) as _
+        }
         .fetch_all(&mut *self.tx)
         .await?;
-        for (id, Json(place)) in unread {
-            if self.store.objects.open(&place).await.is_err() {
-                let medium: Uuid = self
-                    .scalar(
-                        "with gone as (delete from uploads where album_id = $1 and id = $2 returning medium_id)
-                         update media set hidden = hidden or $3, orientation = $4, missing = false
-                         where album_id = $1 and id = (table gone) returning id",
-                    )
-                    .bind(id)
-                    .bind(new.known.hidden)
-                    .bind(new.known.orientation.map(i16::from))
-                    .fetch_one(&mut *self.tx)
-                    .await?;
+        for upload in unread {
+            if self.store.objects.open(&upload.place).await.is_err() {
+                let medium: Uuid = query_scalar! {
+                    "with gone as (delete from uploads where album_id = $1 and id = $2 returning medium_id)
+                     update media set hidden = hidden or $3, orientation = $4, missing = false
+                     where album_id = $1 and id = (table gone) returning id",
+                    self.id, upload.id, new.known.hidden, new.known.orientation.map(i16::from)
+                }
+                .fetch_one(&mut *self.tx)
+                .await?;
                 return self.insert_upload(new, MediumId(medium), false).await.map(Some);
             }
         }
@@ -291,46 +248,59 @@ impl LockedAlbum {
                 "this pipeline was rolled back, or has another embedding model than the album; a backfill moves the album to it",
             ));
         }
-        let Json(job) = sqlx::query_scalar(
-            "insert into media (id, album_id, pipeline, bulk, due_at, task_id, hidden, orientation)
-             values ($1, $2, $3, $4, now() + make_interval(secs => $5), $6, $7, $8)
-             returning to_jsonb(media) || jsonb_build_object('medium_id', id)",
-        )
-        .bind(MediumId::random().0)
-        .bind(self.album.id.0)
-        .bind(pipeline)
-        .bind(bulk)
-        .bind(FIRST_CHECK_SECONDS)
-        .bind(task.map(|task| task.0))
-        .bind(known.hidden)
-        .bind(known.orientation.map(i16::from))
-        .fetch_one(&mut *self.tx)
-        .await?;
-        Ok(job)
+        let insert = query_as! {
+            Job,
+            r#"insert into media (album_id, id, pipeline, bulk, due_at, task_id, hidden, orientation)
+               values ($1, $2, $3, $4, now() + make_interval(secs => $5), $6, $7, $8)
+               returning album_id, id as medium_id, pipeline, generation, bulk, false as "shadow!""#,
+            self.id, MediumId::random().0, pipeline, bulk, FIRST_CHECK_SECONDS, task.map(|task| task.0),
+            known.hidden, known.orientation.map(i16::from)
+        };
+        Ok(insert.fetch_one(&mut *self.tx).await?)
     }
 
     async fn insert_upload(&mut self, new: &NewUpload, medium: MediumId, motion: bool) -> Result<Upload> {
-        let Json(upload) = sqlx::query_scalar(
+        let created_at = query_scalar! {
             "insert into uploads (id, album_id, medium_id, external_id, name, size, modified_at, sidecar_at,
                                   place, sha256, fingerprint, motion, restores_deleted, known)
-             values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) returning to_jsonb(uploads)",
-        )
-        .bind(new.id.0)
-        .bind(self.album.id.0)
-        .bind(medium.0)
-        .bind(&new.external_id)
-        .bind(&new.name)
-        .bind(new.size as i64)
-        .bind(new.modified.map(ToSqlx::to_sqlx))
-        .bind(new.sidecar.map(ToSqlx::to_sqlx))
-        .bind(Json(&new.place))
-        .bind(&new.sha256)
-        .bind(&new.fingerprint)
-        .bind(motion)
-        .bind(new.restores_deleted)
-        .bind(new.known.if_any().map(Json))
+             values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) returning created_at",
+            new.id.0, self.id, medium.0, new.external_id, new.name, new.size as i64,
+            new.modified.map(ToSqlx::to_sqlx), new.sidecar.map(ToSqlx::to_sqlx), Json(&new.place) as _,
+            new.sha256, new.fingerprint, motion, new.restores_deleted, new.known.if_any().map(Json) as _
+        }
         .fetch_one(&mut *self.tx)
         .await?;
-        Ok(upload)
+        let (external_id, name) = (new.external_id.clone(), new.name.clone());
+        Ok(Upload {
+            id: new.id,
+            medium_id: medium,
+            external_id,
+            name,
+            size: new.size,
+            created_at: created_at.into(),
+        })
     }
+}
+
+async fn find_upload(
+    database: impl PgExecutor<'_>,
+    view: AlbumView,
+    id: Option<UploadId>,
+    external_id: Option<&str>,
+) -> Result<Upload> {
+    let found = query! {
+        "select id, medium_id, external_id, name, size, created_at from uploads
+         where album_id = $1 and id = coalesce($3, (select id from uploads where album_id = $1 and external_id = $4))
+           and ($2 or not (select hidden from media where album_id = $1 and id = medium_id))",
+        view.album.0, view.shows_hidden, id.map(|id| id.0), external_id
+    };
+    let row = found.fetch_optional(database).await?.ok_or(StoreError::NotFound)?;
+    Ok(Upload {
+        id: row.id.into(),
+        medium_id: row.medium_id.into(),
+        external_id: row.external_id,
+        name: row.name,
+        size: row.size as u64,
+        created_at: row.created_at.into(),
+    })
 }

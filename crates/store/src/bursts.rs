@@ -7,20 +7,12 @@ use mekiki_domain::event::Change;
 use mekiki_domain::ids::MediumId;
 use pgvector::Vector;
 use sqlx::types::Json;
+use sqlx::{query, query_as, query_scalar};
 use uuid::Uuid;
 
 use crate::Result;
 use crate::lock::LockedAlbum;
 
-/// The order of a burst's shots, over `publications` joined with `media`.
-macro_rules! best_first {
-    () => {
-        "missing, hidden, pinned_at desc nulls last, quality desc, tiebreak"
-    };
-}
-pub(crate) use best_first;
-
-#[derive(sqlx::FromRow)]
 struct ShotRow {
     medium_id: Uuid,
     burst_id: Option<Uuid>,
@@ -28,12 +20,6 @@ struct ShotRow {
     burst_similarity: f32,
     layout: Json<Vec<u8>>,
     embedding: Vector,
-}
-
-#[derive(sqlx::FromRow)]
-struct RegroupedRow {
-    #[sqlx(flatten)]
-    row: ShotRow,
     /// Of its scene step. `None` if it can be in no burst.
     version: Option<String>,
 }
@@ -52,19 +38,19 @@ impl ShotRow {
 impl LockedAlbum {
     /// Joins a published photo to every photo of the same moment, and their bursts.
     pub async fn join_burst(&mut self, medium: MediumId) -> Result<()> {
-        let near: Vec<ShotRow> = self
-            .rows(
-                "with own as materialized (select taken, version from published_scenes
-                                       where album_id = $1 and medium_id = $2 and forms_bursts)
-             select medium_id, burst_id, taken, burst_similarity, layout, embedding::vector from published_scenes
-             where album_id = $1 and forms_bursts and version = (select version from own)
-               and taken between (select taken - make_interval(secs => $3) from own)
-                             and (select taken + make_interval(secs => $3) from own)",
-            )
-            .bind(medium.0)
-            .bind(LONGEST_GAP.as_secs_f64())
-            .fetch_all(&mut *self.tx)
-            .await?;
+        let near = query_as! {
+            ShotRow,
+            r#"with own as materialized (select taken, version from published_scenes
+                                         where album_id = $1 and medium_id = $2 and forms_bursts)
+               select medium_id as "medium_id!", burst_id, taken as "taken!", burst_similarity as "burst_similarity!",
+                      layout as "layout!: _", embedding::vector as "embedding!", version
+               from published_scenes
+               where album_id = $1 and forms_bursts and version = (select version from own)
+                 and taken between (select taken - make_interval(secs => $3) from own)
+                               and (select taken + make_interval(secs => $3) from own)"#,
+            self.id, medium.0, LONGEST_GAP.as_secs_f64()
+        };
+        let near = near.fetch_all(&mut *self.tx).await?;
         let Some(own) = near.iter().find(|row| row.medium_id == medium.0).map(ShotRow::shot) else {
             return Ok(());
         };
@@ -84,22 +70,24 @@ impl LockedAlbum {
 
     /// Whether two published media are as alike as the shots of a burst.
     pub async fn look_alike(&mut self, one: MediumId, other: MediumId) -> Result<bool> {
-        let alike = self.scalar(
-            "select exists (select from published_scenes one join published_scenes other using (album_id, version)
-                            where album_id = $1 and one.medium_id = $2 and other.medium_id = $3
-                              and case when one.version = other.version
-                                  then -(one.embedding <#> other.embedding) >= one.burst_similarity end)",
-        );
-        Ok(alike.bind(one.0).bind(other.0).fetch_one(&mut *self.tx).await?)
+        let alike = query_scalar! {
+            r#"select exists (select from published_scenes one join published_scenes other using (album_id, version)
+                              where album_id = $1 and one.medium_id = $2 and other.medium_id = $3
+                                and case when one.version = other.version
+                                    then -(one.embedding <#> other.embedding) >= one.burst_similarity end) as "alike!""#,
+            self.id, one.0, other.0
+        };
+        Ok(alike.fetch_one(&mut *self.tx).await?)
     }
 
     /// Removes a medium's publication, and says whether it had one.
     pub async fn withdraw(&mut self, medium: MediumId) -> Result<bool> {
-        let burst: Option<Option<Uuid>> = self
-            .scalar("delete from publications where album_id = $1 and medium_id = $2 returning burst_id")
-            .bind(medium.0)
-            .fetch_optional(&mut *self.tx)
-            .await?;
+        let burst: Option<Option<Uuid>> = query_scalar! {
+            "delete from publications where album_id = $1 and medium_id = $2 returning burst_id",
+            self.id, medium.0
+        }
+        .fetch_optional(&mut *self.tx)
+        .await?;
         self.regroup_bursts(burst.flatten().as_slice(), &[]).await?;
         Ok(burst.is_some())
     }
@@ -107,8 +95,11 @@ impl LockedAlbum {
     /// Takes media that are about to go out of their bursts, so that each burst is regrouped once.
     pub async fn leave_bursts(&mut self, media: &[Uuid]) -> Result<()> {
         let bursts = self.bursts_of(media).await?;
-        let leave = self.query("update publications set burst_id = null, best = false where album_id = $1 and medium_id = any($2)");
-        leave.bind(media).execute(&mut *self.tx).await?;
+        let leave = query! {
+            "update publications set burst_id = null, best = false where album_id = $1 and medium_id = any($2)",
+            self.id, media
+        };
+        leave.execute(&mut *self.tx).await?;
         self.regroup_bursts(&bursts, &[]).await
     }
 
@@ -118,26 +109,26 @@ impl LockedAlbum {
         if bursts.is_empty() && moved.is_empty() {
             return Ok(());
         }
-        let rows = self.rows(
-            "with near as materialized (
-                     select distinct other.* from (select distinct taken from publications where album_id = $1 and medium_id = any($3)) own,
-                         lateral (select medium_id, burst_id from publications
-                                  where album_id = $1 and (medium_id = any($3) or (kind = 'photo' and date_precision = 'second'))
-                                    and taken between own.taken - make_interval(secs => $4) and own.taken + make_interval(secs => $4)
-                                  offset 0) other),
-                  shots (id) as (
-                     select medium_id from near union
-                     select medium_id from (select unnest($2::uuid[]) union select burst_id from near) old (id),
-                         lateral (select medium_id from publications where album_id = $1 and burst_id = old.id offset 0) own)
-             select medium_id, burst_id, taken, burst_similarity, layout, embedding::vector, case when forms_bursts then version end as version
-             from shots, lateral (select * from published_scenes where album_id = $1 and medium_id = id offset 0) own order by 7",
-        );
-        let rows = rows.bind(bursts).bind(moved).bind(LONGEST_GAP.as_secs_f64());
-        let (rows, mut groups): (Vec<RegroupedRow>, _) = (rows.fetch_all(&mut *self.tx).await?, Vec::new());
+        let rows = query_as! {
+            ShotRow,
+            r#"with near as materialized (
+                   select distinct medium_id, burst_id
+                   from (select distinct taken from publications where album_id = $1 and medium_id = any($3)) moved, publications other
+                   where album_id = $1 and (medium_id = any($3) or burst_time(other) is not null)
+                     and other.taken between moved.taken - make_interval(secs => $4) and moved.taken + make_interval(secs => $4))
+               select medium_id as "medium_id!", burst_id, taken as "taken!", burst_similarity as "burst_similarity!",
+                      layout as "layout!: _", embedding::vector as "embedding!", case when forms_bursts then version end as version
+               from published_scenes
+               where album_id = $1 and (medium_id = any(array(select medium_id from near))
+                                        or burst_id = any($2 || array(select distinct burst_id from near)))
+               order by 7"#,
+            self.id, bursts, moved, LONGEST_GAP.as_secs_f64()
+        };
+        let (rows, mut groups) = (rows.fetch_all(&mut *self.tx).await?, Vec::new());
         for comparable in rows.chunk_by(|a, b| a.version.is_some() && a.version == b.version) {
-            let shots = Vec::from_iter(comparable.iter().map(|it| it.row.shot()));
+            let shots = Vec::from_iter(comparable.iter().map(ShotRow::shot));
             let rows_of =
-                |group: Vec<usize>| Vec::from_iter(group.into_iter().map(|index| &comparable[index].row));
+                |group: Vec<usize>| Vec::from_iter(group.into_iter().map(|index| &comparable[index]));
             groups.extend(group(&shots).into_iter().map(rows_of));
         }
         // The largest part of a burst keeps its id.
@@ -166,10 +157,11 @@ impl LockedAlbum {
         if media.is_empty() {
             return Ok(Vec::new());
         }
-        let bursts = self.scalar(
-            "select distinct burst_id from publications where album_id = $1 and medium_id = any($2) and burst_id is not null",
-        );
-        Ok(bursts.bind(media).fetch_all(&mut *self.tx).await?)
+        let bursts = query_scalar! {
+            r#"select distinct burst_id as "id!" from publications where album_id = $1 and medium_id = any($2) and burst_id is not null"#,
+            self.id, media
+        };
+        Ok(bursts.fetch_all(&mut *self.tx).await?)
     }
 
     /// Makes `members`, with everyone in `bursts`, the burst `id`. Returns those for whom that is news.
@@ -181,30 +173,16 @@ impl LockedAlbum {
         bursts: &[Uuid],
         resized: bool,
     ) -> Result<Vec<Uuid>> {
-        Ok(self
-            .scalar(concat!(
-                // Each row is looked up by its key. With plain joins, the planner may read the whole album.
-                "with members (id) as (
-                 select unnest($3::uuid[]) union
-                 select medium_id from unnest($4::uuid[]) old (id),
-                     lateral (select medium_id from publications where album_id = $1 and burst_id = old.id offset 0) own),
-             ranked as (
-                 select own.album_id, medium_id, $2 is not null and row_number() over (order by ",
-                best_first!(),
-                ") = 1 as best
-                 from members,
-                     lateral (select * from publications where album_id = $1 and medium_id = members.id offset 0) own,
-                     lateral (select missing, hidden, pinned_at from media where album_id = $1 and id = members.id offset 0) marks)
-             update publications own set burst_id = $2, best = ranked.best from ranked
-             where (own.album_id, own.medium_id) = (ranked.album_id, ranked.medium_id)
-               and ((burst_id, own.best) is distinct from ($2, ranked.best) or (ranked.best and $5))
-             returning own.medium_id",
-            ))
-            .bind(id)
-            .bind(members)
-            .bind(bursts)
-            .bind(resized)
-            .fetch_all(&mut *self.tx)
-            .await?)
+        let changed = query_scalar! {
+            "with shots as (select medium_id, shot_rank(own) as rank from publications own
+                            where album_id = $1 and (medium_id = any($3) or burst_id = any($4))),
+                  leader as (select medium_id from shots where $2::uuid is not null order by rank limit 1)
+             update publications set burst_id = $2, best = medium_id in (table leader)
+             where album_id = $1 and medium_id = any(array(select medium_id from shots))
+               and (burst_id is distinct from $2 or case when medium_id in (table leader) then $5 or not best else best end)
+             returning medium_id",
+            self.id, id, members, bursts, resized
+        };
+        Ok(changed.fetch_all(&mut *self.tx).await?)
     }
 }

@@ -1,14 +1,15 @@
 //! Which schedules have work. Asking Postgres costs nothing, while Temporal Cloud bills each run.
 
 use mekiki_domain::chore::Chore;
+use sqlx::query_scalar;
 
-use crate::{Result, Store, unwrap_json};
+use crate::{Result, Store};
 
 impl Store {
     /// However many workers ask, each chore is given out once in its interval.
     pub async fn take_due_chores(&self) -> Result<Vec<Chore>> {
         // `min` reads one entry of an index, whatever the planner expects of the rest.
-        let due = sqlx::query_scalar(
+        let due = query_scalar! {
             "with wanted (name, seconds, has_work) as (values
                  ('canary', 15, (select (state #>> '{candidate,canary_share}')::float8 > 0
                                         or state #> '{candidate,canary_albums,0}' is not null from rollout)),
@@ -25,8 +26,8 @@ impl Store {
              insert into chores select name, now() from due order by name
              on conflict (name) do update set woken_at = now()
              where chores.woken_at <= now() - make_interval(secs => (select seconds from due where name = chores.name))
-             returning to_jsonb(name)",
-        );
-        Ok(unwrap_json(due.fetch_all(&self.pool).await?))
+             returning name"
+        };
+        Ok(due.fetch_all(&self.pool).await?.into_iter().map(|chore| chore.0).collect())
     }
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use futures::{StreamExt, TryStreamExt};
 use jiff::Timestamp;
 use mekiki_domain::job::Job;
+use sqlx::{query, query_scalar};
 
 use crate::layout::{self, INCOMING, PRESIGNED};
 use crate::lock::LockedAlbum;
@@ -32,12 +33,11 @@ impl LockedAlbum {
 
     async fn trash(&mut self, paths: &[String], last_pass_seconds: f64) -> Result<()> {
         if !paths.is_empty() {
-            let ids: Vec<i64> = sqlx::query_scalar(
-                "insert into trash (path, last_pass_at) select unnest($1), now() + make_interval(secs => $2)
+            let ids: Vec<i64> = query_scalar! {
+                "insert into trash (path, last_pass_at) select unnest($1::text[]), now() + make_interval(secs => $2)
                  returning id",
-            )
-            .bind(paths)
-            .bind(last_pass_seconds)
+                paths, last_pass_seconds
+            }
             .fetch_all(&mut *self.tx)
             .await?;
             self.trashed.extend(ids);
@@ -51,16 +51,19 @@ impl Store {
     pub async fn empty_trash(&self) -> Result<()> {
         let mut outcome = Ok(());
         loop {
-            let due: Vec<i64> =
-                sqlx::query_scalar("select id from trash where due_at <= now() order by due_at limit $1")
-                    .bind(TRASH_BATCH)
-                    .fetch_all(&self.pool)
-                    .await?;
+            let due: Vec<i64> = query_scalar! {
+                "select id from trash where due_at <= now() order by due_at limit $1",
+                TRASH_BATCH
+            }
+            .fetch_all(&self.pool)
+            .await?;
             let failed = self.remove_trash(&due).await?;
-            let put_off =
-                sqlx::query("update trash set due_at = now() + make_interval(secs => $2) where id = any($1)");
             let ids = Vec::from_iter(failed.iter().map(|(id, _)| *id));
-            put_off.bind(&ids).bind(RETRY_SECONDS).execute(&self.pool).await?;
+            let put_off = query! {
+                "update trash set due_at = now() + make_interval(secs => $2) where id = any($1)",
+                &ids, RETRY_SECONDS
+            };
+            put_off.execute(&self.pool).await?;
             outcome = failed.into_iter().next().map_or(outcome, |(_, error)| Err(error.into()));
             // Where a whole batch fails, the store itself is likely away.
             if ids.len() == due.len() {
@@ -86,12 +89,12 @@ impl Store {
 
     /// Removes the pictures that a job wrote before it learned that it is no longer wanted.
     pub async fn clear_unwanted_pictures(&self, job: &Job) -> Result<()> {
-        let exists: bool =
-            sqlx::query_scalar("select exists (select from media where album_id = $1 and id = $2)")
-                .bind(job.album_id.0)
-                .bind(job.medium_id.0)
-                .fetch_one(&self.pool)
-                .await?;
+        let exists: bool = query_scalar! {
+            r#"select exists (select from media where album_id = $1 and id = $2) as "exists!""#,
+            job.album_id.0, job.medium_id.0
+        }
+        .fetch_one(&self.pool)
+        .await?;
         let prefix = match exists {
             true => layout::video_frames(job),
             false => layout::medium_prefix(job.album_id, job.medium_id),
@@ -115,11 +118,11 @@ impl Store {
 
     /// Returns those that the object store did not remove.
     async fn remove_trash(&self, ids: &[i64]) -> Result<Vec<(i64, ObjectError)>> {
-        let rows: Vec<(i64, String, bool)> =
-            sqlx::query_as("select id, path, last_pass_at <= now() from trash where id = any($1)")
-                .bind(ids)
-                .fetch_all(&self.pool)
-                .await?;
+        let rows = query! {
+            r#"select id, path, last_pass_at <= now() as "last_pass!" from trash where id = any($1)"#,
+            ids
+        };
+        let rows = rows.map(|row| (row.id, row.path, row.last_pass)).fetch_all(&self.pool).await?;
         let remove = |(id, path, last_pass): (i64, String, bool)| async move {
             let removed = match path.ends_with('/') {
                 true => self.objects.delete_prefix(&path).await,
@@ -129,10 +132,10 @@ impl Store {
                 return Ok(Some((id, error)));
             }
             let done = match last_pass {
-                true => "delete from trash where id = $1",
-                false => "update trash set due_at = last_pass_at where id = $1",
+                true => query!("delete from trash where id = $1", id),
+                false => query!("update trash set due_at = last_pass_at where id = $1", id),
             };
-            sqlx::query(done).bind(id).execute(&self.pool).await?;
+            done.execute(&self.pool).await?;
             Ok::<_, StoreError>(None)
         };
         let failed: Vec<_> = futures::stream::iter(rows)

@@ -1,52 +1,55 @@
 //! Keeping times and places true as uploads and corrections come and go, and as the album's zone changes.
 
-use jiff::Timestamp;
 use jiff::civil::DateTime;
+use jiff_sqlx::{Timestamp, ToSqlx};
 use mekiki_domain::capture::{Captured, EmbeddedDates, UploadDates};
 use mekiki_domain::circumstances::{Circumstances, Correction, Known};
 use mekiki_domain::event::Change;
 use mekiki_domain::ids::MediumId;
-use mekiki_domain::media_info::{Kind, Location, MediaInfo};
-use serde::Deserialize;
+use mekiki_domain::media_info::{Location, MediaInfo};
+use mekiki_domain::places::PlaceName;
 use sqlx::types::Json;
+use sqlx::{query, query_scalar};
 use uuid::Uuid;
 
+use crate::Result;
 use crate::lock::LockedAlbum;
-use crate::{Result, unwrap_json};
+use crate::variant_name;
 
 const REDATE_BATCH: usize = 1000;
 
-#[derive(Deserialize)]
-struct UploadRow {
-    name: String,
-    known: Option<Known>,
-    sidecar_at: Option<Timestamp>,
-    modified_at: Option<Timestamp>,
-    created_at: Timestamp,
-}
+/// An upload's name, `known`, `sidecar_at`, `modified_at` and `created_at`.
+type UploadRow = (String, Option<Json<Known>>, Option<Timestamp>, Option<Timestamp>, Timestamp);
 
-#[derive(Deserialize)]
-struct Dated {
-    medium_id: Uuid,
-    kind: Kind,
+/// A published medium, with all that its time and place are worked out from.
+pub(crate) struct Dated {
+    pub medium: Uuid,
+    pub published: Circumstances,
+    pub correction: Correction,
+    pub in_file: Option<Location>,
     dates: EmbeddedDates,
-    in_file: Option<Location>,
-    published: Circumstances,
-    correction: Option<Correction>,
-    uploads: Vec<UploadRow>,
+    uploads: Vec<UploadDates>,
 }
 
-pub(crate) fn burst_time(kind: Kind, captured: &Captured) -> Option<DateTime> {
-    (kind == Kind::Photo && captured.is_exact()).then_some(captured.local)
+pub(crate) fn place_name(
+    town: Option<String>,
+    region: Option<String>,
+    country: Option<String>,
+) -> Option<PlaceName> {
+    Some(PlaceName { town: town?, region, country: country? })
+}
+
+pub(crate) fn place_columns(place: Option<PlaceName>) -> (Option<String>, Option<String>, Option<String>) {
+    place.map(|place| (Some(place.town), place.region, Some(place.country))).unwrap_or_default()
 }
 
 fn upload_dates(uploads: Vec<UploadRow>) -> Vec<UploadDates> {
-    let dates = |row: UploadRow| UploadDates {
-        name: row.name.rsplit(['/', '\\']).next().unwrap_or_default().to_owned(),
-        known: row.known.unwrap_or_default(),
-        sidecar: row.sidecar_at,
-        modified: row.modified_at,
-        uploaded: row.created_at,
+    let dates = |(name, known, sidecar, modified, uploaded): UploadRow| UploadDates {
+        name: name.rsplit(['/', '\\']).next().unwrap_or_default().to_owned(),
+        known: known.unwrap_or_default().0,
+        sidecar: sidecar.map(Into::into),
+        modified: modified.map(Into::into),
+        uploaded: uploaded.into(),
     };
     uploads.into_iter().map(dates).collect()
 }
@@ -58,26 +61,57 @@ impl LockedAlbum {
         medium: MediumId,
         info: &MediaInfo,
     ) -> Result<(Circumstances, Option<DateTime>)> {
-        let Json((uploads, correction, before)): Json<(_, Option<Correction>, _)> = self
-            .scalar(
-                "select json_build_array(
-                     array(select to_json(uploads) from uploads where album_id = $1 and medium_id = $2 and not motion),
-                     correction, (select taken from publications where album_id = $1 and medium_id = $2))
-                 from media where album_id = $1 and id = $2",
-            )
-            .bind(medium.0)
-            .fetch_one(&mut *self.tx)
-            .await?;
-        let (uploads, correction, zone) =
-            (upload_dates(uploads), correction.unwrap_or_default(), self.album.zone()?);
-        Ok((Circumstances::of(info.dates.clone(), info.location, &uploads, correction, &zone), before))
+        let row = query! {
+            r#"select correction, (select taken from publications where album_id = $1 and medium_id = $2),
+                      array(select (name, known, sidecar_at, modified_at, created_at) from uploads
+                            where album_id = $1 and medium_id = $2 and not motion) as "uploads!: Vec<UploadRow>"
+               from media where album_id = $1 and id = $2"#,
+            self.id, medium.0
+        };
+        let row = row.fetch_one(&mut *self.tx).await?;
+        let (uploads, Json(correction)) = (upload_dates(row.uploads), row.correction.unwrap_or_default());
+        let now =
+            Circumstances::of(info.dates.clone(), info.location, &uploads, correction, &self.album.zone()?);
+        Ok((now, row.taken.map(Into::into)))
+    }
+
+    /// Those of `media` that are published.
+    pub async fn dated(&mut self, media: &[Uuid]) -> Result<Vec<Dated>> {
+        let rows = query! {
+            r#"select medium_id, taken, utc_offset, date_source, date_precision, location, town, region, country,
+                      (select output from results where album_id = $1 and medium_id = own.medium_id
+                       and step_id = prepare_result) as "info!: Json<MediaInfo>",
+                      (select correction from media where album_id = $1 and id = own.medium_id) as "correction: Json<Correction>",
+                      array(select (name, known, sidecar_at, modified_at, created_at) from uploads
+                            where album_id = $1 and medium_id = own.medium_id and not motion) as "uploads!: Vec<UploadRow>"
+               from publications own where album_id = $1 and medium_id = any($2)"#,
+            self.id, media
+        };
+        let dated = rows.map(|row| Dated {
+            medium: row.medium_id,
+            published: Circumstances {
+                captured: Captured {
+                    local: row.taken.into(),
+                    offset: row.utc_offset,
+                    source: row.date_source.0,
+                    precision: row.date_precision.0,
+                },
+                location: row.location.map(|location| location.0),
+                place: place_name(row.town, row.region, row.country),
+            },
+            correction: row.correction.unwrap_or_default().0,
+            in_file: row.info.location,
+            dates: row.info.0.dates,
+            uploads: upload_dates(row.uploads),
+        });
+        Ok(dated.fetch_all(&mut *self.tx).await?)
     }
 
     pub async fn redate_album(&mut self) -> Result<()> {
-        let media: Vec<Uuid> = sqlx::query_scalar("select medium_id from publications where album_id = $1")
-            .bind(self.album.id.0)
-            .fetch_all(&mut *self.tx)
-            .await?;
+        let media: Vec<Uuid> =
+            query_scalar!("select medium_id from publications where album_id = $1", self.id)
+                .fetch_all(&mut *self.tx)
+                .await?;
         for batch in media.chunks(REDATE_BATCH) {
             self.redate(batch).await?;
         }
@@ -86,62 +120,42 @@ impl LockedAlbum {
 
     /// Works out when and where those of `media` that are published were taken, and fixes their bursts and keepsakes.
     pub async fn redate(&mut self, media: &[Uuid]) -> Result<()> {
-        let rows = self
-            .scalar(
-                "select json_build_object(
-                 'medium_id', medium_id, 'kind', kind, 'dates', output -> 'dates', 'in_file', output -> 'location',
-                 'published', json_build_object('captured', captured(own), 'location', location, 'place', place_name(own)),
-                 'correction', (select correction from media where album_id = $1 and id = own.medium_id),
-                 'uploads', array(select to_json(uploads) from uploads
-                                  where album_id = $1 and medium_id = own.medium_id and not motion))
-             from publications own join results using (album_id, medium_id)
-             where album_id = $1 and medium_id = any($2) and step_id = prepare_result",
-            )
-            .bind(media)
-            .fetch_all(&mut *self.tx)
-            .await?;
-        let zone = self.album.zone()?;
-        let (mut changed, mut values, mut retimed, mut moved) =
-            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        for Dated { medium_id, kind, dates, in_file, published, correction, uploads } in unwrap_json(rows) {
-            let now = Circumstances::of(
-                dates,
-                in_file,
-                &upload_dates(uploads),
-                correction.unwrap_or_default(),
-                &zone,
-            );
-            if burst_time(kind, &now.captured) != burst_time(kind, &published.captured) {
-                moved.push(medium_id);
-            }
+        let (zone, mut changed, mut retimed, mut moved) =
+            (self.album.zone()?, Vec::new(), Vec::new(), Vec::new());
+        for Dated { medium, published, correction, in_file, dates, uploads } in self.dated(media).await? {
+            let now = Circumstances::of(dates, in_file, &uploads, correction, &zone);
             if now.captured.local != published.captured.local {
-                retimed.push(MediumId(medium_id));
+                retimed.push(MediumId(medium));
             }
             if now != published {
-                changed.push(medium_id);
-                values.push(Json(now));
+                changed.push(medium);
+                if self.save_circumstances(medium, now).await? {
+                    moved.push(medium);
+                }
             }
         }
         if changed.is_empty() {
             return Ok(());
         }
-        self.query(
-            "with new as (select *, value -> 'captured' as captured, (value #>> '{captured,local}')::timestamp as taken
-                          from unnest($2, $3) as given (id, value)),
-                  seen as (update faces set taken = new.taken from new where album_id = $1 and medium_id = new.id)
-             update publications set taken = new.taken, utc_offset = captured ->> 'offset', date_source = captured ->> 'source',
-                                     date_precision = captured ->> 'precision', location = nullif(value -> 'location', 'null'),
-                                     town = value #>> '{place,town}', region = value #>> '{place,region}',
-                                     country = value #>> '{place,country}'
-             from new where album_id = $1 and medium_id = new.id",
-        )
-        .bind(&changed)
-        .bind(values)
-        .execute(&mut *self.tx)
-        .await?;
         self.announce(Change::Republished, &changed).await?;
         self.people_changed().await?;
         self.remake_keepsakes_with(&retimed).await?;
         self.regroup_bursts(&[], &moved).await
+    }
+
+    /// Returns whether that may change its burst.
+    async fn save_circumstances(&mut self, medium: Uuid, now: Circumstances) -> Result<bool> {
+        let Circumstances { captured, location, place } = now;
+        let (town, region, country) = place_columns(place);
+        let save = query_scalar! {
+            r#"with seen as (update faces set taken = $3 where album_id = $1 and medium_id = $2)
+               update publications own set (taken, utc_offset, date_source, date_precision) = ($3, $4, $5, $6),
+                                           (location, town, region, country) = ($7, $8, $9, $10)
+               from publications before where (own.album_id, own.medium_id) = ($1, $2) and (before.album_id, before.medium_id) = ($1, $2)
+               returning burst_time(own) is distinct from burst_time(before) as "moved!""#,
+            self.id, medium, captured.local.to_sqlx(), captured.offset, variant_name(captured.source),
+            variant_name(captured.precision), location.map(Json) as _, town, region, country
+        };
+        Ok(save.fetch_one(&mut *self.tx).await?)
     }
 }

@@ -9,11 +9,11 @@ use mekiki_domain::event::{Change, Event};
 use mekiki_domain::export::{ExportCursor, ExportPage, ExportRow};
 use mekiki_domain::ids::{AlbumId, MediumId};
 use mekiki_domain::record::Record;
-use uuid::Uuid;
+use sqlx::{query, query_scalar};
 
 use crate::{Result, Store};
 
-/// Postgres builds one batch of records while another is parsed. More would take connections from uploads.
+/// Postgres reads one batch of records while another is parsed. More would take connections from uploads.
 const CONCURRENT_READS: usize = 3;
 const READ_BATCH: usize = 200;
 
@@ -28,7 +28,7 @@ impl Store {
         embeddings: bool,
     ) -> Result<ExportPage<ExportRow>> {
         // The database's clock, since API replicas' may differ.
-        let now: jiff_sqlx::Timestamp = sqlx::query_scalar("select now()").fetch_one(&self.pool).await?;
+        let now = query_scalar!(r#"select now() as "now!""#).fetch_one(&self.pool).await?;
         let reading = Reading { store: self, now: now.into(), limit, embeddings };
         let (items, next, more) = match cursor {
             // The feed's end comes first, so that whatever changes during the pass lies after it.
@@ -75,13 +75,13 @@ type Read = (Vec<ExportRow>, ExportCursor, bool);
 impl Reading<'_> {
     async fn all_media(&self, position: i64, after: Option<MediumKey>) -> Result<Read> {
         let (album, medium) = after.map(|(album, medium)| (album.0, medium.0)).unwrap_or_default();
-        let next = sqlx::query_as(
+        let next = query! {
             "select album_id, id from media where (album_id, id) > ($1, $2)
                and album_id not in (select id from albums where scratch) order by 1, 2 limit $3",
-        );
-        let keys: Vec<(Uuid, Uuid)> =
-            next.bind(album).bind(medium).bind(self.limit).fetch_all(&self.store.pool).await?;
-        let keys = Vec::from_iter(keys.into_iter().map(|(album, medium)| (AlbumId(album), MediumId(medium))));
+            album, medium, self.limit
+        };
+        let keys =
+            next.map(|row| (AlbumId(row.album_id), MediumId(row.id))).fetch_all(&self.store.pool).await?;
         let mut records = self.records(keys.clone()).await?;
         let rows =
             keys.iter().filter_map(|(_, id)| Some(ExportRow::of(records.remove(id)?, self.now))).collect();
@@ -121,12 +121,16 @@ impl Reading<'_> {
         let led =
             |record: &Record| Some((record.album_id.0, record.content.burst.filter(|it| it.best)?.id.0));
         let (albums, bursts): (Vec<_>, Vec<_>) = changed.values().filter_map(led).unzip();
-        let shots = sqlx::query_as(
-            "select album_id, medium_id from unnest($1::uuid[], $2::uuid[]) as given (album_id, burst_id)
-             join publications using (album_id, burst_id)",
-        );
-        let shots: Vec<(Uuid, Uuid)> = shots.bind(albums).bind(bursts).fetch_all(&self.store.pool).await?;
-        let shots = shots.into_iter().map(|(album, medium)| (AlbumId(album), MediumId(medium)));
+        let shots = query! {
+            "select own.album_id, medium_id from unnest($1::uuid[], $2::uuid[]) as given (album_id, burst_id)
+             join publications own using (album_id, burst_id)",
+            &albums, &bursts
+        };
+        let shots = shots
+            .fetch_all(&self.store.pool)
+            .await?
+            .into_iter()
+            .map(|row| (AlbumId(row.album_id), MediumId(row.medium_id)));
         self.records(shots.filter(|(_, medium)| !changed.contains_key(medium)).collect()).await
     }
 

@@ -5,21 +5,23 @@ use mekiki_domain::event::Change;
 use mekiki_domain::ids::{AlbumId, MediumId, TaskId};
 use mekiki_domain::job::{Job, retry_delay};
 use mekiki_domain::media_info::Cause;
-use mekiki_domain::record::{Failure, Page, Status};
+use mekiki_domain::record::{Failure, FailureState, Page, Status};
 use sqlx::types::Json;
+use sqlx::{query, query_as, query_scalar};
 
 use crate::lock::LockedAlbum;
-use crate::{Paging, Result, Store, layout, unwrap_json, variant_name};
+use crate::{Paging, Result, Store, layout, variant_name};
 
 impl Store {
     /// The file is at fault, so nothing tries it again. False where the job was not wanted.
     pub async fn reject(&self, job: &Job, cause: &Cause) -> Result<bool> {
         let Some(mut locked) = self.lock_for(job).await? else { return Ok(false) };
-        locked.query("update media set state = 'rejected', error = $3, due_at = null where album_id = $1 and id = $2")
-            .bind(job.medium_id.0)
-            .bind(Json(cause))
-            .execute(&mut *locked.tx)
-            .await?;
+        query! {
+            "update media set state = 'rejected', error = $3, due_at = null where album_id = $1 and id = $2",
+            locked.id, job.medium_id.0, Json(cause) as _
+        }
+        .execute(&mut *locked.tx)
+        .await?;
         locked.hide_if_in_place_of_hidden(job.medium_id).await?;
         locked.announce(Change::Rejected, &[job.medium_id.0]).await?;
         locked.discard(&[layout::video_frames(job)]).await?;
@@ -29,20 +31,18 @@ impl Store {
     /// Counts one failure for the generation, however many of its activities report one, and says whether this was it.
     pub async fn fail(&self, job: &Job, cause: &Cause) -> Result<bool> {
         let Some(mut locked) = self.lock_for(job).await? else { return Ok(false) };
-        let failures: i32 = locked
-            .scalar("select failures + 1 from media where album_id = $1 and id = $2")
-            .bind(job.medium_id.0)
-            .fetch_one(&mut *locked.tx)
-            .await?;
+        let failures: i32 = query_scalar! {
+            r#"select failures + 1 as "failures!" from media where album_id = $1 and id = $2"#,
+            locked.id, job.medium_id.0
+        }
+        .fetch_one(&mut *locked.tx)
+        .await?;
         let delay = retry_delay(failures);
-        locked.query(
+        query! {
             "update media set state = 'failed', error = $3, failures = $4, due_at = now() + make_interval(secs => $5)
              where album_id = $1 and id = $2",
-        )
-        .bind(job.medium_id.0)
-        .bind(Json(cause))
-        .bind(failures)
-        .bind(delay.map(|delay| delay.as_secs_f64()))
+            locked.id, job.medium_id.0, Json(cause) as _, failures, delay.map(|delay| delay.as_secs_f64())
+        }
         .execute(&mut *locked.tx)
         .await?;
         if delay.is_none() {
@@ -54,13 +54,10 @@ impl Store {
 
     /// Says why a pending medium makes no progress, without counting it against the medium.
     pub async fn note_waiting(&self, job: &Job, cause: &Cause) -> Result<()> {
-        sqlx::query(
+        query! {
             "update media set error = $4 where album_id = $1 and id = $2 and generation = $3 and state = 'pending' and error is null",
-        )
-        .bind(job.album_id.0)
-        .bind(job.medium_id.0)
-        .bind(job.generation)
-        .bind(Json(cause))
+            job.album_id.0, job.medium_id.0, job.generation, Json(cause) as _
+        }
         .execute(&self.pool)
         .await?;
         Ok(())
@@ -70,22 +67,19 @@ impl Store {
     /// was first suspected. That moment is kept in its error, with how far the feed had come.
     pub async fn suspect(&self, job: &Job, cause: &Cause) -> Result<bool> {
         // A first publication has run every step. A later one has run only what its backfill changes.
-        let others_succeeded = sqlx::query_scalar(
-            "update media set error = $4 || jsonb_build_object(
-                 'suspected_at', coalesce(error -> 'suspected_at', to_jsonb(now())),
-                 'feed_position', coalesce(error -> 'feed_position', to_jsonb(last_event_position())))
-             where album_id = $1 and id = $2 and generation = $3 and state = 'pending'
-             returning exists (
-                 select from events join media other on (other.album_id, other.id) = (events.album_id, events.medium_id)
-                 where events.position > (media.error ->> 'feed_position')::bigint
-                   and timestamp > (media.error ->> 'suspected_at')::timestamptz
-                   and other.pipeline = media.pipeline and other.state = 'analyzed'
-                   and (type = 'published' or (type = 'republished' and other.task_id = media.task_id)))",
-        )
-        .bind(job.album_id.0)
-        .bind(job.medium_id.0)
-        .bind(job.generation)
-        .bind(Json(cause))
+        let others_succeeded = query_scalar! {
+            r#"update media set error = $4::jsonb || jsonb_build_object(
+                   'suspected_at', coalesce(error -> 'suspected_at', to_jsonb(now())),
+                   'feed_position', coalesce(error -> 'feed_position', to_jsonb(last_event_position())))
+               where album_id = $1 and id = $2 and generation = $3 and state = 'pending'
+               returning exists (
+                   select from events join media other on (other.album_id, other.id) = (events.album_id, events.medium_id)
+                   where events.position > (media.error ->> 'feed_position')::bigint
+                     and timestamp > (media.error ->> 'suspected_at')::timestamptz
+                     and other.pipeline = media.pipeline and other.state = 'analyzed'
+                     and (type = 'published' or (type = 'republished' and other.task_id = media.task_id))) as "others_succeeded!""#,
+            job.album_id.0, job.medium_id.0, job.generation, Json(cause) as _
+        }
         .fetch_optional(&self.pool)
         .await?;
         Ok(others_succeeded.unwrap_or(false))
@@ -93,42 +87,55 @@ impl Store {
 
     /// Whether the job's pipeline has analysed any medium, published or in the shadow.
     pub async fn has_served_others(&self, job: &Job) -> Result<bool> {
-        let served = sqlx::query_scalar(
-            "select exists (select from media where pipeline = $1 and state = 'analyzed')
-                 or exists (select from shadows where pipeline = $1 and state = 'done')",
-        );
-        Ok(served.bind(&job.pipeline).fetch_one(&self.pool).await?)
+        let served = query_scalar! {
+            r#"select exists (select from media where pipeline = $1 and state = 'analyzed')
+                 or exists (select from shadows where pipeline = $1 and state = 'done') as "served!""#,
+            &job.pipeline
+        };
+        Ok(served.fetch_one(&self.pool).await?)
     }
 
     pub(crate) async fn suspects_of(&self, task: TaskId) -> Result<i64> {
-        let count = sqlx::query_scalar(
-            "select count(*) from media where task_id = $1 and state = 'pending' and error ? 'suspected_at'",
-        );
-        Ok(count.bind(task.0).fetch_one(&self.pool).await?)
+        let count = query_scalar! {
+            r#"select count(*) as "count!" from media where task_id = $1 and state = 'pending' and error ? 'suspected_at'"#,
+            task.0
+        };
+        Ok(count.fetch_one(&self.pool).await?)
     }
 
     pub async fn failures(&self, view: Option<AlbumView>, paging: Paging) -> Result<Page<Failure>> {
-        let rows = sqlx::query_as(
-            "select position, jsonb_build_object(
-                 'album_id', album_id, 'medium_id', id, 'error', error, 'failures', failures,
-                 'album_external_id', (select external_id from albums where albums.id = album_id),
-                 'external_ids', external_ids_of(album_id, id),
-                 'file', (select name from uploads where album_id = media.album_id and medium_id = media.id
-                          order by motion, created_at limit 1),
-                 'state', case when state = 'pending' then 'waiting' when due_at is null then 'parked' else 'retrying' end,
-                 'retry_at', case when state = 'failed' then due_at end)
-             from media
-             where error is not null and state <> 'rejected' and ($1::uuid is null or album_id = $1) and position > $2
-               and ($4 or (not hidden and state <> 'pending'))
-             order by position limit $3",
-        )
-        .bind(view.map(|view| view.album.0))
-        .bind(paging.after)
-        .bind(paging.limit)
-        .bind(view.is_none_or(|view| view.shows_hidden))
-        .fetch_all(&self.pool)
-        .await?;
-        Ok(paging.page(rows))
+        let rows = query! {
+            r#"select position, album_id, id, state, error as "error!", failures, case when state = 'failed' then due_at end as due_at,
+                      external_ids_of(album_id, id) as "external_ids!",
+                      (select external_id from albums where albums.id = album_id),
+                      (select name from uploads where album_id = media.album_id and medium_id = media.id
+                       order by motion, created_at limit 1) as "file!"
+               from media
+               where error is not null and state <> 'rejected' and ($1::uuid is null or album_id = $1) and position > $2
+                 and ($4 or (not hidden and state <> 'pending'))
+               order by position limit $3"#,
+            view.map(|view| view.album.0), paging.after, paging.limit,
+            view.is_none_or(|view| view.shows_hidden)
+        };
+        let failures = rows.map(|row| {
+            let failure = Failure {
+                album_id: row.album_id.into(),
+                album_external_id: row.external_id,
+                medium_id: row.id.into(),
+                external_ids: row.external_ids,
+                file: row.file,
+                state: match (row.state.0, row.due_at) {
+                    (Status::Pending, _) => FailureState::Waiting,
+                    (_, None) => FailureState::Parked,
+                    _ => FailureState::Retrying,
+                },
+                error: row.error.0,
+                failures: row.failures,
+                retry_at: row.due_at.map(Into::into),
+            };
+            (row.position, failure)
+        });
+        Ok(paging.page(failures.fetch_all(&self.pool).await?))
     }
 
     /// Gives a medium that failed, was rejected or has lost a picture a new generation and fresh attempts.
@@ -145,17 +152,14 @@ impl Store {
 impl LockedAlbum {
     /// Starts a new generation if the medium is in one of `states`.
     pub async fn run_again(&mut self, medium: MediumId, states: &[Status]) -> Result<Option<Job>> {
-        let jobs = self
-            .scalar(
-                "update media set state = 'pending', generation = generation + 1, failures = 0, error = null,
-                              queued_at = now(), due_at = now()
-             where album_id = $1 and id = $2 and state = any($3::medium_state[])
-             returning to_jsonb(media) || jsonb_build_object('medium_id', id)",
-            )
-            .bind(medium.0)
-            .bind(Vec::from_iter(states.iter().map(variant_name)))
-            .fetch_all(&mut *self.tx)
-            .await?;
-        Ok(unwrap_json(jobs).pop())
+        let job = query_as! {
+            Job,
+            r#"update media set state = 'pending', generation = generation + 1, failures = 0, error = null,
+                                queued_at = now(), due_at = now()
+               where album_id = $1 and id = $2 and state::text = any($3)
+               returning album_id, id as medium_id, pipeline, generation, bulk, false as "shadow!""#,
+            self.id, medium.0, &Vec::from_iter(states.iter().map(variant_name))
+        };
+        Ok(job.fetch_optional(&mut *self.tx).await?)
     }
 }

@@ -6,13 +6,12 @@ mod handing_over;
 mod recognizing;
 mod relating;
 
-use mekiki_domain::circumstances::Correction;
 use mekiki_domain::event::Change;
 use mekiki_domain::ids::{MediumId, UploadId};
 use mekiki_domain::job::Job;
 use mekiki_domain::upload::Place;
-use serde::Deserialize;
 use sqlx::types::Json;
+use sqlx::{query, query_as, query_scalar};
 use uuid::Uuid;
 
 pub(crate) use self::recognizing::Recognized;
@@ -27,20 +26,9 @@ pub enum Identity {
 }
 
 /// The medium that already has some bytes.
-#[derive(Deserialize)]
 pub(crate) struct Twin {
     pub medium_id: MediumId,
     pub motion: bool,
-}
-
-/// What users have said of a medium.
-#[derive(sqlx::FromRow)]
-struct Said {
-    favorite: bool,
-    hidden: bool,
-    correction: Option<Json<Correction>>,
-    /// One of its uploads was to be hidden from the start. If it is not hidden, a user has shown it again.
-    came_hidden: bool,
 }
 
 impl Store {
@@ -52,14 +40,12 @@ impl Store {
         let orientation = original.known.and_then(|known| known.orientation);
         let twin =
             locked.twin(Some(sha256), orientation).await?.filter(|twin| twin.medium_id != job.medium_id);
-        let restores: Option<bool> = locked
-            .scalar(
-                "update uploads set sha256 = $3 where album_id = $1 and id = $2 returning restores_deleted",
-            )
-            .bind(upload.0)
-            .bind(sha256)
-            .fetch_optional(&mut *locked.tx)
-            .await?;
+        let restores: Option<bool> = query_scalar! {
+            "update uploads set sha256 = $3 where album_id = $1 and id = $2 returning restores_deleted",
+            locked.id, upload.0, sha256
+        }
+        .fetch_optional(&mut *locked.tx)
+        .await?;
         let identity = if locked.stays_deleted(&[sha256.to_owned()], restores.unwrap_or_default()).await? {
             locked.delete_medium(job.medium_id).await?;
             Identity::Gone
@@ -85,27 +71,23 @@ impl LockedAlbum {
     /// Bytes that a sidecar turns in another way have to be analysed again, and so have no twin yet.
     pub async fn twin(&mut self, sha256: Option<&str>, orientation: Option<u8>) -> Result<Option<Twin>> {
         let Some(sha256) = sha256 else { return Ok(None) };
-        let twin: Option<Json<Twin>> = sqlx::query_scalar(
-            "select jsonb_build_object('medium_id', medium_id, 'motion', motion)
-             from uploads where album_id = $1 and hashtext(sha256) = hashtext($2) and sha256 = $2
+        let twin = query_as! {
+            Twin,
+            "select medium_id, motion from uploads where album_id = $1 and hashtext(sha256) = hashtext($2) and sha256 = $2
                and ($3::smallint is null or motion or $3 = (select orientation from media where album_id = $1 and id = medium_id))
              limit 1",
-        )
-        .bind(self.album.id.0)
-        .bind(sha256)
-        .bind(orientation.map(i16::from))
-        .fetch_optional(&mut *self.tx)
-        .await?;
-        Ok(twin.map(|twin| twin.0))
+            self.id, sha256, orientation.map(i16::from)
+        };
+        Ok(twin.fetch_optional(&mut *self.tx).await?)
     }
 
     /// The uploads give a medium its name and may know its date. One that has no outcome yet needs no event.
     pub async fn uploads_changed(&mut self, medium: MediumId) -> Result<()> {
         self.redate(&[medium.0]).await?;
-        let known: Vec<Uuid> = self.scalar(
+        let known: Vec<Uuid> = query_scalar! {
             "select id from media where album_id = $1 and id = $2 and (state <> 'pending' or generation > 1)",
-        )
-        .bind(medium.0)
+            self.id, medium.0
+        }
         .fetch_all(&mut *self.tx)
         .await?;
         self.announce(Change::UploadsChanged, &known).await
@@ -118,32 +100,36 @@ impl LockedAlbum {
 
     /// The medium, or nothing.
     async fn published(&mut self, medium: MediumId) -> Result<Vec<Uuid>> {
-        let published =
-            self.scalar("select medium_id from publications where album_id = $1 and medium_id = $2");
-        Ok(published.bind(medium.0).fetch_all(&mut *self.tx).await?)
+        let published = query_scalar! {
+            "select medium_id from publications where album_id = $1 and medium_id = $2",
+            self.id, medium.0
+        };
+        Ok(published.fetch_all(&mut *self.tx).await?)
     }
 
     /// Gives `from`'s uploads and ids to `into`, with what users said of it, and drops all else of it.
     pub async fn merge(&mut self, from: MediumId, into: MediumId, as_motion: bool) -> Result<()> {
-        let said = self.rows(
-            "select favorite, hidden, correction,
-                    exists (select from uploads where album_id = $1 and medium_id = media.id and known ? 'hidden') as came_hidden
-             from unnest($2) with ordinality as given (wanted, place),
-                  lateral (select * from media where album_id = $1 and id = wanted offset 0) media order by place",
-        );
-        let said: Vec<Said> = said.bind([from.0, into.0]).fetch_all(&mut *self.tx).await?;
+        // One of its uploads `came_hidden`. If it is not hidden, a user has shown it again.
+        let said = query! {
+            r#"select favorite, hidden, correction,
+                      exists (select from uploads where album_id = $1 and medium_id = media.id and known ? 'hidden') as "came_hidden!"
+               from media where album_id = $1 and id in ($2, $3) order by id = $3"#,
+            self.id, from.0, into.0
+        };
+        let said = said.fetch_all(&mut *self.tx).await?;
         let [old, own] = said.as_slice() else { return Err(StoreError::NotFound) };
         let corrections = [own, old].map(|said| said.correction.map(|it| it.0).unwrap_or_default());
-        let pass_on = self.query(
+        let correction = corrections[0].or(corrections[1]).if_any().map(Json);
+        let pass_on = query! {
             "with moved as (update uploads set medium_id = $3, motion = motion or $4 where album_id = $1 and medium_id = $2),
                   corrected as (update media set correction = $5 where album_id = $1 and id = $3 and correction is distinct from $5),
                   passed_on as (update aliases set medium_id = $3 where album_id = $1 and medium_id = $2)
              insert into aliases (album_id, id, medium_id, sha256, motion, pixels)
              select $1, $2, $3, min(sha256), $4, (select pixels from media where $4 and album_id = $1 and id = $2)
              from uploads where album_id = $1 and medium_id = $2",
-        );
-        let correction = corrections[0].or(corrections[1]).if_any().map(Json);
-        pass_on.bind(from.0).bind(into.0).bind(as_motion).bind(correction).execute(&mut *self.tx).await?;
+            self.id, from.0, into.0, as_motion, correction as _
+        };
+        pass_on.execute(&mut *self.tx).await?;
         self.pass_on_in_keepsakes(from, into).await?;
         // A read key hears nothing of a hidden medium's aliases, so this is its last word of that one.
         let hides = old.hidden && !(old.came_hidden && own.came_hidden);
@@ -162,10 +148,11 @@ impl LockedAlbum {
 
     /// Before an upload that is to be hidden joins a medium. Only the first counts, since a user may have shown it again.
     pub async fn hide_for_upload(&mut self, medium: MediumId) -> Result<()> {
-        let came_hidden = self.scalar(
-            "select exists (select from uploads where album_id = $1 and medium_id = $2 and known ? 'hidden')",
-        );
-        match came_hidden.bind(medium.0).fetch_one(&mut *self.tx).await? {
+        let came_hidden = query_scalar! {
+            r#"select exists (select from uploads where album_id = $1 and medium_id = $2 and known ? 'hidden') as "came_hidden!""#,
+            self.id, medium.0
+        };
+        match came_hidden.fetch_one(&mut *self.tx).await? {
             true => Ok(()),
             false => self.mark(medium, Marks { hidden: Some(true), ..Marks::default() }).await,
         }
@@ -174,28 +161,27 @@ impl LockedAlbum {
     /// What a file's sidecar says now replaces what it said before, also if that is nothing.
     async fn forget_earlier_sidecars(&mut self, upload: UploadId, place: &Place) -> Result<()> {
         let Place::File { path, .. } = place else { return Ok(()) };
-        let forget = self.query(
+        let forget = query! {
             "update uploads set known = null, fingerprint = null where album_id = $1 and id in (
                  select earlier.id from uploads_at($1, $3) earlier, uploads own
                  where (own.album_id, own.id) = ($1, $2) and earlier.external_id is null and earlier.sha256 = own.sha256
                    and earlier.created_at < own.created_at and earlier.known is distinct from own.known)",
-        );
-        forget.bind(upload.0).bind(path).execute(&mut *self.tx).await?;
+            self.id, upload.0, path
+        };
+        forget.execute(&mut *self.tx).await?;
         Ok(())
     }
 
     async fn share_stored_copy(&mut self, upload: UploadId, stored: &Place) -> Result<()> {
-        let own_key: Option<String> = self
-            .scalar(
-                "update uploads set place = $3 from uploads before
-             where (uploads.album_id, uploads.id) = ($1, $2) and (before.album_id, before.id) = ($1, $2)
-               and before.place ->> 'in' = 'store'
-             returning before.place ->> 'key'",
-            )
-            .bind(upload.0)
-            .bind(Json(stored))
-            .fetch_optional(&mut *self.tx)
-            .await?;
+        let own_key: Option<String> = query_scalar! {
+            r#"update uploads set place = $3 from uploads before
+               where (uploads.album_id, uploads.id) = ($1, $2) and (before.album_id, before.id) = ($1, $2)
+                 and before.place ->> 'in' = 'store'
+               returning before.place ->> 'key' as "key!""#,
+            self.id, upload.0, Json(stored) as _
+        }
+        .fetch_optional(&mut *self.tx)
+        .await?;
         self.discard(own_key.as_slice()).await
     }
 }

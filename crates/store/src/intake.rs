@@ -10,6 +10,7 @@ use bytes::Bytes;
 use futures::Stream;
 use mekiki_domain::ids::{AlbumId, UploadId};
 use mekiki_domain::upload::Place;
+use sqlx::{query, query_scalar};
 use uuid::Uuid;
 
 use crate::{Result, Store, layout};
@@ -63,14 +64,11 @@ impl Store {
     /// Keeps the bytes if an upload names them, and removes them if none does.
     pub async fn settle(&self, received: Received, upload: UploadId) -> Result<()> {
         let Received { album, object, sha256, .. } = received;
-        let own = sqlx::query("select from uploads where album_id = $1 and id = $2 and place ->> 'key' = $3");
-        match own
-            .bind(album.0)
-            .bind(upload.0)
-            .bind(layout::original(album, object))
-            .fetch_optional(&self.pool)
-            .await?
-        {
+        let own = query! {
+            "select from uploads where album_id = $1 and id = $2 and place ->> 'key' = $3",
+            album.0, upload.0, layout::original(album, object)
+        };
+        match own.fetch_optional(&self.pool).await? {
             Some(_) => Ok(self.objects.delete(&layout::marker(album, object)).await?),
             None => self.settle_object(album, object, sha256.as_deref()).await,
         }
@@ -84,18 +82,13 @@ impl Store {
         sha256: Option<&str>,
     ) -> Result<()> {
         let key = layout::original(album, object);
-        let named = sqlx::query_scalar(match sha256 {
-            Some(_) => {
-                "select exists (select from uploads where album_id = $1 and hashtext(sha256) = hashtext($3) and sha256 = $3
-                                       and place ->> 'in' = 'store' and place ->> 'key' = $2)"
-            }
-            None => {
-                "select exists (select from uploads where album_id = $1 and $3::text is null
-                                    and place ->> 'in' = 'store' and place ->> 'key' = $2)"
-            }
-        });
-        let named: bool = named.bind(album.0).bind(&key).bind(sha256).fetch_one(&self.pool).await?;
-        if !named {
+        let named = query_scalar! {
+            r#"select exists (select from (select place from uploads where album_id = $1 and hashtext(sha256) = hashtext($3) and sha256 = $3
+                                           union all select place from uploads where album_id = $1 and $3 is null) copies
+                              where place ->> 'in' = 'store' and place ->> 'key' = $2) as "named!""#,
+            album.0, key, sha256
+        };
+        if !named.fetch_one(&self.pool).await? {
             self.objects.delete(&key).await?;
         }
         Ok(self.objects.delete(&layout::marker(album, object)).await?)

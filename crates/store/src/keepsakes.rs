@@ -13,7 +13,7 @@ use mekiki_domain::keepsake::{Keepsake, KeepsakeKind, KeepsakeState, Pool, Refus
 use mekiki_domain::period::Period;
 use mekiki_domain::record::Page;
 use sqlx::types::Json;
-use sqlx::{PgExecutor, query_scalar};
+use sqlx::{PgExecutor, query, query_scalar};
 
 use crate::jobs::FIRST_CHECK_SECONDS;
 use crate::lock::LockedAlbum;
@@ -26,21 +26,22 @@ impl Store {
 
     /// In the order in which they were first made.
     pub async fn keepsakes(&self, album: AlbumId, paging: Paging) -> Result<Page<Keepsake>> {
-        let rows = sqlx::query_as(
+        let rows = query! {
             "select position, document from keepsakes where album_id = $1 and position > $2 order by position limit $3",
-        );
-        Ok(paging.page(rows.bind(album.0).bind(paging.after).bind(paging.limit).fetch_all(&self.pool).await?))
+            album.0, paging.after, paging.limit
+        };
+        Ok(paging.page(rows.map(|row| (row.position, row.document.0)).fetch_all(&self.pool).await?))
     }
 
     /// Of one album, or of all.
     pub async fn failed_keepsakes(&self, album: Option<AlbumId>, paging: Paging) -> Result<Page<Keepsake>> {
-        let rows = sqlx::query_as(
+        let rows = query! {
             "select position, document from keepsakes
              where document ->> 'state' = 'failed' and ($1::uuid is null or album_id = $1) and position > $2
              order by position limit $3",
-        );
-        let rows = rows.bind(album.map(|album| album.0)).bind(paging.after).bind(paging.limit);
-        Ok(paging.page(rows.fetch_all(&self.pool).await?))
+            album.map(|album| album.0), paging.after, paging.limit
+        };
+        Ok(paging.page(rows.map(|row| (row.position, row.document.0)).fetch_all(&self.pool).await?))
     }
 
     /// Chooses the items of the album's one keepsake of this kind and period, which is made if it is new.
@@ -56,14 +57,11 @@ impl Store {
         let mut locked = self.lock(album).await?;
         // One that was made early is chosen again by the schedule, once its period has ended.
         let has_ended = period.end <= Timestamp::now().to_zoned(locked.album.zone()?).date();
-        let earlier: Option<Json<Keepsake>> = query_scalar(
+        let earlier = query_scalar! {
             "with noted as (insert into keepsakes_made select $1, $2, $3 where $4 on conflict do nothing)
              select document from keepsakes where album_id = $1 and kind = $2 and period = $3",
-        )
-        .bind(album.0)
-        .bind(kind.to_string())
-        .bind(period.to_string())
-        .bind(has_ended)
+            album.0, kind.to_string(), period.to_string(), has_ended
+        }
         .fetch_optional(&mut *locked.tx)
         .await?;
         let before =
@@ -105,8 +103,9 @@ impl Store {
 
     pub async fn delete_keepsake(&self, album: AlbumId, id: KeepsakeId) -> Result<()> {
         let mut locked = self.lock(album).await?;
-        let delete = sqlx::query("delete from keepsakes where album_id = $1 and id = $2 returning id");
-        delete.bind(album.0).bind(id.0).fetch_optional(&mut *locked.tx).await?.ok_or(StoreError::NotFound)?;
+        let delete =
+            query!("delete from keepsakes where album_id = $1 and id = $2 returning id", album.0, id.0);
+        delete.fetch_optional(&mut *locked.tx).await?.ok_or(StoreError::NotFound)?;
         locked.announce_keepsake(Change::KeepsakeDeleted, id).await?;
         locked.discard_twice(&[layout::keepsake_prefix(album, id)]).await?;
         locked.commit().await
@@ -133,17 +132,13 @@ impl LockedAlbum {
         keepsake: &Keepsake,
         due_in: Option<f64>,
     ) -> Result<()> {
-        sqlx::query(
+        query! {
             "insert into keepsakes (id, album_id, kind, period, document, due_at)
              values ($1, $2, $3, $4, $5, now() + make_interval(secs => $6))
              on conflict (album_id, id) do update set document = $5, due_at = excluded.due_at",
-        )
-        .bind(keepsake.id.0)
-        .bind(keepsake.album_id.0)
-        .bind(keepsake.kind.to_string())
-        .bind(keepsake.period.to_string())
-        .bind(Json(keepsake))
-        .bind(due_in)
+            keepsake.id.0, keepsake.album_id.0, keepsake.kind.to_string(), keepsake.period.to_string(),
+            Json(keepsake) as _, due_in
+        }
         .execute(&mut *self.tx)
         .await?;
         let change = if keepsake.state == KeepsakeState::Ready {
@@ -165,10 +160,8 @@ impl LockedAlbum {
 }
 
 async fn read(database: impl PgExecutor<'_>, album: AlbumId, id: KeepsakeId) -> Result<Keepsake> {
-    let found: Option<Json<Keepsake>> =
-        query_scalar("select document from keepsakes where album_id = $1 and id = $2")
-            .bind(album.0)
-            .bind(id.0)
+    let found =
+        query_scalar!("select document from keepsakes where album_id = $1 and id = $2", album.0, id.0)
             .fetch_optional(database)
             .await?;
     Ok(found.ok_or(StoreError::NotFound)?.0)

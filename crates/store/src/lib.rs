@@ -2,6 +2,9 @@
 //!
 //! Every change that an album's readers see takes that album's lock first (`LockedAlbum`), and writes its
 //! events in the same transaction.
+//!
+//! Queries are checked when this crate is compiled, against what `./dev queries` has saved in `.sqlx`. A column named
+//! `"x!"` is never null, `"x?"` may be, and `"x: T"` has that Rust type. `schema.sql` shows the tables.
 
 mod admission;
 mod albums;
@@ -15,6 +18,7 @@ mod embeddings;
 mod events;
 mod export;
 mod failures;
+mod files;
 mod folders;
 mod identity;
 mod intake;
@@ -39,9 +43,9 @@ mod rollups;
 mod schema;
 mod search;
 mod sessions;
-mod statistics;
 mod tasks;
 mod trace;
+mod variant;
 mod webhooks;
 mod workers;
 
@@ -50,16 +54,16 @@ use std::time::Duration;
 
 use mekiki_domain::keepsake::Refusal;
 use mekiki_domain::record::Page;
-use serde::Serialize;
 pub use sqlx::PgPool;
 use sqlx::postgres::{PgArguments, PgConnectOptions, PgPoolOptions, PgRow};
 use sqlx::query::QueryAs;
 use sqlx::types::Json;
-use sqlx::{Connection, FromRow, Postgres};
+use sqlx::{Connection, FromRow, Postgres, query};
 
 pub use crate::admission::{Admission, NewUpload};
 pub use crate::albums::{AlbumChanges, NewAlbum};
 pub use crate::corrections::Corrections;
+pub use crate::files::MediumFiles;
 pub use crate::identity::Identity;
 pub use crate::intake::Received;
 pub use crate::jobs::{JobFacts, Original};
@@ -68,13 +72,13 @@ use crate::meter::{POSTGRES, count_error, timed};
 use crate::objects::{ObjectError, Objects};
 pub use crate::people::{PersonChanges, Reviewable, Snapshot};
 pub use crate::publishing::{Publication, Published};
-pub use crate::records::MediumFiles;
 pub use crate::results::{JobProgress, NewResult, Results};
 pub use crate::rollouts::NewBackfill;
-pub use crate::schema::{migrate, schema_is_current, start_with};
+pub use crate::schema::{check_versions, migrate, schema_is_current, start_with};
 pub use crate::search::SearchCursor;
 pub use crate::sessions::SessionHolder;
 pub use crate::trace::Traced;
+use crate::variant::{Variant, variant_name};
 pub use crate::webhooks::Delivery;
 pub use crate::workers::{LiveWorkers, WORKER_BEAT, WorkerId};
 
@@ -153,7 +157,7 @@ impl Store {
     }
 
     pub async fn ping(&self) -> Result<()> {
-        timed(POSTGRES, sqlx::query("select 1").execute(&self.pool)).await?;
+        timed(POSTGRES, query!("select").execute(&self.pool)).await?;
         Ok(())
     }
 }
@@ -224,18 +228,10 @@ pub struct Paging {
 }
 
 impl Paging {
-    fn page<T>(self, rows: Vec<(i64, Json<T>)>) -> Page<T> {
+    fn page<T>(self, rows: Vec<(i64, T)>) -> Page<T> {
         let full = rows.len() as i64 == self.limit;
         let next = rows.last().filter(|_| full).map(|(position, _)| position.to_string());
-        Page { items: rows.into_iter().map(|(_, item)| item.0).collect(), next }
-    }
-}
-
-/// The name under which serde, and so the schema, knows an enum's variant.
-fn variant_name(variant: impl Serialize) -> String {
-    match serde_json::to_value(variant) {
-        Ok(serde_json::Value::String(name)) => name,
-        _ => unreachable!("a unit variant serialises as a string"),
+        Page { items: rows.into_iter().map(|(_, item)| item).collect(), next }
     }
 }
 

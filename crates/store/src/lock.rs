@@ -7,22 +7,23 @@ use mekiki_domain::album::Album;
 use mekiki_domain::event::Change;
 use mekiki_domain::ids::{AlbumId, KeepsakeId, MediumId};
 use mekiki_domain::job::Job;
-use sqlx::postgres::{PgArguments, PgRow};
-use sqlx::query::{Query, QueryAs, QueryScalar};
-use sqlx::types::Json;
-use sqlx::{FromRow, Postgres, Transaction};
+use sqlx::{Postgres, Transaction, query};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 use uuid::Uuid;
 
+use crate::Variant;
+use crate::albums::query_albums;
 use crate::meter::{POSTGRES, timed};
 use crate::people::Touched;
-use crate::{Result, Store, StoreError, found, variant_name};
+use crate::{Result, Store, StoreError, found};
 
 /// An album's imports have settled when nothing has come for this long and nothing is unfinished.
 pub(crate) const SETTLING_SECONDS: f64 = 600.0;
 
 pub(crate) struct LockedAlbum {
     pub tx: Transaction<'static, Postgres>,
+    /// The album's, as statements take it.
+    pub id: Uuid,
     pub album: Album,
     /// Rows of `trash` that this transaction added, to be emptied once it commits.
     pub trashed: Vec<i64>,
@@ -66,14 +67,11 @@ impl Store {
     pub(crate) async fn lock(&self, album: AlbumId) -> Result<LockedAlbum> {
         let turn = self.turns.wait_for(album.0).await;
         let mut tx = self.begin().await?;
-        let album: Option<Json<Album>> =
-            sqlx::query_scalar("select to_jsonb(albums) from albums where id = $1 for no key update")
-                .bind(album.0)
-                .fetch_optional(&mut *tx)
-                .await?;
-        let album = album.ok_or(StoreError::NotFound)?.0;
+        let album = query_albums!("select", "from albums where id = $1 for no key update", album.0);
+        let album = album.fetch_optional(&mut *tx).await?.ok_or(StoreError::NotFound)?;
         Ok(LockedAlbum {
             tx,
+            id: album.id.0,
             album,
             trashed: Vec::new(),
             touched: Touched::default(),
@@ -85,11 +83,10 @@ impl Store {
     /// `None` if the medium is gone, finished, or wants another generation.
     pub(crate) async fn lock_for(&self, job: &Job) -> Result<Option<LockedAlbum>> {
         let Some(mut locked) = found(self.lock(job.album_id).await)? else { return Ok(None) };
-        let wanted =
-            locked.query("select from media where album_id = $1 and id = $2 and is_wanted(media, $3, $4) for no key update")
-                .bind(job.medium_id.0)
-                .bind(job.generation)
-                .bind(job.shadow)
+        let wanted = query! {
+            "select from media where album_id = $1 and id = $2 and is_wanted(media, $3, $4) for no key update",
+            locked.id, job.medium_id.0, job.generation, job.shadow
+        }
                 .fetch_optional(&mut *locked.tx)
                 .await?;
         Ok(wanted.map(|_| locked))
@@ -97,25 +94,6 @@ impl Store {
 }
 
 impl LockedAlbum {
-    /// A statement whose `$1` is this album, as for the next two.
-    pub fn query(&self, sql: &'static str) -> Query<'static, Postgres, PgArguments> {
-        sqlx::query(sql).bind(self.album.id.0)
-    }
-
-    pub fn rows<T: for<'r> FromRow<'r, PgRow>>(
-        &self,
-        sql: &'static str,
-    ) -> QueryAs<'static, Postgres, T, PgArguments> {
-        sqlx::query_as(sql).bind(self.album.id.0)
-    }
-
-    pub fn scalar<T>(&self, sql: &'static str) -> QueryScalar<'static, Postgres, T, PgArguments>
-    where
-        (T,): for<'r> FromRow<'r, PgRow>,
-    {
-        sqlx::query_scalar(sql).bind(self.album.id.0)
-    }
-
     pub async fn announce(&mut self, change: Change, media: &[Uuid]) -> Result<()> {
         self.announce_of(Subject::Medium(None), change, media).await
     }
@@ -156,7 +134,7 @@ impl LockedAlbum {
             Subject::Keepsake => ("keepsake", None),
         };
         if !ids.is_empty() && !self.album.scratch {
-            sqlx::query(
+            query! {
                 "with due as (update albums set keepsakes_due_at = now() + make_interval(secs => $4)
                               where $5 = 'medium' and id = $2 and keepsakes_due_at > now() + make_interval(secs => $4)),
                       short as (update keepsakes set due_at = now()
@@ -166,13 +144,10 @@ impl LockedAlbum {
                  select $1::event_type, $2, case $5 when 'medium' then id end, case $5 when 'person' then id end,
                         case $5 when 'keepsake' then id end, $6,
                         case $5 when 'medium' then coalesce($7, external_ids_of($2, medium_of($2, id))) else '{}' end
-                 from unnest($3) id",
-            )
-            .bind(variant_name(change))
-            .bind(self.album.id.0)
-            .bind(ids)
-            .bind(SETTLING_SECONDS)
-            .bind(subject).bind(&self.album.external_id).bind(external_ids)
+                 from unnest($3::uuid[]) id",
+                Variant(change), self.id, ids, SETTLING_SECONDS, subject, self.album.external_id,
+                external_ids.as_deref()
+            }
             .execute(&mut *self.tx)
             .await?;
         }

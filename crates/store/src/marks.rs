@@ -2,6 +2,7 @@
 
 use mekiki_domain::event::Change;
 use mekiki_domain::ids::{AlbumId, MediumId};
+use sqlx::query;
 
 use crate::lock::LockedAlbum;
 use crate::{Result, Store};
@@ -51,27 +52,24 @@ impl LockedAlbum {
     /// Returns whether this hid it or showed it again.
     async fn set_marks(&mut self, medium: MediumId, marks: Marks) -> Result<bool> {
         // A burst has one pin, so that removing it goes back to the ranking and not to an earlier pin.
-        let (was_hidden, is_marked): (bool, bool) = self.rows(
-            "with unpinned as (
-                 update media set pinned_at = null from publications own join publications other using (album_id, burst_id)
-                 where $5 and own.album_id = $1 and own.medium_id = $2
-                   and media.album_id = $1 and id = other.medium_id and id <> $2 and pinned_at is not null)
-             update media set favorite = coalesce($3, media.favorite), hidden = coalesce($4, media.hidden),
-                              pinned_at = case when $5 then clock_timestamp() when $5 is null then media.pinned_at end
-             from media before where (media.album_id, media.id) = ($1, $2) and (before.album_id, before.id) = ($1, $2)
-             returning before.hidden,
-                       (media.favorite, media.pinned_at is null) <> (before.favorite, before.pinned_at is null)",
-        )
-        .bind(medium.0)
-        .bind(marks.favorite)
-        .bind(marks.hidden)
-        .bind(marks.pinned)
+        let saved = query! {
+            r#"with unpinned as (
+                   update media set pinned_at = null from publications own join publications other using (album_id, burst_id)
+                   where $5 and own.album_id = $1 and own.medium_id = $2
+                     and media.album_id = $1 and id = other.medium_id and id <> $2 and pinned_at is not null)
+               update media set favorite = coalesce($3, media.favorite), hidden = coalesce($4, media.hidden),
+                                pinned_at = case when $5 then clock_timestamp() when $5 is null then media.pinned_at end
+               from media before where (media.album_id, media.id) = ($1, $2) and (before.album_id, before.id) = ($1, $2)
+               returning before.hidden as was_hidden,
+                         (media.favorite, media.pinned_at is null) <> (before.favorite, before.pinned_at is null) as "is_marked!""#,
+            self.id, medium.0, marks.favorite, marks.hidden, marks.pinned
+        }
         .fetch_one(&mut *self.tx)
         .await?;
-        if is_marked {
+        if saved.is_marked {
             self.announce(Change::Marked, &[medium.0]).await?;
         }
-        let hides = marks.hidden.filter(|&hidden| hidden != was_hidden);
+        let hides = marks.hidden.filter(|&hidden| hidden != saved.was_hidden);
         if let Some(hides) = hides {
             self.announce(if hides { Change::Hidden } else { Change::Unhidden }, &[medium.0]).await?;
         }

@@ -9,8 +9,8 @@ use mekiki_domain::analysis::Prompts;
 use mekiki_domain::findings::Embedding;
 use mekiki_domain::pipeline::Registered;
 use pgvector::Vector;
-use serde_json::Value;
 use sqlx::types::Json;
+use sqlx::{PgExecutor, query};
 use uuid::Uuid;
 
 use crate::{Result, Store, StoreError, layout};
@@ -18,39 +18,24 @@ use crate::{Result, Store, StoreError, layout};
 impl Store {
     /// Does nothing where the name is taken: the first registration is kept.
     pub async fn register_pipeline(&self, pipeline: &Registered, by: Option<&str>) -> Result<()> {
-        sqlx::query(
+        query! {
             "with added as (insert into pipelines (name, definition, versions) values ($1, $2, $3)
                             on conflict do nothing returning name)
-             insert into rollout_log (by, what) select $4, 'add ' || name from added where $4 is not null",
-        )
-        .bind(&pipeline.name)
-        .bind(Json(&pipeline.definition))
-        .bind(Json(&pipeline.versions))
-        .bind(by)
+             insert into rollout_log (by, what) select $4::text, 'add ' || name from added where $4 is not null",
+            &pipeline.name, Json(&pipeline.definition) as _, Json(&pipeline.versions) as _, by
+        }
         .execute(&self.pool)
         .await?;
         Ok(())
     }
 
     pub async fn pipeline(&self, name: &str) -> Result<Option<Registered>> {
-        let found: Option<Value> =
-            sqlx::query_scalar("select to_jsonb(pipelines) from pipelines where name = $1")
-                .bind(name)
-                .fetch_optional(&self.pool)
-                .await?;
-        found
-            .map(serde_json::from_value)
-            .transpose()
-            .map_err(|fault| StoreError::LaterPipeline(fault.to_string()))
+        read_pipelines(&self.pool, Some(name)).await?.pop().transpose()
     }
 
     /// Without those of a later release.
     pub async fn pipelines(&self) -> Result<Vec<Registered>> {
-        let all: Vec<Value> =
-            sqlx::query_scalar("select to_jsonb(pipelines) from pipelines order by created_at")
-                .fetch_all(&self.pool)
-                .await?;
-        Ok(all.into_iter().filter_map(|pipeline| serde_json::from_value(pipeline).ok()).collect())
+        Ok(read_pipelines(&self.pool, None).await?.into_iter().flatten().collect())
     }
 
     /// `None` if the pipeline has none, or while some are missing.
@@ -65,15 +50,21 @@ impl Store {
 
     /// The embeddings that are stored of these sentences.
     pub async fn prompts(&self, model: &str, sentences: &[String]) -> Result<HashMap<String, Embedding>> {
-        let rows =
-            sqlx::query_as("select sentence, embedding from prompts where model = $1 and sentence = any($2)");
-        let rows: Vec<(String, Vector)> = rows.bind(model).bind(sentences).fetch_all(&self.pool).await?;
-        Ok(rows.into_iter().map(|(sentence, embedding)| (sentence, embedding.into())).collect())
+        let rows = query! {
+            "select sentence, embedding from prompts where model = $1 and sentence = any($2)",
+            model, sentences
+        };
+        Ok(HashMap::from_iter(
+            rows.map(|row| (row.sentence, row.embedding.into())).fetch_all(&self.pool).await?,
+        ))
     }
 
     pub async fn save_prompt(&self, model: &str, sentence: &str, embedding: Embedding) -> Result<()> {
-        let insert = sqlx::query("insert into prompts values ($1, $2, $3) on conflict do nothing");
-        insert.bind(model).bind(sentence).bind(Vector::from(embedding)).execute(&self.pool).await?;
+        let insert = query! {
+            "insert into prompts values ($1, $2, $3) on conflict do nothing",
+            model, sentence, Vector::from(embedding)
+        };
+        insert.execute(&self.pool).await?;
         Ok(())
     }
 
@@ -91,4 +82,20 @@ impl Store {
         self.objects.delete(&draft).await?;
         if digest == sha256 { Ok(()) } else { Err(StoreError::Conflict("the bytes have another SHA-256")) }
     }
+}
+
+/// Each is an error of its own where this release cannot read its definition.
+pub(crate) async fn read_pipelines(
+    database: impl PgExecutor<'_>,
+    only: Option<&str>,
+) -> Result<Vec<Result<Registered>>> {
+    let rows = query! {
+        "select definition, versions from pipelines where name = coalesce($1, name) order by created_at",
+        only
+    };
+    let pipelines = rows.map(|row| match serde_json::from_value(row.definition) {
+        Ok(definition) => Ok(Registered { definition, versions: row.versions.0 }),
+        Err(fault) => Err(StoreError::LaterPipeline(fault.to_string())),
+    });
+    Ok(pipelines.fetch_all(database).await?)
 }

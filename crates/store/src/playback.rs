@@ -3,6 +3,7 @@
 use mekiki_domain::ids::MediumId;
 use mekiki_domain::media_info::Cause;
 use mekiki_domain::playback::{Playback, PlaybackJob};
+use sqlx::query;
 use sqlx::types::Json;
 use tokio_util::io::ReaderStream;
 
@@ -16,20 +17,19 @@ const RETRY_SECONDS: f64 = 60.0;
 impl Store {
     /// Notes that it is wanted, if it is not there yet.
     pub async fn ask_for_playback(&self, job: PlaybackJob) -> Result<Playback> {
-        let row: Option<(Option<i64>, Option<Json<Cause>>)> = sqlx::query_as(
+        let row = query! {
             "with known as (select size, error from playbacks
                             where album_id = $1 and medium_id = $2 and (retry_at <= now()) is not true),
                   asked as (insert into playbacks (album_id, medium_id)
                             select album_id, id from media where album_id = $1 and id = $2 and not exists (table known)
                             for key share
                             on conflict (album_id, medium_id) do update set error = null, retry_at = null)
-             table known",
-        )
-        .bind(job.album_id.0)
-        .bind(job.medium_id.0)
+             select size, error from known",
+            job.album_id.0, job.medium_id.0
+        }
         .fetch_optional(&self.pool)
         .await?;
-        Ok(match row {
+        Ok(match row.map(|row| (row.size, row.error)) {
             Some((Some(size), _)) => Playback::Copy { size: size as u64 },
             Some((None, Some(Json(cause)))) => Playback::Failed(cause),
             _ => Playback::Pending,
@@ -37,10 +37,11 @@ impl Store {
     }
 
     pub async fn playback_is_wanted(&self, job: PlaybackJob) -> Result<bool> {
-        let wanted = sqlx::query(
+        let wanted = query! {
             "select from playbacks where album_id = $1 and medium_id = $2 and size is null and error is null",
-        );
-        Ok(wanted.bind(job.album_id.0).bind(job.medium_id.0).fetch_optional(&self.pool).await?.is_some())
+            job.album_id.0, job.medium_id.0
+        };
+        Ok(wanted.fetch_optional(&self.pool).await?.is_some())
     }
 
     /// Returns the bytes that were stored.
@@ -48,10 +49,11 @@ impl Store {
         let key = layout::playback(job.album_id, job.medium_id);
         let bytes = ReaderStream::with_capacity(tokio::fs::File::from_std(copy), READ_CHUNK);
         let (size, _) = self.objects.put_stream(&key, bytes).await?;
-        let save = sqlx::query(
+        let save = query! {
             "update playbacks set size = $3, error = null, retry_at = null where album_id = $1 and medium_id = $2",
-        );
-        let saved = save.bind(job.album_id.0).bind(job.medium_id.0).bind(size as i64);
+            job.album_id.0, job.medium_id.0, size as i64
+        };
+        let saved = save;
         if saved.execute(&self.pool).await?.rows_affected() == 0 {
             // The video was deleted meanwhile.
             self.objects.delete(&key).await?;
@@ -61,14 +63,11 @@ impl Store {
     }
 
     pub async fn fail_playback(&self, job: PlaybackJob, cause: &Cause, may_pass: bool) -> Result<()> {
-        sqlx::query(
+        query! {
             "update playbacks set error = $3, retry_at = now() + make_interval(secs => $4)
              where album_id = $1 and medium_id = $2 and size is null",
-        )
-        .bind(job.album_id.0)
-        .bind(job.medium_id.0)
-        .bind(Json(cause))
-        .bind(may_pass.then_some(RETRY_SECONDS))
+            job.album_id.0, job.medium_id.0, Json(cause) as _, may_pass.then_some(RETRY_SECONDS)
+        }
         .execute(&self.pool)
         .await?;
         Ok(())
@@ -76,8 +75,11 @@ impl Store {
 
     /// For a copy that the object store has lost.
     pub async fn forget_playback(&self, job: PlaybackJob) -> Result<()> {
-        let forget = sqlx::query("delete from playbacks where album_id = $1 and medium_id = $2");
-        forget.bind(job.album_id.0).bind(job.medium_id.0).execute(&self.pool).await?;
+        let forget = query! {
+            "delete from playbacks where album_id = $1 and medium_id = $2",
+            job.album_id.0, job.medium_id.0
+        };
+        forget.execute(&self.pool).await?;
         Ok(())
     }
 }
@@ -85,8 +87,9 @@ impl Store {
 impl LockedAlbum {
     /// For a medium that loses its video, or gets another.
     pub async fn drop_playback(&mut self, medium: MediumId) -> Result<()> {
-        let forget = self.query("delete from playbacks where album_id = $1 and medium_id = $2");
-        if forget.bind(medium.0).execute(&mut *self.tx).await?.rows_affected() > 0 {
+        let forget =
+            query!("delete from playbacks where album_id = $1 and medium_id = $2", self.id, medium.0);
+        if forget.execute(&mut *self.tx).await?.rows_affected() > 0 {
             self.discard(&[layout::playback(self.album.id, medium)]).await?;
         }
         Ok(())

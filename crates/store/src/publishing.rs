@@ -15,9 +15,11 @@ use mekiki_domain::record::Status;
 use mekiki_domain::results::joint_revision;
 use mekiki_domain::search::scene_signature;
 use serde::{Deserialize, Serialize};
+use sqlx::query;
 use sqlx::types::Json;
 
-use crate::dating::burst_time;
+use crate::Variant;
+use crate::dating::place_columns;
 use crate::identity::Recognized;
 use crate::lock::LockedAlbum;
 use crate::rollouts::Purpose;
@@ -35,7 +37,7 @@ pub struct Publication<'a> {
 }
 
 /// The part of an analysis that is in no step's result.
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Summary {
     pub scenes: Vec<Scene>,
     pub quality: Quality,
@@ -84,67 +86,57 @@ impl Store {
         let published_before = job.generation > 1 && locked.withdraw(medium).await?;
         let Analysis { scenes, quality, best_second, .. } = analysis.clone();
         let summary = serde_json::to_string(&Summary { scenes, quality, best_second }).unwrap_or_default();
-        let (seconds_since_upload, is_hidden, has_results): (f64, bool, bool) = sqlx::query_as(
-            "with finished as (update media set state = 'analyzed', error = null, failures = 0, due_at = null, revision = $3,
-                                                pixels = coalesce($24, pixels)
-                               where album_id = $1 and id = $2 returning hidden),
-                  own as (select * from uploads where album_id = $1 and medium_id = $2)
-             insert into publications (album_id, medium_id, pipeline, results, prepare_result, faces_result, scene_result,
-                                       summary, quality, taken, utc_offset, date_source, date_precision,
-                                       kind, smiling, scenes, subjects, labels, signature, tiebreak,
-                                       location, town, region, country, sketches)
-             select $1, $2, $4, $5, $6, $7, $8, json_strip_nulls($9::json), $10, $11, $12, $13, $14, $15::media_kind, $16,
-                    $17, $18, nullif($19, '{}'), $20::bit(256), ('x' || left(min(sha256), 15))::bit(60)::bigint,
-                    $21, $22::jsonb ->> 'town', $22 ->> 'region', $22 ->> 'country',
-                    (select array_agg(binary_quantize(embedding)) from results, unnest(embeddings) embedding
-                     where $23 and album_id = $1 and medium_id = $2 and step_id = $8)
-             from own where not motion
-             returning (select extract(epoch from clock_timestamp() - min(created_at))::float8 from own), (table finished),
-                       (select count(*) = cardinality($5) from results where album_id = $1 and medium_id = $2 and step_id = any($5))",
-        )
-        .bind(job.album_id.0)
-        .bind(medium.0)
-        .bind(joint_revision(pipeline.versions.keys().map(revision_of)))
-        .bind(&pipeline.name)
-        .bind(&ids)
-        .bind(id_of(PREPARE)?)
-        .bind(id_of(FACES)?)
-        .bind(id_of(SCENE)?)
-        .bind(summary)
-        .bind(analysis.quality.score)
-        .bind(captured.local.to_sqlx())
-        .bind(&captured.offset)
-        .bind(variant_name(captured.source))
-        .bind(variant_name(captured.precision))
-        .bind(variant_name(info.kind))
-        .bind(analysis.shows_a_smile())
-        .bind(analysis.scene_labels())
-        .bind(analysis.subject_labels())
-        .bind(labels)
-        .bind(signature)
-        .bind(location.map(Json))
-        .bind(place.map(Json))
-        .bind(views.iter().any(|view| view.embedding.is_some()))
-        .bind(info.pixels.first())
-        .fetch_one(&mut *locked.tx)
-        .await?;
+        let finished = query! {
+            r#"update media set state = 'analyzed', error = null, failures = 0, due_at = null, revision = $3, pixels = coalesce($4, pixels)
+               where album_id = $1 and id = $2
+               returning hidden,
+                   (select extract(epoch from clock_timestamp() - min(created_at))::float8 from uploads
+                    where album_id = $1 and medium_id = $2) as "seconds_since_upload!",
+                   (select count(*) = cardinality($5::integer[]) from results
+                    where album_id = $1 and medium_id = $2 and step_id = any($5)) as "has_results!""#,
+            locked.id, medium.0, joint_revision(pipeline.versions.keys().map(revision_of)),
+            info.pixels.first(), &ids
+        };
+        let finished = finished.fetch_one(&mut *locked.tx).await?;
         // One may have been replaced and pruned before the medium was locked.
-        if !has_results {
+        if !finished.has_results {
             return Err(StoreError::Conflict("a newer result replaced one that was about to be published"));
         }
+        let (town, region, country) = place_columns(place);
+        let insert = query! {
+            "insert into publications (album_id, medium_id, pipeline, results, prepare_result, faces_result, scene_result,
+                                       summary, quality, kind, smiling,
+                                       scenes, subjects, labels, signature,
+                                       taken, utc_offset, date_source, date_precision,
+                                       location, town, region, country, tiebreak, sketches)
+             values ($1, $2, $3, $4, $5, $6, $7,
+                     json_strip_nulls($8::text::json), $9, $10, $11,
+                     $12, $13, nullif($14::text[], '{}'), $15::text::bit(256),
+                     $16, $17, $18, $19,
+                     $20, $21, $22, $23,
+                     (select ('x' || left(min(sha256), 15))::bit(60)::bigint from uploads where album_id = $1 and medium_id = $2 and not motion),
+                     (select array_agg(binary_quantize(embedding)) from results, unnest(embeddings) embedding
+                      where $24 and album_id = $1 and medium_id = $2 and step_id = $7))
+             returning burst_time(publications) as burst, clock_time(publications) as clock",
+            locked.id, medium.0, pipeline.name, &ids, id_of(PREPARE)?, id_of(FACES)?, id_of(SCENE)?, summary,
+            analysis.quality.score, Variant(info.kind), analysis.shows_a_smile(),
+            analysis.scene_labels() as _, analysis.subject_labels() as _, labels, signature,
+            captured.local.to_sqlx(), captured.offset, variant_name(captured.source),
+            variant_name(captured.precision), location.map(Json) as _, town, region, country,
+            views.iter().any(|view| view.embedding.is_some())
+        };
+        let times = insert.fetch_one(&mut *locked.tx).await?;
         let change = if published_before { Change::Republished } else { Change::Published };
         locked.announce(change, &[medium.0]).await?;
-        locked
-            .recognize(job, id_of(FACES)?, &analysis.faces, &captured, &earlier_faces.unwrap_or_default())
-            .await?;
+        locked.recognize(job, id_of(FACES)?, &analysis.faces, &earlier_faces.unwrap_or_default()).await?;
         if published_before {
             locked.place_drawn_faces(medium, info.size, &analysis.faces).await?;
         }
-        if burst_time(info.kind, &captured).is_some() {
+        if times.burst.is_some() {
             locked.join_burst(medium).await?;
         }
         // Only now can its copies be known, and another scene model may find other ones.
-        if is_hidden {
+        if finished.hidden {
             locked.clear_keepsakes_of_hidden().await?;
         } else if published_before {
             locked.leave_keepsakes_if_unfit(medium).await?;
@@ -167,12 +159,14 @@ impl Store {
         if let Some(pair_id) = info.pair_id.as_ref().filter(|_| info.kind == Kind::Photo) {
             locked.pair_by_identifier(pair_id).await?;
         }
-        locked.pair_by_name(medium, info, &captured).await?;
+        if let Some(clock) = times.clock {
+            locked.pair_by_name(medium, info, clock).await?;
+        }
         let is_upload = !published_before && !locked.album.scratch;
         locked.commit().await?;
         Ok(Some(match is_upload {
             false => Published::Again,
-            true => Published::First(Duration::from_secs_f64(seconds_since_upload.max(0.0))),
+            true => Published::First(Duration::from_secs_f64(finished.seconds_since_upload.max(0.0))),
         }))
     }
 }
@@ -180,8 +174,11 @@ impl Store {
 impl LockedAlbum {
     /// The job's pipeline was rolled back, or the album changed its embedding model, while it ran.
     async fn redirect(&mut self, job: &Job, pipeline: &str) -> Result<()> {
-        let redirect = self.query("update media set pipeline = $3 where album_id = $1 and id = $2");
-        redirect.bind(job.medium_id.0).bind(pipeline).execute(&mut *self.tx).await?;
+        let redirect = query! {
+            "update media set pipeline = $3 where album_id = $1 and id = $2",
+            self.id, job.medium_id.0, pipeline
+        };
+        redirect.execute(&mut *self.tx).await?;
         self.run_again(job.medium_id, &[Status::Pending]).await?;
         self.discard(&[layout::video_frames(job)]).await
     }

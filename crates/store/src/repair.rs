@@ -3,14 +3,15 @@
 use futures::TryStreamExt;
 use mekiki_domain::ids::{AlbumId, MediumId};
 use mekiki_domain::job::Job;
-use mekiki_domain::pipeline::Stamp;
 use mekiki_domain::record::Status::{self, Analyzed, Failed, Pending, Rejected};
 use mekiki_domain::upload::Place;
 use sha2::{Digest, Sha256};
-use uuid::Uuid;
+use sqlx::types::Json;
+use sqlx::{query, query_scalar};
 
 use crate::lock::LockedAlbum;
 use crate::objects::ObjectError;
+use crate::results::{Stored, results_of};
 use crate::{Result, Store, layout};
 
 /// What is amiss with the medium that has some bytes. It is found before the album is locked, since that reads objects.
@@ -46,18 +47,17 @@ impl Store {
         let (mut damage, Some(sha256), Place::Store { .. }) = (Damage::default(), sha256, offered) else {
             return Ok(Damage::default());
         };
-        let copies: Vec<(Uuid, Option<String>)> = sqlx::query_as(
-            "select distinct medium_id, case when place ->> 'in' = 'store' then place ->> 'key' end
+        let copies = query! {
+            "select distinct medium_id, case when place ->> 'in' = 'store' then place ->> 'key' end as key
              from uploads where album_id = $1 and hashtext(sha256) = hashtext($2) and sha256 = $2",
-        )
-        .bind(album.0)
-        .bind(sha256)
+            album.0, sha256
+        }
         .fetch_all(&self.pool)
         .await?;
-        if let Some((medium, _)) = copies.first() {
-            damage.pictures = self.lost_pictures(album, MediumId(*medium)).await?;
+        if let Some(copy) = copies.first() {
+            damage.pictures = self.lost_pictures(album, copy.medium_id.into()).await?;
         }
-        for key in copies.into_iter().filter_map(|(_, key)| key) {
+        for key in copies.into_iter().filter_map(|copy| copy.key) {
             if self.digest_of(&key).await?.as_deref() != Some(sha256) {
                 damage.originals.push(key);
             }
@@ -67,15 +67,9 @@ impl Store {
 
     /// Those of a medium's results whose pictures are missing.
     pub(crate) async fn lost_pictures(&self, album: AlbumId, medium: MediumId) -> Result<Vec<i32>> {
-        let results = sqlx::query_as(
-            "select step_id, step, version, revision from step_results
-             where album_id = $1 and medium_id = $2 and output::text <> '[]'",
-        );
-        let results: Vec<(i32, String, String, i32)> =
-            results.bind(album.0).bind(medium.0).fetch_all(&self.pool).await?;
         let mut lost = Vec::new();
-        for (id, step, version, revision) in results {
-            for key in layout::pictures(album, medium, &step, &Stamp { version, revision }) {
+        for Stored { id, step, stamp, is_empty } in results_of(&self.pool, album, medium).await? {
+            for key in layout::pictures(album, medium, &step, &stamp).into_iter().filter(|_| !is_empty) {
                 if self.size_of(&key).await?.is_none_or(|size| size == 0) {
                     lost.push(id);
                 }
@@ -112,14 +106,12 @@ impl LockedAlbum {
     ) -> Result<KeptCopy> {
         let mut kept = KeptCopy::of(offered);
         let Place::Store { key: offered } = offered else { return Ok(kept) };
-        let mut earlier: Vec<String> = sqlx::query_scalar(
-            "select distinct place ->> 'key' from uploads
-             where album_id = $1 and hashtext(sha256) = hashtext($2) and sha256 = $2
-               and place ->> 'in' = 'store' and place ->> 'key' <> $3",
-        )
-        .bind(self.album.id.0)
-        .bind(sha256)
-        .bind(offered)
+        let mut earlier: Vec<String> = query_scalar! {
+            r#"select distinct place ->> 'key' as "key!" from uploads
+               where album_id = $1 and hashtext(sha256) = hashtext($2) and sha256 = $2
+                 and place ->> 'in' = 'store' and place ->> 'key' <> $3"#,
+            self.id, sha256, offered
+        }
         .fetch_all(&mut *self.tx)
         .await?;
         let damaged = Vec::from_iter(earlier.extract_if(.., |key| damage.originals.contains(key)));
@@ -128,14 +120,12 @@ impl LockedAlbum {
         }
         if !damaged.is_empty() {
             kept.replaces = true;
-            self.query(
+            query! {
                 "update uploads set place = $4
                  where album_id = $1 and hashtext(sha256) = hashtext($2) and sha256 = $2
                    and place ->> 'in' = 'store' and place ->> 'key' = any($3)",
-            )
-            .bind(sha256)
-            .bind(&damaged)
-            .bind(sqlx::types::Json(&kept.place))
+                self.id, sha256, &damaged, Json(&kept.place) as _
+            }
             .execute(&mut *self.tx)
             .await?;
             self.discard(&damaged).await?;
@@ -164,10 +154,11 @@ impl LockedAlbum {
         if lost.is_empty() {
             return self.run_again(medium, states).await;
         }
-        let outdate = self.query(
+        let outdate = query! {
             "update results set redo = true where album_id = $1 and medium_id = $2 and step_id = any($3)",
-        );
-        outdate.bind(medium.0).bind(lost).execute(&mut *self.tx).await?;
+            self.id, medium.0, lost
+        };
+        outdate.execute(&mut *self.tx).await?;
         self.run_again(medium, &[Pending, Analyzed, Rejected, Failed]).await
     }
 }

@@ -13,8 +13,8 @@ use jiff::Timestamp;
 use mekiki_domain::ids::{AlbumId, MediumId};
 use mekiki_domain::record::Page;
 use mekiki_domain::rollout::{LogEntry, PipelineState, Rollout, RolloutChange};
-use sqlx::PgConnection;
 use sqlx::types::Json;
+use sqlx::{PgConnection, query, query_scalar};
 
 pub use self::backfills::NewBackfill;
 pub(crate) use self::backfills::insert_backfill;
@@ -51,15 +51,17 @@ impl Policy {
 
 impl Store {
     pub async fn rollout(&self) -> Result<Rollout> {
-        let Json(rollout) = sqlx::query_scalar("select state from rollout").fetch_one(&self.pool).await?;
+        let Json(rollout) = query_scalar!("select state from rollout").fetch_one(&self.pool).await?;
         Ok(rollout)
     }
 
     pub async fn rollout_log(&self, paging: Paging) -> Result<Page<LogEntry>> {
-        let query = sqlx::query_as(
-            "select id, to_jsonb(rollout_log) from rollout_log where id > $1 order by id limit $2",
-        );
-        Ok(paging.page(query.bind(paging.after).bind(paging.limit).fetch_all(&self.pool).await?))
+        let rows = query! {
+            "select id, at, by, what from rollout_log where id > $1 order by id limit $2",
+            paging.after, paging.limit
+        };
+        let entries = rows.map(|row| (row.id, LogEntry { at: row.at.into(), by: row.by, what: row.what }));
+        Ok(paging.page(entries.fetch_all(&self.pool).await?))
     }
 
     /// With `only_from`, nothing happens if someone has changed the rollout since it was read.
@@ -70,9 +72,8 @@ impl Store {
         only_from: Option<&Rollout>,
     ) -> Result<Rollout> {
         let mut tx = self.begin().await?;
-        sqlx::query("select pg_advisory_xact_lock($1)").bind(STAGE_LOCK).execute(&mut *tx).await?;
-        let Json(mut rollout): Json<Rollout> =
-            sqlx::query_scalar("select state from rollout").fetch_one(&mut *tx).await?;
+        query!("select from pg_advisory_xact_lock($1)", STAGE_LOCK).execute(&mut *tx).await?;
+        let Json(mut rollout) = query_scalar!("select state from rollout").fetch_one(&mut *tx).await?;
         if only_from.is_some_and(|expected| *expected != rollout) {
             return Ok(rollout);
         }
@@ -80,7 +81,7 @@ impl Store {
         if let Some(pipeline) = stage.pipeline() {
             reinstate(&mut tx, pipeline).await?;
         }
-        sqlx::query("update rollout set state = $1").bind(Json(&rollout)).execute(&mut *tx).await?;
+        query!("update rollout set state = $1", Json(&rollout) as _).execute(&mut *tx).await?;
         let what = match stage {
             RolloutChange::Shadow { pipeline, share, sample } => {
                 format!("shadow {pipeline} on {}% of uploads and {sample} stored media", share * 100.0)
@@ -96,11 +97,11 @@ impl Store {
         };
         log(&mut tx, by, &what).await?;
         if let Some(withdrawn) = &withdrawn {
-            sqlx::query(
+            query! {
                 "with stopped as (update tasks set state = 'cancelled' where pipeline = $1 and state in ('running', 'paused'))
                  update pipelines set withdrawn = true where name = $1",
-            )
-            .bind(withdrawn)
+                withdrawn
+            }
             .execute(&mut *tx)
             .await?;
             let back = NewBackfill {
@@ -124,15 +125,14 @@ impl Store {
 
     /// Uploads that wait for a withdrawn pipeline need not wait for their turn in the backfill too.
     async fn release_unfinished(&self, withdrawn: &str, stable: &str) -> Result<()> {
-        sqlx::query(
+        query! {
             "with dropped as (update shadows set state = 'dropped', due_at = null where pipeline = $1 and due_at is not null)
              update media set pipeline = $2, generation = generation + 1, state = 'pending', failures = 0, error = null,
                               queued_at = now(), due_at = now()
              where (album_id, id) in (select album_id, id from media where pipeline = $1 and due_at is not null
                                       for no key update skip locked)",
-        )
-        .bind(withdrawn)
-        .bind(stable)
+            withdrawn, stable
+        }
         .execute(&self.pool)
         .await?;
         Ok(())
@@ -143,52 +143,54 @@ impl LockedAlbum {
     /// Holds until this transaction ends.
     pub async fn policy(&mut self) -> Result<Policy> {
         // A statement of its own, so that the next one sees what a rollback committed meanwhile.
-        sqlx::query("select pg_advisory_xact_lock_shared($1)")
-            .bind(STAGE_LOCK)
-            .execute(&mut *self.tx)
-            .await?;
-        let (Json(rollout), last_published, Json(states)) = sqlx::query_as(
-            "select state, (select pipeline from albums where id = $1),
-                    (select coalesce(jsonb_object_agg(name, jsonb_build_object(
-                         'embedder', embedder, 'withdrawn', withdrawn)), '{}') from pipelines)
-             from rollout",
-        )
-        .bind(self.album.id.0)
-        .fetch_one(&mut *self.tx)
-        .await?;
-        Ok(Policy { rollout, album: self.album.id, is_scratch: self.album.scratch, last_published, states })
+        query!("select from pg_advisory_xact_lock_shared($1)", STAGE_LOCK).execute(&mut *self.tx).await?;
+        let read = query! {
+            r#"select state, (select pipeline from albums where id = $1),
+                      array(select (name, embedder, withdrawn) from pipelines) as "states!: Vec<(String, String, bool)>"
+               from rollout"#,
+            self.id
+        };
+        let row = read.fetch_one(&mut *self.tx).await?;
+        let states = row
+            .states
+            .into_iter()
+            .map(|(name, embedder, withdrawn)| (name, PipelineState { embedder, withdrawn }))
+            .collect();
+        Ok(Policy {
+            rollout: row.state.0,
+            album: self.album.id,
+            is_scratch: self.album.scratch,
+            last_published: row.pipeline,
+            states,
+        })
     }
 
     /// From here on, the album compares only this pipeline's kind of face embedding.
     pub async fn adopt(&mut self, pipeline: &str) -> Result<()> {
-        let groups_otherwise: bool = self
-            .scalar(
-                "update albums set pipeline = $2 from albums before where albums.id = $1 and before.id = $1
-             returning (select count(distinct definition #> '{faces,grouping}') > 1 from pipelines
-                        where name in ($2, before.pipeline))",
-            )
-            .bind(pipeline)
-            .fetch_one(&mut *self.tx)
-            .await?;
+        let groups_otherwise: bool = query_scalar! {
+            r#"update albums set pipeline = $2 from albums before where albums.id = $1 and before.id = $1
+               returning (select count(distinct definition #> '{faces,grouping}') > 1 from pipelines
+                          where name in ($2, before.pipeline)) as "otherwise!""#,
+            self.id, pipeline
+        }
+        .fetch_one(&mut *self.tx)
+        .await?;
         if groups_otherwise { self.people_changed().await } else { Ok(()) }
     }
 }
 
 /// An operator who asks for a pipeline by name wants it, even after a rollback.
 pub(crate) async fn reinstate(connection: &mut PgConnection, pipeline: &str) -> Result<()> {
-    let found = sqlx::query(
+    let found = query! {
         "with stopped as (update tasks set state = 'cancelled' where from_pipeline = $1 and state in ('running', 'paused'))
          update pipelines set withdrawn = false where name = $1 returning name",
-    );
-    let found = found.bind(pipeline).fetch_optional(connection).await?;
+        pipeline
+    };
+    let found = found.fetch_optional(connection).await?;
     found.map(drop).ok_or(StoreError::UnknownPipeline)
 }
 
 pub(crate) async fn log(connection: &mut PgConnection, by: &str, what: &str) -> Result<()> {
-    sqlx::query("insert into rollout_log (by, what) values ($1, $2)")
-        .bind(by)
-        .bind(what)
-        .execute(connection)
-        .await?;
+    query!("insert into rollout_log (by, what) values ($1, $2)", by, what).execute(connection).await?;
     Ok(())
 }

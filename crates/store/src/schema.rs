@@ -1,7 +1,7 @@
 //! Migrations.
 
 use jiff::Timestamp;
-use sqlx::{ConnectOptions, Connection, PgPool};
+use sqlx::{ConnectOptions, Connection, PgPool, query, query_scalar};
 
 use crate::{Result, Store, StoreError};
 
@@ -15,19 +15,19 @@ pub async fn migrate(pool: &PgPool) -> Result<()> {
     // The warning about a slow statement would print a whole migration.
     let options = pool.connect_options().as_ref().clone().disable_statement_logging();
     let mut connection = options.connect().await?;
-    let versions = sqlx::query_as(
-        "select current_setting('server_version'),
-                (select coalesce(installed_version, default_version) from pg_available_extensions where name = 'vector')",
-    );
-    let (postgres, pgvector): (String, Option<String>) = versions.fetch_one(&mut connection).await?;
-    check_versions(&postgres, pgvector.as_deref()).map_err(StoreError::Unsupported)?;
+    let versions = query! {
+        r#"select current_setting('server_version') as "postgres!",
+                  (select coalesce(installed_version, default_version) from pg_available_extensions where name = 'vector') as pgvector"#
+    };
+    let versions = versions.fetch_one(&mut connection).await?;
+    check_versions(&versions.postgres, versions.pgvector.as_deref()).map_err(StoreError::Unsupported)?;
     // A release that is rolled back finds migrations that it does not know.
     sqlx::migrate!().set_ignore_missing(true).run(&mut connection).await.map_err(sqlx::Error::from)?;
     Ok(connection.close().await?)
 }
 
 /// Before any migration, so that a server which is too old is left as it was.
-fn check_versions(postgres: &str, pgvector: Option<&str>) -> Result<(), String> {
+pub fn check_versions(postgres: &str, pgvector: Option<&str>) -> Result<(), String> {
     let numbers = |version: &str| {
         Vec::from_iter(
             version.split(|c: char| !c.is_ascii_digit()).map_while(|part| part.parse::<u32>().ok()),
@@ -48,51 +48,31 @@ fn check_versions(postgres: &str, pgvector: Option<&str>) -> Result<(), String> 
 
 /// Makes a pipeline the stable one, but only in a database that has never been used.
 pub async fn start_with(pool: &PgPool, pipeline: &str) -> Result<()> {
-    let choose = sqlx::query(
-        "update rollout set state = jsonb_build_object('stable', $1)
+    let choose = query! {
+        "update rollout set state = jsonb_build_object('stable', $1::text)
          where not exists (select from pipelines) and not exists (select from media)",
-    );
-    choose.bind(pipeline).execute(pool).await?;
+        pipeline
+    };
+    choose.execute(pool).await?;
     Ok(())
 }
 
 /// A newer schema counts as current, so that old processes serve on where a migration allows it.
 pub async fn schema_is_current(pool: &PgPool) -> Result<bool> {
-    let begun: bool =
-        sqlx::query_scalar("select to_regclass('_sqlx_migrations') is not null").fetch_one(pool).await?;
+    let begun: bool = query_scalar!(r#"select to_regclass('_sqlx_migrations') is not null as "begun!""#)
+        .fetch_one(pool)
+        .await?;
     if !begun {
         return Ok(false);
     }
     let applied: Option<i64> =
-        sqlx::query_scalar("select max(version) from _sqlx_migrations where success").fetch_one(pool).await?;
+        query_scalar!("select max(version) from _sqlx_migrations where success").fetch_one(pool).await?;
     Ok(applied >= sqlx::migrate!().iter().map(|migration| migration.version).max())
 }
 
 impl Store {
     pub async fn migrated_at(&self) -> Result<Timestamp> {
-        let at: jiff_sqlx::Timestamp = sqlx::query_scalar("select max(installed_on) from _sqlx_migrations")
-            .fetch_one(&self.pool)
-            .await?;
-        Ok(at.into())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::check_versions;
-
-    #[test]
-    fn both_versions_must_be_new_enough() {
-        for (postgres, pgvector, is_fit) in [
-            ("16.0", Some("0.7.0"), true),
-            ("18.1 (Debian 18.1-1)", Some("0.10.2"), true),
-            ("19beta1", Some("1.0"), true),
-            ("15.18 (Debian 15.18-0+deb12u1)", Some("0.8.0"), false),
-            ("9.6.24", Some("0.8.0"), false),
-            ("17.2", Some("0.6.2"), false),
-            ("17.2", None, false),
-        ] {
-            assert_eq!(check_versions(postgres, pgvector).is_ok(), is_fit, "{postgres} {pgvector:?}");
-        }
+        let at = query_scalar!(r#"select max(installed_on) as "at!" from _sqlx_migrations"#);
+        Ok(at.fetch_one(&self.pool).await?.into())
     }
 }

@@ -12,10 +12,9 @@ use mekiki_domain::access::AlbumView;
 use mekiki_domain::ids::{AlbumId, MediumId};
 use mekiki_domain::places::spellings;
 use mekiki_domain::search::{Filters, Found, SearchPage};
-use sqlx::{Postgres, QueryBuilder};
+use sqlx::{Postgres, QueryBuilder, query_scalar};
 use uuid::Uuid;
 
-use crate::bursts::best_first;
 use crate::{Result, Store, variant_name};
 
 #[derive(Clone, Copy, Debug)]
@@ -99,8 +98,8 @@ impl Store {
     /// Where the view does not show a person, their id finds nothing, like any unknown id.
     async fn without_hidden_people(&self, view: AlbumView, mut filters: Filters) -> Result<Filters> {
         if !view.shows_hidden && !filters.people.is_empty() {
-            let hidden = sqlx::query_scalar("select id from people where album_id = $1 and hidden");
-            let hidden: Vec<Uuid> = hidden.bind(view.album.0).fetch_all(&self.pool).await?;
+            let hidden = query_scalar!("select id from people where album_id = $1 and hidden", view.album.0);
+            let hidden: Vec<Uuid> = hidden.fetch_all(&self.pool).await?;
             for person in filters.people.iter_mut().filter(|person| hidden.contains(&person.0)) {
                 person.0 = Uuid::nil();
             }
@@ -149,15 +148,14 @@ fn push_matching(query: &mut QueryBuilder<Postgres>, view: AlbumView, filters: &
 /// The best shot of a burst may fail a filter that a lesser one passes. Then the best of those is returned.
 fn push_best_of_the_matching(query: &mut QueryBuilder<Postgres>, album: AlbumId, filters: &Filters) {
     query.push(
-        " or medium_id = (select medium_id from publications shot join media on (media.album_id, id) = (shot.album_id, medium_id)
-                          where shot.album_id = found.album_id and burst_id = found.burst_id",
+        " or medium_id = (select medium_id from publications shot where shot.album_id = found.album_id and burst_id = found.burst_id",
     );
     push_conditions(query, album, filters);
     for any_of in filters.people.chunks(if filters.together { 1 } else { usize::MAX }) {
         query.push(" and exists (select from faces where album_id = shot.album_id and medium_id = shot.medium_id and person_id = any(");
         query.push_bind(Vec::from_iter(any_of.iter().map(|person| person.0))).push("))");
     }
-    query.push(concat!(" order by ", best_first!(), " limit 1)"));
+    query.push(" order by shot_rank(shot) limit 1)");
 }
 
 /// Every filter but those for people and for the best shot.

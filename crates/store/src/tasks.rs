@@ -6,10 +6,12 @@ mod manifests;
 use mekiki_domain::ids::TaskId;
 use mekiki_domain::record::Page;
 use mekiki_domain::task::{Task, TaskState};
+use sqlx::{query, query_scalar};
 use uuid::Uuid;
 
+use crate::Variant;
 use crate::rollouts::{NewBackfill, insert_backfill, log, reinstate};
-use crate::{Paging, Result, Store, StoreError, variant_name};
+use crate::{Paging, Result, Store, StoreError};
 
 /// While its caller waits. The feedings count the rest.
 const ALBUMS_COUNTED_AT_ONCE: i64 = 200;
@@ -19,12 +21,12 @@ impl Store {
     pub async fn create_backfill(&self, new: &NewBackfill, by: &str) -> Result<Task> {
         let mut tx = self.begin().await?;
         reinstate(&mut tx, &new.pipeline).await?;
-        sqlx::query(
+        query! {
             "update tasks set state = 'cancelled'
              where kind = 'backfill' and from_pipeline is null and state in ('running', 'paused')
                and (album_id = $1 or album_id is null or $1 is null)",
-        )
-        .bind(new.album.map(|album| album.0))
+            new.album.map(|album| album.0)
+        }
         .execute(&mut *tx)
         .await?;
         let id = insert_backfill(&mut tx, new, None).await?;
@@ -40,26 +42,40 @@ impl Store {
 
     pub async fn tasks(&self, only: Option<TaskId>, paging: Paging) -> Result<Page<Task>> {
         // A medium that waits for an unmounted folder counts as failed, or it would hold the task for ever.
-        let rows = sqlx::query_as(
-            "select position, to_jsonb(tasks) || jsonb_build_object('in_flight', in_flight, 'failed', failed)
-             from tasks, lateral (
-                 select count(*) filter (where error is null) as in_flight, count(error) as failed
-                 from (select error from media where task_id = tasks.id and state <> 'analyzed'
-                       union all select error from shadows where task_id = tasks.id and state in ('pending', 'failed')) open) counts
-             where id = coalesce($1, id) and position > $2 order by position limit $3",
-        );
-        Ok(paging.page(
-            rows.bind(only.map(|id| id.0))
-                .bind(paging.after)
-                .bind(paging.limit)
-                .fetch_all(&self.pool)
-                .await?,
-        ))
+        let rows = query! {
+            r#"select position, id, kind, state, pipeline, from_pipeline, album_id, rate, total, started, skipped, created_at,
+                      in_flight as "in_flight!", failed as "failed!"
+               from tasks, lateral (
+                   select count(*) filter (where error is null) as in_flight, count(error) as failed
+                   from (select error from media where task_id = tasks.id and state <> 'analyzed'
+                         union all select error from shadows where task_id = tasks.id and state in ('pending', 'failed')) open) counts
+               where id = coalesce($1, id) and position > $2 order by position limit $3"#,
+            only.map(|id| id.0), paging.after, paging.limit
+        };
+        let tasks = rows.map(|row| {
+            let task = Task {
+                id: row.id.into(),
+                kind: row.kind.0,
+                state: row.state.0,
+                pipeline: row.pipeline,
+                from_pipeline: row.from_pipeline,
+                album_id: row.album_id.map(Into::into),
+                rate: row.rate,
+                total: row.total as u64,
+                started: row.started as u64,
+                in_flight: row.in_flight as u64,
+                failed: row.failed as u64,
+                skipped: row.skipped as u64,
+                created_at: row.created_at.into(),
+            };
+            (row.position, task)
+        });
+        Ok(paging.page(tasks.fetch_all(&self.pool).await?))
     }
 
     pub async fn running_tasks(&self) -> Result<Vec<TaskId>> {
         let ids: Vec<Uuid> =
-            sqlx::query_scalar("select id from tasks where state = 'running'").fetch_all(&self.pool).await?;
+            query_scalar!("select id from tasks where state = 'running'").fetch_all(&self.pool).await?;
         Ok(ids.into_iter().map(TaskId).collect())
     }
 
@@ -72,14 +88,12 @@ impl Store {
         by: &str,
     ) -> Result<Task> {
         let mut tx = self.begin().await?;
-        let changed: Option<String> = sqlx::query_scalar(
-            "update tasks set state = coalesce($2::task_state, state), rate = coalesce($3, rate)
-             where id = $1 and state in ('running', 'paused')
-             returning format('%s %s is %s, at %s a second', kind, id, state, rate)",
-        )
-        .bind(id.0)
-        .bind(state.map(variant_name))
-        .bind(rate)
+        let changed: Option<String> = query_scalar! {
+            r#"update tasks set state = coalesce($2, state), rate = coalesce($3, rate)
+               where id = $1 and state in ('running', 'paused')
+               returning format('%s %s is %s, at %s a second', kind, id, state, rate) as "what!""#,
+            id.0, state.map(Variant), rate
+        }
         .fetch_optional(&mut *tx)
         .await?;
         if let Some(what) = &changed {
@@ -94,8 +108,7 @@ impl Store {
     }
 
     pub async fn finish_task(&self, id: TaskId) -> Result<()> {
-        sqlx::query("update tasks set state = 'done' where id = $1 and state = 'running'")
-            .bind(id.0)
+        query!("update tasks set state = 'done' where id = $1 and state = 'running'", id.0)
             .execute(&self.pool)
             .await?;
         Ok(())

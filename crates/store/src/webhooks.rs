@@ -1,11 +1,13 @@
 //! The webhook's outbox.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use mekiki_domain::event::{Change, Event};
 use mekiki_domain::monitoring::WebhookLoad;
-use sqlx::types::Json;
+use sqlx::query;
 
+use crate::events::query_events;
 use crate::{Result, Store, variant_name};
 
 pub struct Delivery {
@@ -18,10 +20,12 @@ pub struct Delivery {
 impl Store {
     /// A webhook hears of what happens after it was first configured.
     pub async fn enable_webhook(&self) -> Result<()> {
-        sqlx::query("update feed set webhook_position = $1 where webhook_position is null")
-            .bind(self.end_of_feed().await?)
-            .execute(&self.pool)
-            .await?;
+        query! {
+            "update feed set webhook_position = $1 where webhook_position is null",
+            self.end_of_feed().await?
+        }
+        .execute(&self.pool)
+        .await?;
         Ok(())
     }
 
@@ -33,61 +37,68 @@ impl Store {
         limit: i64,
         lease: Duration,
     ) -> Result<Vec<Delivery>> {
-        sqlx::query(
+        query! {
             "with behind as (select webhook_position from feed where webhook_position < $2 for update skip locked),
                   fresh as (select position, type from events
                             where position > (table behind) and position <= $2 order by position limit 10000),
                   queued as (insert into webhook_deliveries (position) select position from fresh
                              where cardinality($1::text[]) = 0 or type::text = any($1) on conflict do nothing)
              update feed set webhook_position = (select max(position) from fresh) where exists (select from fresh)",
-        )
-        .bind(Vec::from_iter(wanted.iter().map(variant_name)))
-        .bind(self.feed_horizon().await?)
+            &Vec::from_iter(wanted.iter().map(variant_name)), self.feed_horizon().await?
+        }
         .execute(&self.pool)
         .await?;
-        let rows: Vec<(i64, i32, Json<Event>)> = sqlx::query_as(
+        let due = query! {
             "update webhook_deliveries set attempts = attempts + 1, due_at = now() + make_interval(secs => $2)
-             from events
-             where events.position = webhook_deliveries.position and events.position = any(array(
-                 select position from webhook_deliveries where due_at <= now() order by due_at, position limit $1 for update skip locked))
-             returning events.position, attempts, to_jsonb(events)",
-        )
-        .bind(limit)
-        .bind(lease.as_secs_f64())
-        .fetch_all(&self.pool)
-        .await?;
-        Ok(rows
-            .into_iter()
-            .map(|(position, attempts, event)| Delivery { position, event: event.0, attempts })
-            .collect())
+             where position = any(array(select position from webhook_deliveries where due_at <= now()
+                                        order by due_at, position limit $1 for update skip locked))
+             returning position, attempts",
+            limit, lease.as_secs_f64()
+        };
+        let attempts = HashMap::<_, _>::from_iter(
+            due.map(|row| (row.position, row.attempts)).fetch_all(&self.pool).await?,
+        );
+        if attempts.is_empty() {
+            return Ok(Vec::new());
+        }
+        let events = query_events! {
+            "select",
+            "from events where position = any($1) order by position",
+            &Vec::from_iter(attempts.keys().copied())
+        };
+        let deliveries =
+            events.map(|(position, event)| Delivery { position, event, attempts: attempts[&position] });
+        Ok(deliveries.fetch_all(&self.pool).await?)
     }
 
     pub async fn webhook_load(&self) -> Result<WebhookLoad> {
-        let load = sqlx::query_scalar(
-            "select jsonb_build_object(
-                 'enabled', webhook_position is not null, 'backlog', (select count(*) from webhook_deliveries),
-                 'oldest_seconds', (select extract(epoch from now() - timestamp) from events
-                                    where position = (select min(position) from webhook_deliveries)))
-             from feed",
-        );
-        let Json(load) = load.fetch_one(&self.pool).await?;
-        Ok(load)
+        let load = query! {
+            r#"select webhook_position is not null as "enabled!", (select count(*) from webhook_deliveries) as "backlog!",
+                      (select extract(epoch from now() - timestamp)::float8 from events
+                       where position = (select min(position) from webhook_deliveries)) as oldest_seconds
+               from feed"#
+        };
+        let row = load.fetch_one(&self.pool).await?;
+        Ok(WebhookLoad {
+            enabled: row.enabled,
+            backlog: row.backlog as u64,
+            oldest_seconds: row.oldest_seconds,
+            ..Default::default()
+        })
     }
 
     pub async fn delivered(&self, delivery: &Delivery) -> Result<()> {
-        sqlx::query("delete from webhook_deliveries where position = $1")
-            .bind(delivery.position)
+        query!("delete from webhook_deliveries where position = $1", delivery.position)
             .execute(&self.pool)
             .await?;
         Ok(())
     }
 
     pub async fn deliver_later(&self, delivery: &Delivery, delay: Duration) -> Result<()> {
-        sqlx::query(
+        query! {
             "update webhook_deliveries set due_at = now() + make_interval(secs => $2) where position = $1",
-        )
-        .bind(delivery.position)
-        .bind(delay.as_secs_f64())
+            delivery.position, delay.as_secs_f64()
+        }
         .execute(&self.pool)
         .await?;
         Ok(())

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use sqlx::query;
 use uuid::Uuid;
 
 use crate::{Result, Store};
@@ -28,27 +29,28 @@ impl WorkerId {
 
 impl Store {
     pub async fn worker_is_alive(&self, worker: WorkerId, queue: &str, slots: usize) -> Result<()> {
-        let beat = sqlx::query(
+        let beat = query! {
             "with forgotten as (delete from workers where id in (
                  select id from workers where id <> $1 and seen_at < now() - interval '1 hour' for update skip locked))
              insert into workers (id, queue, slots) values ($1, $2, $3) on conflict (id) do update set seen_at = now()",
-        );
-        beat.bind(worker.0).bind(queue).bind(slots as i32).execute(&self.pool).await?;
+            worker.0, queue, slots as i32
+        };
+        beat.execute(&self.pool).await?;
         Ok(())
     }
 
     pub async fn worker_has_stopped(&self, worker: WorkerId) -> Result<()> {
-        sqlx::query("delete from workers where id = $1").bind(worker.0).execute(&self.pool).await?;
+        query!("delete from workers where id = $1", worker.0).execute(&self.pool).await?;
         Ok(())
     }
 
     pub async fn live_workers(&self, queues: &[&str]) -> Result<LiveWorkers> {
-        let sums = sqlx::query_as(
-            "select count(*), coalesce(sum(slots), 0) from workers
-             where queue = any($1) and seen_at > now() - make_interval(secs => $2)",
-        );
-        let (count, slots): (i64, i64) =
-            sums.bind(queues).bind(SILENT_FOR.as_secs_f64()).fetch_one(&self.pool).await?;
-        Ok(LiveWorkers { count: count as u64, slots: slots as usize })
+        let sums = query! {
+            r#"select count(*) as "count!", coalesce(sum(slots), 0) as "slots!" from workers
+               where queue = any($1) and seen_at > now() - make_interval(secs => $2)"#,
+            queues as _, SILENT_FOR.as_secs_f64()
+        };
+        let sums = sums.fetch_one(&self.pool).await?;
+        Ok(LiveWorkers { count: sums.count as u64, slots: sums.slots as usize })
     }
 }

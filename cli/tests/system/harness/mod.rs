@@ -1,12 +1,12 @@
-//! Real servers for each test, and the words to use them as a caller would.
+//! Real servers, and the words to use them as a caller would.
 
 mod album;
 mod caller;
 mod deployment;
+pub mod garage;
 pub mod manual;
 pub mod media;
 mod models;
-pub mod seaweed;
 #[path = "../../../../crates/store/tests/rules/harness/mod.rs"]
 #[allow(dead_code, reason = "the store's own tests use the rest")]
 mod stored;
@@ -19,11 +19,14 @@ use tokio::process::Command;
 pub use self::album::{Album, id_of};
 pub use self::caller::{Answer, Caller};
 pub use self::deployment::{Deployment, Part};
+pub use self::garage::Garage;
 pub use self::models::{default_model, onnx, python};
-pub use self::seaweed::Seaweed;
 pub use self::stored::ports::free_port;
 pub use self::stored::waiting::{PATIENCE, eventually};
-pub use self::stored::{Stored, built_in, model_folders};
+pub use self::stored::{Stored, built_in, model_folders, objects};
+
+/// The smallest pipeline, for tests in which the models do not matter.
+pub const LITE: (&str, &str) = ("MEKIKI_FIRST_PIPELINE", "lite-2");
 
 /// The binary, with none of the developer's own settings but the models.
 pub fn mekiki(data: &Path) -> Command {
@@ -40,7 +43,6 @@ pub fn mekiki(data: &Path) -> Command {
     command
         .env("MEKIKI_DATA_DIR", data)
         .env("MEKIKI_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
-    command.env("MEKIKI_FIRST_PIPELINE", "lite-2");
     command.env("AWS_EC2_METADATA_DISABLED", "true").env("MEKIKI_MIN_FREE_MB", "50").kill_on_drop(true);
     command
 }

@@ -60,7 +60,7 @@ impl NewWorker {
     async fn replace(deployment: &mut Deployment, part: Part) -> Self {
         deployment.kill(part).await;
         let (stop, database) =
-            (CancellationToken::new(), mekiki_store::connect(&deployment.postgres.url(), 8).unwrap());
+            (CancellationToken::new(), mekiki_store::connect(&deployment.postgres.url, 8).unwrap());
         let setup = Setup {
             store: Store::new(database, deployment.objects.clone()),
             temporal: deployment.temporal.client(),

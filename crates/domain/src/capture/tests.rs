@@ -29,7 +29,6 @@ fn embedded(dates: &[(Source, &str)], zone: Option<&str>) -> EmbeddedDates {
 
 fn in_tokyo(embedded: &EmbeddedDates, uploads: &[UploadDates]) -> (String, Source, Precision) {
     let captured = capture_time(embedded, uploads, &zone("Asia/Tokyo"));
-    assert_eq!(captured.is_exact(), captured.precision == Second);
     (format!("{}{}", captured.local, captured.offset), captured.source, captured.precision)
 }
 

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::civil::DateTime;
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -29,7 +28,6 @@ pub struct Pair {
 }
 
 /// What is known of a medium apart from the two pipelines.
-#[derive(Deserialize)]
 pub struct Published {
     pub album_id: AlbumId,
     pub medium_id: MediumId,
@@ -41,7 +39,7 @@ pub struct Published {
     pub said: Vec<Said>,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy)]
 pub struct Said {
     pub anchor: Anchor,
     pub person_id: PersonId,

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
 use super::{KeepsakeKind, Reason};
 use crate::capture::Source;
-use crate::findings::{centred, similarity};
+use crate::findings::similarity;
 use crate::geometry::Size;
 use crate::ids::{BurstId, MediumId, PersonId};
 use crate::media_info::{Kind, Origin};
@@ -81,7 +81,7 @@ pub struct Pool {
     pub family: Family,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Candidate {
     pub id: MediumId,
     pub kind: Kind,
@@ -103,17 +103,12 @@ pub struct Candidate {
     /// The version of its scene step. Only the signatures of one version can be compared.
     pub scene_version: String,
     /// Its brightness in a coarse grid, which no model changes. Only where the pool has several versions.
-    #[serde(default, deserialize_with = "unit_layout")]
     pub layout: Vec<f32>,
     /// Of the pipeline that published it.
     pub duplicates: Duplicates,
     pub scenes: Vec<String>,
     /// Who each face is taken for, once each.
     pub people: Vec<Option<PersonId>>,
-}
-
-fn unit_layout<'de, D: Deserializer<'de>>(cells: D) -> Result<Vec<f32>, D::Error> {
-    Ok(centred(&Option::<Vec<f32>>::deserialize(cells)?.unwrap_or_default()))
 }
 
 #[derive(Clone, Debug, Default)]

@@ -4,22 +4,22 @@ use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt};
 use mekiki_domain::identity::{Facts, thumbnail_digest};
 use mekiki_domain::ids::{AlbumId, MediumId};
+use mekiki_domain::media_info::MediaInfo;
 use mekiki_domain::pipeline::Stamp;
-use serde::Deserialize;
+use sqlx::types::Json;
+use sqlx::{query, query_scalar};
 use uuid::Uuid;
 
 use crate::lock::LockedAlbum;
 use crate::objects::ObjectError;
-use crate::{Result, Store, StoreError, layout, unwrap_json};
+use crate::{Result, Store, StoreError, layout};
 
 /// Thumbnails are read under the album's lock, which ends when Postgres hears nothing for a minute.
 const THUMBNAILS_A_STATEMENT: usize = 500;
 const CONCURRENT_READS: usize = 16;
 
-#[derive(Deserialize)]
 pub(super) struct Described {
     pub id: MediumId,
-    #[serde(flatten)]
     pub facts: Facts,
     pub hidden: bool,
     /// Whether a sidecar has turned it.
@@ -34,29 +34,48 @@ impl LockedAlbum {
         media: &[Uuid],
         unpublished: Option<i32>,
     ) -> Result<Vec<Described>> {
-        let rows = self.scalar(
-            "select json_build_object(
-                 'id', id, 'info', output, 'parted', parted, 'hidden', hidden, 'is_turned', orientation is not null,
-                 'pixels', coalesce(case when prepare_result is null then output -> 'pixels' end, to_json(array_remove(array[pixels], null))),
-                 'sha256', sha256, 'names', names, 'clock', case when date_precision in ('second', 'hours') then taken end,
-                 'prepared', json_build_object('version', version, 'revision', found.revision))
-             from unnest($2) with ordinality as given (wanted, place)
-             cross join lateral (select * from media where album_id = $1 and id = wanted offset 0) media
-             left join lateral (select * from publications where album_id = $1 and medium_id = wanted offset 0) own on true
-             cross join lateral (select * from step_results where album_id = $1 and medium_id = wanted
-                                   and step_id = coalesce(prepare_result, $3) offset 0) found
-             cross join lateral (select array_remove(array_agg(sha256), null) as sha256, array_agg(name) as names
-                                 from uploads where album_id = $1 and medium_id = wanted and not motion) files
-             order by place",
-        );
-        Ok(unwrap_json(rows.bind(media).bind(unpublished).fetch_all(&mut *self.tx).await?))
+        let rows = query! {
+            r#"select id, parted, hidden, orientation, pixels, clock, prepare_result is not null as "is_published!",
+                      output as "info!: Json<MediaInfo>", version as "version!", found.revision as "revision!",
+                      coalesce(sha256, '{}') as "sha256!", coalesce(names, '{}') as "names!"
+               from media,
+                    lateral (select min(prepare_result) as prepare_result, min(clock_time(own)) as clock
+                             from publications own where album_id = $1 and medium_id = id) own,
+                    lateral (select * from step_results
+                             where album_id = $1 and medium_id = id and step_id = coalesce(prepare_result, $3) limit 1) found,
+                    lateral (select array_remove(array_agg(sha256), null) as sha256, array_agg(name) as names
+                             from uploads where album_id = $1 and medium_id = media.id and not motion) files
+               where media.album_id = $1 and id = any($2) order by array_position($2, id)"#,
+            self.id, media, unpublished
+        };
+        let described = rows.map(|row| Described {
+            id: row.id.into(),
+            hidden: row.hidden,
+            is_turned: row.orientation.is_some(),
+            prepared: Stamp { version: row.version, revision: row.revision },
+            facts: Facts {
+                pixels: if row.is_published || row.info.pixels.is_empty() {
+                    Vec::from_iter(row.pixels)
+                } else {
+                    row.info.pixels.clone()
+                },
+                info: row.info.0,
+                sha256: row.sha256,
+                names: row.names,
+                clock: row.clock.map(Into::into),
+                parted: row.parted,
+            },
+        });
+        Ok(described.fetch_all(&mut *self.tx).await?)
     }
 
     /// Gives a digest of its pixels to each of `media` that was published without one.
     pub async fn digest_pixels(&mut self, media: &[Uuid]) -> Result<()> {
-        let lacking =
-            self.scalar("select id from media where album_id = $1 and id = any($2) and pixels is null");
-        let lacking: Vec<Uuid> = lacking.bind(media).fetch_all(&mut *self.tx).await?;
+        let lacking = query_scalar! {
+            "select id from media where album_id = $1 and id = any($2) and pixels is null",
+            self.id, media
+        };
+        let lacking: Vec<Uuid> = lacking.fetch_all(&mut *self.tx).await?;
         for batch in lacking.chunks(THUMBNAILS_A_STATEMENT) {
             let (described, (store, album)) =
                 (self.describe(batch, None).await?, (&self.store, self.album.id));
@@ -68,11 +87,12 @@ impl LockedAlbum {
             };
             let (ids, digests): (Vec<_>, Vec<_>) =
                 futures::stream::iter(described).map(digest).buffered(CONCURRENT_READS).try_collect().await?;
-            let save = self.query(
-                "update media set pixels = digest from unnest($2, $3) as given (id, digest)
+            let save = query! {
+                "update media set pixels = digest from unnest($2::uuid[], $3::text[]) as given (id, digest)
                  where album_id = $1 and media.id = given.id",
-            );
-            save.bind(ids).bind(digests).execute(&mut *self.tx).await?;
+                self.id, &ids, &digests
+            };
+            save.execute(&mut *self.tx).await?;
         }
         Ok(())
     }

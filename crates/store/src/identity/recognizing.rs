@@ -4,6 +4,7 @@ use mekiki_domain::identity::{Presence, Relation};
 use mekiki_domain::ids::{MediumId, PersonId};
 use mekiki_domain::job::Job;
 use mekiki_domain::person::Anchor;
+use sqlx::{query, query_as, query_scalar};
 use uuid::Uuid;
 
 use crate::lock::LockedAlbum;
@@ -19,7 +20,6 @@ pub(crate) enum Recognized {
 }
 
 /// The other media that have something in common with it.
-#[derive(sqlx::FromRow)]
 struct Leads {
     at_its_path: Vec<Uuid>,
     /// Only a sidecar's turn keeps these from being one medium already.
@@ -79,35 +79,38 @@ impl LockedAlbum {
     /// A file that cannot be read may be what is left of the hidden one whose path it has.
     pub async fn hide_if_in_place_of_hidden(&mut self, rejected: MediumId) -> Result<()> {
         let earlier = self.leads(rejected, &[]).await?.map(|leads| leads.at_its_path);
-        let hide = self.query(
+        let hide = query! {
             "update media set hidden = true where album_id = $1 and id = $2
                and exists (select from media where album_id = $1 and id = any($3) and hidden)",
-        );
-        hide.bind(rejected.0).bind(earlier).execute(&mut *self.tx).await?;
+            self.id, rejected.0, earlier.as_deref()
+        };
+        hide.execute(&mut *self.tx).await?;
         Ok(())
     }
 
     /// `None` for a medium that is published.
     async fn leads(&mut self, medium: MediumId, pixels: &[String]) -> Result<Option<Leads>> {
-        let leads = self.rows(
-            "with own as materialized (select * from uploads where album_id = $1 and medium_id = $2 and not motion),
-                  had_its_pixels as materialized (select medium_id from aliases where album_id = $1 and pixels = any($3) and medium_id <> $2)
-             select array(select distinct earlier.medium_id from own, uploads_at($1, own.place ->> 'path') earlier
-                          where earlier.medium_id <> $2 and not earlier.motion and earlier.created_at < own.created_at) as at_its_path,
-                    array(select distinct twin.medium_id from own, lateral (
-                              select * from uploads where album_id = $1 and hashtext(sha256) = hashtext(own.sha256) offset 0) twin
-                          where twin.sha256 = own.sha256 and twin.medium_id <> $2 and not twin.motion) as with_its_bytes,
-                    (select earlier.medium_id from own, uploads_at($1, own.place ->> 'path') earlier
-                     where earlier.motion and earlier.medium_id in (table had_its_pixels) limit 1) as is_motion_of,
-                    exists (select from media where album_id = $1 and hidden and pixels = any($3) and id <> $2
-                            union all select from had_its_pixels where (select hidden from media where album_id = $1 and id = medium_id)) as is_like_hidden,
-                    exists (select from tombstones where album_id = $1 and digest = any($3)) as was_deleted,
-                    (select bool_or(restores_deleted) from own) is true as restores_deleted,
-                    array(select id from media where album_id = $1 and hidden and pixels is null
-                            and (select true from publications where album_id = $1 and medium_id = id)) as hidden_without_digest
-             where not exists (select from publications where album_id = $1 and medium_id = $2)",
-        );
-        Ok(leads.bind(medium.0).bind(pixels).fetch_optional(&mut *self.tx).await?)
+        let leads = query_as! {
+            Leads,
+            r#"with own as materialized (select * from uploads where album_id = $1 and medium_id = $2 and not motion),
+                    had_its_pixels as materialized (select medium_id from aliases where album_id = $1 and pixels = any($3) and medium_id <> $2)
+               select array(select distinct earlier.medium_id from own, uploads_at($1, own.place ->> 'path') earlier
+                            where earlier.medium_id <> $2 and not earlier.motion and earlier.created_at < own.created_at) as "at_its_path!",
+                      array(select distinct unnest(array(
+                                select medium_id from uploads where album_id = $1 and hashtext(sha256) = hashtext(own.sha256)
+                                  and sha256 = own.sha256 and medium_id <> $2 and not motion)) from own) as "with_its_bytes!",
+                      (select earlier.medium_id from own, uploads_at($1, own.place ->> 'path') earlier
+                       where earlier.motion and earlier.medium_id in (table had_its_pixels) limit 1) as is_motion_of,
+                      exists (select from media where album_id = $1 and hidden and pixels = any($3) and id <> $2
+                              union all select from had_its_pixels where (select hidden from media where album_id = $1 and id = medium_id)) as "is_like_hidden!",
+                      exists (select from tombstones where album_id = $1 and digest = any($3)) as "was_deleted!",
+                      (select bool_or(restores_deleted) from own) is true as "restores_deleted!",
+                      array(select id from media where album_id = $1 and hidden and pixels is null
+                              and (select true from publications where album_id = $1 and medium_id = id)) as "hidden_without_digest!"
+               where not exists (select from publications where album_id = $1 and medium_id = $2)"#,
+            self.id, medium.0, pixels
+        };
+        Ok(leads.fetch_optional(&mut *self.tx).await?)
     }
 
     /// Of two copies of a picture, the user may have deleted one. If the other has lost its file, this may be that file.
@@ -115,8 +118,11 @@ impl LockedAlbum {
         if !(leads.was_deleted && self.stays_deleted(pixels, leads.restores_deleted).await?) {
             return Ok(false);
         }
-        let kept = self.scalar("select id from media where album_id = $1 and id <> $2 and pixels = any($3)");
-        let kept: Vec<Uuid> = kept.bind(medium.0).bind(pixels).fetch_all(&mut *self.tx).await?;
+        let kept = query_scalar! {
+            "select id from media where album_id = $1 and id <> $2 and pixels = any($3)",
+            self.id, medium.0, pixels
+        };
+        let kept: Vec<Uuid> = kept.fetch_all(&mut *self.tx).await?;
         for copy in kept {
             if !self.files_of(MediumId(copy)).await?.contains(&Presence::There) {
                 return Ok(false);
@@ -128,20 +134,22 @@ impl LockedAlbum {
     /// A save that broke off shows nothing, so only its id is kept, and that a user hid it. Where the hiding came
     /// from an earlier picture at its path, the new one is compared with that picture itself.
     async fn replace_unreadable(&mut self, medium: MediumId, at_its_path: &[Uuid]) -> Result<()> {
-        let rejected = self.scalar(
+        let rejected = query_scalar! {
             "select id from media where album_id = $1 and id = any($2) and state = 'rejected'
                and not exists (select from publications where album_id = $1 and medium_id = id)",
-        );
-        let rejected: Vec<Uuid> = rejected.bind(at_its_path).fetch_all(&mut *self.tx).await?;
+            self.id, at_its_path
+        };
+        let rejected: Vec<Uuid> = rejected.fetch_all(&mut *self.tx).await?;
         for broken in rejected.into_iter().map(MediumId) {
             if !self.is_elsewhere(broken).await? {
-                let empty = self.query(
+                let empty = query! {
                     "with gone as (delete from uploads where album_id = $1 and medium_id = $2 and not motion)
                      update media set favorite = false, hidden = hidden and not exists (
                          select from media where album_id = $1 and id = any($3) and hidden and state <> 'rejected')
                      where album_id = $1 and id = $2",
-                );
-                empty.bind(broken.0).bind(at_its_path).execute(&mut *self.tx).await?;
+                    self.id, broken.0, at_its_path
+                };
+                empty.execute(&mut *self.tx).await?;
                 self.merge(broken, medium, false).await?;
             }
         }

@@ -4,8 +4,7 @@ use mekiki_domain::identity::{Evidence, Look, Looks, Placement, Presence, Relati
 use mekiki_domain::ids::MediumId;
 use mekiki_domain::picture::Picture;
 use mekiki_domain::pipeline::PREPARE;
-use mekiki_domain::upload::Place;
-use sqlx::types::Json;
+use sqlx::query;
 use uuid::Uuid;
 
 use super::facts::Described;
@@ -88,14 +87,15 @@ impl LockedAlbum {
 
     /// One that a caller's own id names counts as there, since the caller may still have it.
     pub(super) async fn files_of(&mut self, medium: MediumId) -> Result<Vec<Presence>> {
-        let copies = self.rows(
-            "select place, external_id is not null from uploads where album_id = $1 and medium_id = $2 and not motion",
-        );
-        let copies: Vec<(Json<Place>, bool)> = copies.bind(medium.0).fetch_all(&mut *self.tx).await?;
-        if copies.iter().any(|(_, is_callers)| *is_callers) {
+        let copies = query! {
+            "select place, external_id from uploads where album_id = $1 and medium_id = $2 and not motion",
+            self.id, medium.0
+        };
+        let copies = copies.fetch_all(&mut *self.tx).await?;
+        if copies.iter().any(|copy| copy.external_id.is_some()) {
             return Ok(vec![Presence::There]);
         }
-        let looked = tokio::task::spawn_blocking(move || presences(copies.iter().map(|(place, _)| &place.0)));
+        let looked = tokio::task::spawn_blocking(move || presences(copies.iter().map(|copy| &copy.place.0)));
         Ok(looked.await.map_err(|error| ObjectError::Unreadable(error.into()))?)
     }
 }

@@ -6,6 +6,7 @@ use bytes::Bytes;
 use futures::Stream;
 use mekiki_domain::ids::MusicId;
 use mekiki_domain::keepsake::{Keepsake, MusicDraft};
+use sqlx::query;
 
 use super::read;
 use crate::{Result, Store, layout};
@@ -21,10 +22,10 @@ impl Store {
         let draft =
             MusicDraft { album_id: keepsake.album_id, keepsake_id: keepsake.id, music_id: MusicId::random() };
         let key = layout::music_draft(&draft);
-        sqlx::query(
+        query! {
             "insert into trash (path, due_at, last_pass_at) values ($1, now() + interval '1 day', now())",
-        )
-        .bind(&key)
+            &key
+        }
         .execute(&self.pool)
         .await?;
         self.objects.put_stream(&key, bytes).await?;
@@ -35,8 +36,11 @@ impl Store {
     pub async fn adopt_music(&self, draft: &MusicDraft) -> Result<Keepsake> {
         let mut locked = self.lock(draft.album_id).await?;
         let before = read(&mut *locked.tx, draft.album_id, draft.keepsake_id).await?;
-        let rescue = sqlx::query("delete from trash where path = $1 and due_at > now() returning id");
-        rescue.bind(layout::music_draft(draft)).fetch_one(&mut *locked.tx).await?;
+        let rescue = query! {
+            "delete from trash where path = $1 and due_at > now() returning id",
+            layout::music_draft(draft)
+        };
+        rescue.fetch_one(&mut *locked.tx).await?;
         let mut keepsake = before.clone();
         keepsake.set_music(Some(draft.music_id));
         let keepsake = locked.revise(&before, keepsake).await?;

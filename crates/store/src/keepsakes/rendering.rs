@@ -4,7 +4,7 @@ use mekiki_domain::ids::MediumId;
 use mekiki_domain::job::retry_delay;
 use mekiki_domain::keepsake::{Item, Keepsake, KeepsakeFile, KeepsakeState, RenderJob};
 use mekiki_domain::media_info::Cause;
-use sqlx::PgExecutor;
+use sqlx::{PgExecutor, query_scalar};
 use tokio_util::io::ReaderStream;
 
 use super::read;
@@ -66,14 +66,15 @@ impl Store {
 
     /// As [`Store::take_due_jobs`].
     pub async fn take_due_keepsakes(&self, limit: i64) -> Result<Vec<Keepsake>> {
-        let due = sqlx::query_scalar(
+        let due = query_scalar! {
             r#"update keepsakes set due_at = now() + make_interval(secs => $2),
                                     document = document || '{"state": "pending"}'
                where (album_id, id) in (select album_id, id from keepsakes where due_at <= now()
                                         order by due_at limit $1 for no key update skip locked)
                returning document"#,
-        );
-        Ok(unwrap_json(due.bind(limit).bind(LONGEST_CHECK_SECONDS).fetch_all(&self.pool).await?))
+            limit, LONGEST_CHECK_SECONDS
+        };
+        Ok(unwrap_json(due.fetch_all(&self.pool).await?))
     }
 
     async fn lock_for_render(&self, job: &RenderJob) -> Result<Option<(LockedAlbum, Keepsake)>> {

@@ -2,6 +2,7 @@
 
 use mekiki_domain::event::Change;
 use mekiki_domain::ids::PersonId;
+use sqlx::query_scalar;
 use uuid::Uuid;
 
 use crate::Result;
@@ -25,28 +26,29 @@ impl LockedAlbum {
         if media.is_empty() && people.is_empty() && !everyone {
             return Ok(());
         }
-        let changed = self.scalar(
+        let changed = query_scalar! {
             "with touched (id) as (
                      select unnest($2::uuid[])
-                     union select person_id from unnest($3::uuid[]) medium,
-                           lateral (select person_id from faces where album_id = $1 and medium_id = medium offset 0) seen
+                     union select person_id from faces where album_id = $1 and medium_id = any($3)
                      union select id from people where album_id = $1 and ($4 or cardinality($3) > 0)
                              and ($4 or (announced_face ->> 'medium_id')::uuid in (select unnest($3)))),
                   leading_now as materialized (select id, leading_face($1, id) as face from touched where id is not null)
              update people set announced_face = face from leading_now
              where album_id = $1 and people.id = leading_now.id and announced_face is distinct from face returning people.id",
-        );
-        let mut changed: Vec<Uuid> =
-            changed.bind(people).bind(media).bind(everyone).fetch_all(&mut *self.tx).await?;
+            self.id, &people, &media, everyone
+        };
+        let mut changed: Vec<Uuid> = changed.fetch_all(&mut *self.tx).await?;
         changed.retain(|person| !announced.contains(person));
         self.announce_people(Change::PersonChanged, &changed).await
     }
 
     /// For a change to a person that shows in the records of their media.
     pub(super) async fn announce_media_of(&mut self, person: PersonId) -> Result<()> {
-        let media =
-            self.scalar("select distinct medium_id from faces where album_id = $1 and person_id = $2");
-        let media: Vec<Uuid> = media.bind(person.0).fetch_all(&mut *self.tx).await?;
+        let media = query_scalar! {
+            "select distinct medium_id from faces where album_id = $1 and person_id = $2",
+            self.id, person.0
+        };
+        let media: Vec<Uuid> = media.fetch_all(&mut *self.tx).await?;
         self.announce(Change::Regrouped, &media).await
     }
 }

@@ -5,6 +5,7 @@ use mekiki_domain::event::Change;
 use mekiki_domain::findings::Face;
 use mekiki_domain::ids::{AlbumId, MediumId, PersonId};
 use mekiki_domain::person::{Anchor, Answer, FaceRef, Says};
+use sqlx::query;
 use sqlx::types::Json;
 use uuid::Uuid;
 
@@ -29,28 +30,29 @@ impl Store {
         if into == from {
             return Err(StoreError::Conflict("a person cannot be merged with themselves"));
         }
-        let joint = locked.rows(
-            "select coalesce(own.name, old.name), coalesce(own.birth_date, old.birth_date), own.hidden or old.hidden
-             from people own, people old where (own.album_id, own.id) = ($1, $2) and (old.album_id, old.id) = ($1, $3)",
-        );
-        let (name, born, either_is_hidden): (_, Option<jiff_sqlx::Date>, bool) =
-            joint.bind(into.0).bind(from.0).fetch_one(&mut *locked.tx).await?;
-        let (birth_date, hidden) =
-            (Some(born.map(|born| born.to_jiff())), hidden.unwrap_or(either_is_hidden));
+        let joint = query! {
+            r#"select coalesce(own.name, old.name) as name, coalesce(own.birth_date, old.birth_date) as born,
+                      own.hidden or old.hidden as "hidden!"
+               from people own, people old where (own.album_id, own.id) = ($1, $2) and (old.album_id, old.id) = ($1, $3)"#,
+            locked.id, into.0, from.0
+        };
+        let joint = joint.fetch_one(&mut *locked.tx).await?;
+        let (birth_date, hidden) = (Some(joint.born.map(Into::into)), hidden.unwrap_or(joint.hidden));
         if hidden {
             locked.take_name_out_of_books(from).await?;
         }
         locked
-            .change_person(into, PersonChanges { name: Some(name), birth_date, hidden: Some(hidden) })
+            .change_person(into, PersonChanges { name: Some(joint.name), birth_date, hidden: Some(hidden) })
             .await?;
         locked.announce_media_of(from).await?;
-        let join = locked.query(
+        let join = query! {
             "with said as (update statements set person_id = $2 where album_id = $1 and person_id = $3),
                   typical as (update exemplars set person_id = $2 where album_id = $1 and person_id = $3),
                   confirmed as (update people set confirmed = true where album_id = $1 and id = $2)
              update faces set person_id = $2 where album_id = $1 and person_id = $3",
-        );
-        join.bind(into.0).bind(from.0).execute(&mut *locked.tx).await?;
+            locked.id, into.0, from.0
+        };
+        join.execute(&mut *locked.tx).await?;
         locked.remove_person(from).await?;
         if !locked.touched.announced.contains(&into.0) {
             locked.announce_people(Change::PersonChanged, &[into.0]).await?;
@@ -70,8 +72,8 @@ impl Store {
         if let Some(person) = from {
             locked.require_person(person).await?;
         }
-        let insert = sqlx::query("insert into people (id, album_id) values ($1, $2)");
-        insert.bind(new.0).bind(album.0).execute(&mut *locked.tx).await?;
+        let insert = query!("insert into people (id, album_id) values ($1, $2)", new.0, album.0);
+        insert.execute(&mut *locked.tx).await?;
         locked.announce_people(Change::PersonChanged, &[new.0]).await?;
         let mut left = std::collections::BTreeSet::new();
         for &face in faces {
@@ -123,23 +125,24 @@ impl LockedAlbum {
         if statements.is_empty() {
             return Ok(());
         }
-        let faces = self.rows(
-            "select own.face, (select item from published_faces other
-                               where album_id = $1 and medium_id = $3 and model = own.model
-                                 and case when model = own.model then -(embedding <#> own.embedding) end >= (
-                                     select (definition #> '{faces,grouping,same_person}')::real
-                                     from publications join pipelines on name = pipeline where album_id = $1 and medium_id = $3)
-                               order by embedding <#> own.embedding limit 1)
-             from published_faces own where album_id = $1 and medium_id = $2 order by item",
-        );
-        let faces: Vec<(Json<Face>, Option<i32>)> =
-            faces.bind(clip.0).bind(photo.0).fetch_all(&mut *self.tx).await?;
+        let faces = query! {
+            r#"select own.face as "face!", (select item from published_faces other
+                                 where album_id = $1 and medium_id = $3 and model = own.model
+                                   and case when model = own.model then -(embedding <#> own.embedding) end >= (
+                                       select (definition #> '{faces,grouping,same_person}')::real
+                                       from publications join pipelines on name = pipeline where album_id = $1 and medium_id = $3)
+                                 order by embedding <#> own.embedding limit 1) as in_photo
+               from published_faces own where album_id = $1 and medium_id = $2 order by item"#,
+            self.id, clip.0, photo.0
+        };
+        let faces = faces.fetch_all(&mut *self.tx).await?;
         let (own_words, in_photo) = (self.statements_in(photo).await?, self.faces_in(photo).await?);
         let settled = Vec::from_iter(
-            own_words.iter().filter_map(|said| said.anchor.find(in_photo.iter().map(|(face, _)| &face.0))),
+            own_words.iter().filter_map(|said| said.anchor.find(in_photo.iter().map(|(face, _)| face))),
         );
         for said in statements {
-            let same = said.anchor.find(faces.iter().map(|(face, _)| &face.0)).and_then(|item| faces[item].1);
+            let same =
+                said.anchor.find(faces.iter().map(|row| &row.face.0)).and_then(|item| faces[item].in_photo);
             if let Some(item) = same.filter(|&item| !settled.contains(&(item as usize))) {
                 self.say(FaceRef { medium_id: photo, face: item as u16 }, said.person_id, Some(said.is_them))
                     .await?;
@@ -149,12 +152,13 @@ impl LockedAlbum {
     }
 
     /// Each with who it is taken for.
-    async fn faces_in(&mut self, medium: MediumId) -> Result<Vec<(Json<Face>, Option<Uuid>)>> {
-        let faces = self.rows(
-            "select face, person_id from faces join published_faces using (album_id, medium_id, item)
-             where album_id = $1 and medium_id = $2 order by item",
-        );
-        Ok(faces.bind(medium.0).fetch_all(&mut *self.tx).await?)
+    pub(super) async fn faces_in(&mut self, medium: MediumId) -> Result<Vec<(Face, Option<Uuid>)>> {
+        let faces = query! {
+            r#"select face as "face!", person_id from faces join published_faces using (album_id, medium_id, item)
+               where album_id = $1 and medium_id = $2 order by item"#,
+            self.id, medium.0
+        };
+        Ok(faces.map(|row| (row.face.0, row.person_id)).fetch_all(&mut *self.tx).await?)
     }
 
     pub(super) async fn say_of_each(
@@ -185,14 +189,14 @@ impl LockedAlbum {
             return Err(StoreError::Conflict("recognition is switched off in this album"));
         }
         let faces = self.faces_in(medium).await?;
-        let (Json(own), before) = faces.get(item).ok_or(StoreError::NotFound)?;
+        let (own, before) = faces.get(item).ok_or(StoreError::NotFound)?;
         let mut replaced = self.statements_in(medium).await?;
         replaced.retain(|said| {
-            said.anchor.find(faces.iter().map(|(face, _)| &face.0)) == Some(item)
+            said.anchor.find(faces.iter().map(|(face, _)| face)) == Some(item)
                 && (said.person_id == person || (said.is_them && is_them))
         });
         let after = if is_them { Some(person.0) } else { before.filter(|&before| before != person.0) };
-        self.query(
+        query! {
             "with replaced as (delete from statements where album_id = $1 and medium_id = $2 and id = any($7)),
                   confirmed as (update people set confirmed = true where album_id = $1 and id = $5 and $6),
                   moved as (update faces set person_id = $8 where album_id = $1 and medium_id = $2 and item = $3),
@@ -200,14 +204,9 @@ impl LockedAlbum {
                                 where album_id = $1 and medium_id = $2 and item = $3 and person_id is distinct from $8)
              insert into statements (album_id, medium_id, anchor, person_id, is_them)
              select $1, $2, $4, $5, $6 where $6 is not null",
-        )
-        .bind(medium.0)
-        .bind(item as i32)
-        .bind(Json(Anchor::from(own)))
-        .bind(person.0)
-        .bind(said)
-        .bind(replaced.iter().map(|said| said.id).collect::<Vec<_>>())
-        .bind(after)
+            self.id, medium.0, item as i32, Json(Anchor::from(own)) as _, person.0, said,
+            &Vec::from_iter(replaced.iter().map(|said| said.id)), after
+        }
         .execute(&mut *self.tx)
         .await?;
         if after != *before {

@@ -9,6 +9,7 @@ use mekiki_domain::ids::{AlbumId, MediumId, PersonId};
 use mekiki_domain::media_info::Kind;
 use mekiki_domain::person::{Anchor, FaceRef};
 use sqlx::types::Json;
+use sqlx::{query, query_scalar};
 
 use crate::lock::LockedAlbum;
 use crate::{Result, Store, StoreError};
@@ -42,8 +43,8 @@ impl Store {
         }
         let (who, anchor) = (person.unwrap_or_else(PersonId::random), Anchor { at: None, rect });
         if person.is_none() {
-            let insert = locked.query("insert into people (album_id, id) values ($1, $2)");
-            insert.bind(who.0).execute(&mut *locked.tx).await?;
+            let insert = query!("insert into people (album_id, id) values ($1, $2)", locked.id, who.0);
+            insert.execute(&mut *locked.tx).await?;
         }
         let faces = Vec::from_iter(content.faces.into_iter().map(|seen| seen.face));
         if let Some(found) = anchor.find(&faces) {
@@ -51,12 +52,13 @@ impl Store {
         } else {
             locked.require_person(who).await?;
             locked.anchor(who).await?;
-            let state = locked.query(
+            let state = query! {
                 "with confirmed as (update people set confirmed = true where album_id = $1 and id = $4)
                  insert into statements (album_id, medium_id, anchor, person_id, is_them, drawn)
                  values ($1, $2, $3, $4, true, true)",
-            );
-            state.bind(medium.0).bind(Json(anchor)).bind(who.0).execute(&mut *locked.tx).await?;
+                locked.id, medium.0, Json(anchor) as _, who.0
+            };
+            state.execute(&mut *locked.tx).await?;
             locked.place_drawn_faces(medium, size, &faces).await?;
             locked.announce(Change::Regrouped, &[medium.0]).await?;
         }
@@ -69,19 +71,20 @@ impl Store {
     pub async fn erase_drawn_face(&self, album: AlbumId, medium: MediumId, index: u16) -> Result<()> {
         let mut locked = self.lock(album).await?;
         let medium = locked.resolve(medium).await?;
-        let erase = locked.scalar(
-            "with gone as (delete from faces where album_id = $1 and medium_id = $2 and item = (
-                               select item from faces where album_id = $1 and medium_id = $2
-                                 and drawn is not null and person_id is not null order by item offset $3 limit 1)
-                           returning item, person_id),
-                  unsaid as (delete from statements where id = (
-                                 select id from statements where album_id = $1 and medium_id = $2 and drawn
-                                   and (anchor, person_id) = (select drawn, person_id from faces
-                                       where album_id = $1 and medium_id = $2 and item = (select item from gone))
-                                 limit 1) and album_id = $1)
-             select person_id from gone",
-        );
-        let person = erase.bind(medium.0).bind(i64::from(index)).fetch_optional(&mut *locked.tx).await?;
+        let erase = query_scalar! {
+            r#"with gone as (delete from faces where album_id = $1 and medium_id = $2 and item = (
+                                 select item from faces where album_id = $1 and medium_id = $2
+                                   and drawn is not null and person_id is not null order by item offset $3 limit 1)
+                             returning item, person_id),
+                    unsaid as (delete from statements where id = (
+                                   select id from statements where album_id = $1 and medium_id = $2 and drawn
+                                     and (anchor, person_id) = (select drawn, person_id from faces
+                                         where album_id = $1 and medium_id = $2 and item = (select item from gone))
+                                   limit 1) and album_id = $1)
+               select person_id as "id!" from gone"#,
+            locked.id, medium.0, i64::from(index)
+        };
+        let person = erase.fetch_optional(&mut *locked.tx).await?;
         locked.announce(Change::Regrouped, &[medium.0]).await?;
         locked.update_people(&[person.ok_or(StoreError::NotFound)?]).await?;
         locked.commit().await
@@ -100,18 +103,18 @@ impl LockedAlbum {
         if missed.is_empty() || !self.album.recognition {
             return Ok(());
         }
-        let clear =
-            self.query("delete from faces where album_id = $1 and medium_id = $2 and drawn is not null");
-        clear.bind(medium.0).execute(&mut *self.tx).await?;
-        self.query(
+        let clear = query! {
+            "delete from faces where album_id = $1 and medium_id = $2 and drawn is not null",
+            self.id, medium.0
+        };
+        clear.execute(&mut *self.tx).await?;
+        query! {
             "insert into faces (album_id, medium_id, item, person_id, taken, drawn)
-             select $1, $2, $4 + row_number() over (order by id), person_id, taken, anchor
+             select $1, $2, $4::integer + row_number() over (order by id), person_id, taken, anchor
              from statements join publications using (album_id, medium_id)
              where album_id = $1 and medium_id = $2 and id = any($3)",
-        )
-        .bind(medium.0)
-        .bind(Vec::from_iter(missed.iter().map(|said| said.id)))
-        .bind(FIRST_ITEM)
+            self.id, medium.0, &Vec::from_iter(missed.iter().map(|said| said.id)), FIRST_ITEM
+        }
         .execute(&mut *self.tx)
         .await?;
         Ok(())

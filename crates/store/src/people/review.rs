@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use mekiki_domain::access::AlbumView;
-use mekiki_domain::findings::Face;
 use mekiki_domain::ids::{AlbumId, MediumId, PersonId};
+use mekiki_domain::media_info::MediaInfo;
 use mekiki_domain::people::review::{Asked, Review};
 use mekiki_domain::people::{Sighting, appearances};
 use mekiki_domain::person::{Appearances, FaceRef, Question, WorkUnderWay};
-use pgvector::Vector;
+use sqlx::query;
 use sqlx::types::Json;
 use uuid::Uuid;
 
@@ -24,8 +24,6 @@ pub struct Reviewable {
     named: HashSet<PersonId>,
     unlike: Vec<(FaceRef, FaceRef)>,
 }
-
-type Facts = (HashSet<PersonId>, HashSet<Uuid>, Vec<(FaceRef, FaceRef)>);
 
 impl Reviewable {
     /// Takes a while in a large album.
@@ -51,24 +49,32 @@ impl Reviewable {
 impl Store {
     pub async fn reviewable(&self, album: AlbumId) -> Result<Reviewable> {
         let mut snapshot = self.snapshot(album, false).await?.ok_or(StoreError::NotFound)?;
-        let facts = sqlx::query_scalar(
-            "select jsonb_build_array(
-                 array(select id from people where album_id = $1 and name is not null),
-                 array(select id from people where album_id = $1 and hidden
-                       union all select id from media where album_id = $1 and hidden
-                       union all select id from media where album_id = $1 and missing),
-                 array(select jsonb_build_array(jsonb_build_object('medium_id', medium_id, 'face', item),
-                                                jsonb_build_object('medium_id', other_medium_id, 'face', other_item))
-                       from unlike_faces where album_id = $1))",
-        );
-        let Json((named, hidden, unlike)): Json<Facts> = facts.bind(album.0).fetch_one(&self.pool).await?;
+        let facts = query! {
+            r#"select array(select id from people where album_id = $1 and name is not null) as "named!",
+                      array(select id from people where album_id = $1 and hidden
+                            union all select id from media where album_id = $1 and hidden
+                            union all select id from media where album_id = $1 and missing) as "hidden!""#,
+            album.0
+        };
+        let facts = facts.fetch_one(&self.pool).await?;
+        let (named, hidden) =
+            (facts.named.into_iter().map(PersonId).collect(), HashSet::<_>::from_iter(facts.hidden));
+        let face = |medium: Uuid, item| FaceRef { medium_id: medium.into(), face: item as u16 };
+        let unlike = query! {
+            "select medium_id, item, other_medium_id, other_item from unlike_faces where album_id = $1",
+            album.0
+        };
+        let unlike = unlike
+            .map(|row| (face(row.medium_id, row.item), face(row.other_medium_id, row.other_item)))
+            .fetch_all(&self.pool)
+            .await?;
         let is_shown = |it: &Sighting| {
             !hidden.contains(&it.medium.0) && it.current.is_none_or(|person| !hidden.contains(&person.0))
         };
         let shown = std::mem::take(&mut snapshot.sightings).into_iter().zip(&snapshot.items);
         let (faces, sightings) = shown
             .filter(|(sighting, _)| is_shown(sighting))
-            .map(|(it, &(_, item))| (FaceRef { medium_id: it.medium, face: item as u16 }, it))
+            .map(|(it, &(_, item))| (face(it.medium.0, item), it))
             .unzip();
         snapshot.sightings = sightings;
         Ok(Reviewable { snapshot, faces, named, unlike })
@@ -76,43 +82,37 @@ impl Store {
 
     pub async fn appearances(&self, view: AlbumView, medium: MediumId) -> Result<Appearances> {
         let medium = self.files(view, medium).await?.id;
-        let facts = sqlx::query_scalar(
-            "select json_build_array(output -> 'frames', definition #> '{faces,grouping,same_person}')
-             from publications own join results using (album_id, medium_id) join pipelines on name = own.pipeline
-             where album_id = $1 and medium_id = $2 and step_id = prepare_result",
-        );
-        let facts: Option<Json<(Vec<Option<f64>>, f32)>> =
-            facts.bind(view.album.0).bind(medium.0).fetch_optional(&self.pool).await?;
-        let Json((frames, same_person)) = facts.ok_or(StoreError::NotFound)?;
-        let rows: Vec<(Json<Face>, Option<Uuid>, Option<Vector>)> = sqlx::query_as(
-            "select face, (select id from people where album_id = $1 and id = person_id and ($3 or not hidden)),
-                    embedding::vector
-             from faces join published_faces using (album_id, medium_id, item)
-             where album_id = $1 and medium_id = $2 order by item",
-        )
-        .bind(view.album.0)
-        .bind(medium.0)
-        .bind(view.shows_hidden)
-        .fetch_all(&self.pool)
-        .await?;
-        let sightings = Vec::from_iter(rows.into_iter().map(|(Json(face), person, embedding)| Sighting {
-            current: person.map(PersonId),
-            ..Sighting::new(medium, face, embedding.map(Into::into).unwrap_or_default(), None)
-        }));
-        let groups = appearances(&Vec::from_iter(&sightings), same_person);
-        Ok(Appearances { groups, samples: frames.into_iter().flatten().collect() })
+        let facts = query! {
+            r#"select output as "info: Json<MediaInfo>", (definition #> '{faces,grouping,same_person}')::real as "same_person!"
+               from publications own join results using (album_id, medium_id) join pipelines on name = own.pipeline
+               where album_id = $1 and medium_id = $2 and step_id = prepare_result"#,
+            view.album.0, medium.0
+        };
+        let facts = facts.fetch_optional(&self.pool).await?.ok_or(StoreError::NotFound)?;
+        let rows = query! {
+            r#"select face as "face!", embedding::vector,
+                      (select id from people where album_id = $1 and id = person_id and ($3 or not hidden)) as person
+               from faces join published_faces using (album_id, medium_id, item)
+               where album_id = $1 and medium_id = $2 order by item"#,
+            view.album.0, medium.0, view.shows_hidden
+        };
+        let sightings = rows.map(|row| Sighting {
+            current: row.person.map(PersonId),
+            ..Sighting::new(medium, row.face.0, row.embedding.map(Into::into).unwrap_or_default(), None)
+        });
+        let groups = appearances(&Vec::from_iter(&sightings.fetch_all(&self.pool).await?), facts.same_person);
+        Ok(Appearances { groups, samples: facts.info.0.frames.into_iter().flatten().collect() })
     }
 
     pub async fn work_under_way(&self, view: AlbumView) -> Result<WorkUnderWay> {
-        let work = sqlx::query_as(
-            "select (select count(*) from media where album_id = $1 and state = 'pending' and ($2 or not hidden)),
-                    regroup_at is not null
-             from albums where id = $1",
-        );
-        let work: Option<(i64, bool)> =
-            work.bind(view.album.0).bind(view.shows_hidden).fetch_optional(&self.pool).await?;
-        let (analysing, regrouping) = work.ok_or(StoreError::NotFound)?;
-        Ok(WorkUnderWay { analysing: analysing as u64, regrouping })
+        let work = query! {
+            r#"select (select count(*) from media where album_id = $1 and state = 'pending' and ($2 or not hidden)) as "analysing!",
+                      regroup_at is not null as "regrouping!"
+               from albums where id = $1"#,
+            view.album.0, view.shows_hidden
+        };
+        let work = work.fetch_optional(&self.pool).await?.ok_or(StoreError::NotFound)?;
+        Ok(WorkUnderWay { analysing: work.analysing as u64, regrouping: work.regrouping })
     }
 }
 
@@ -122,19 +122,15 @@ impl LockedAlbum {
         let Some(face) = faces.first() else { return Ok(()) };
         let (medium, other_medium) =
             (self.resolve(face.medium_id).await?, self.resolve(other.medium_id).await?);
-        let noted = self
-            .query(
-                "with pair as (select one.album_id, one.medium_id, one.item, other.medium_id as other_medium_id, other.item as other_item
-                               from faces one, faces other
-                               where (one.album_id, one.medium_id, one.item) = ($1, $2, $3)
-                                 and (other.album_id, other.medium_id, other.item) = ($1, $4, $5)),
-                      noted as (insert into unlike_faces table pair on conflict do nothing)
-                 select from pair",
-            )
-            .bind(medium.0)
-            .bind(i32::from(face.face))
-            .bind(other_medium.0)
-            .bind(i32::from(other.face));
+        let noted = query! {
+            "with pair as (select one.album_id, one.medium_id, one.item, other.medium_id as other_medium_id, other.item as other_item
+                           from faces one, faces other
+                           where (one.album_id, one.medium_id, one.item) = ($1, $2, $3)
+                             and (other.album_id, other.medium_id, other.item) = ($1, $4, $5)),
+                  noted as (insert into unlike_faces table pair on conflict do nothing)
+             select from pair",
+            self.id, medium.0, i32::from(face.face), other_medium.0, i32::from(other.face)
+        };
         noted.fetch_optional(&mut *self.tx).await?.map(drop).ok_or(StoreError::NotFound)
     }
 }

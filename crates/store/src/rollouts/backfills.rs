@@ -1,7 +1,7 @@
 //! Starting a backfill, which an operator or a rollback does.
 
 use mekiki_domain::ids::{AlbumId, TaskId};
-use sqlx::PgConnection;
+use sqlx::{PgConnection, query};
 
 use crate::Result;
 
@@ -19,16 +19,12 @@ pub(crate) async fn insert_backfill(
     from: Option<&str>,
 ) -> Result<TaskId> {
     let id = TaskId::random();
-    sqlx::query(
+    query! {
         "insert into tasks (id, kind, state, pipeline, from_pipeline, album_id, rate, album_position, counted_through, last_position)
          select $1, 'backfill', 'running', $2, $3, $4, $5, coalesce(own - 1, 0), coalesce(own - 1, 0), own
          from (select (select position from albums where id = $4) as own) album",
-    )
-    .bind(id.0)
-    .bind(&new.pipeline)
-    .bind(from)
-    .bind(new.album.map(|album| album.0))
-    .bind(new.rate)
+        id.0, &new.pipeline, from, new.album.map(|album| album.0), new.rate
+    }
     .execute(connection)
     .await?;
     Ok(id)

@@ -3,22 +3,26 @@
 use std::collections::BTreeMap;
 
 use futures::TryStreamExt;
+use futures::stream::BoxStream;
 use jiff::Timestamp;
 use jiff_sqlx::ToSqlx;
+use mekiki_domain::access::AlbumView;
 use mekiki_domain::analysis::Prompts;
-use mekiki_domain::comparison::{Pair, Published, Sample, Side, abridged, identities};
+use mekiki_domain::comparison::{Pair, Published, Said, Sample, Side, abridged, identities};
 use mekiki_domain::findings::Embedding;
-use mekiki_domain::ids::{AlbumId, MediumId};
+use mekiki_domain::ids::{AlbumId, MediumId, PersonId};
 use mekiki_domain::job::ShadowState;
-use mekiki_domain::media_info::Cause;
+use mekiki_domain::person::Anchor;
 use mekiki_domain::pipeline::{Registered, SCENE};
 use mekiki_domain::results::Outputs;
 use mekiki_domain::rollout::Errors;
-use serde::Deserialize;
+use serde_json::Value;
 use sqlx::types::Json;
+use sqlx::{PgExecutor, query, query_scalar};
 use uuid::Uuid;
 
 use crate::lock::LockedAlbum;
+use crate::pipelines::read_pipelines;
 use crate::{Result, Store, StoreError};
 
 /// The newest so many media are looked at, which shows a shift of a few percent and stays quick.
@@ -35,44 +39,55 @@ const STUCK_SECONDS: f64 = 600.0;
 /// Of an album's media with named faces, so many are looked at before it changes its embedder.
 const MOST_NAMED_MEDIA: i64 = 300;
 
-/// A query for [`Analysed`], with the versions in `$1`, of the `chosen` media. Those have `shadow` as their third column.
-macro_rules! select_analysed {
-    ($chosen:literal) => {
-        concat!(
-            "select json_build_object(
-                 'album_id', own.album_id, 'medium_id', own.medium_id, 'burst_id', burst_id, 'shadow', shadow,
-                 'taken', case when kind = 'photo' and date_precision = 'second' then taken end, 'pinned', pinned_at is not null,
-                 'said', array(
-                     select json_build_object('anchor', anchor, 'person_id', person_id, 'is_them', false) from statements
-                     where album_id = own.album_id and medium_id = own.medium_id and not is_them
-                     union all select json_build_object('anchor', face, 'person_id', person_id, 'is_them', true)
-                     from faces join published_faces using (album_id, medium_id, item) join people using (album_id)
-                     where album_id = own.album_id and medium_id = own.medium_id and people.id = person_id and confirmed),
-                 'results', (select coalesce(json_object_agg(version, json_build_array(output, milliseconds, array(
-                                 select to_json(embedding::real[]) from unnest(embeddings[:64]) embedding), octet_length(output::text)) order by revision), '{}')
-                             from step_results where album_id = own.album_id and medium_id = own.medium_id and version = any($1)))
-             from (",
-            $chosen,
-            ") chosen (album_id, medium_id, shadow) join publications own using (album_id, medium_id)
-             join media on media.album_id = own.album_id and media.id = own.medium_id"
-        )
-    };
-}
-
-#[derive(Deserialize)]
 struct Analysed {
-    #[serde(flatten)]
     medium: Published,
-    shadow: Option<Shadow>,
     /// The output, the milliseconds, the embeddings and the output's bytes, by version.
-    results: BTreeMap<String, (serde_json::Value, f64, Vec<Embedding>, usize)>,
+    results: BTreeMap<String, (Value, f64, Vec<Embedding>, usize)>,
 }
 
-#[derive(Deserialize)]
-struct Shadow {
-    pipeline: String,
-    state: ShadowState,
-    error: Option<Cause>,
+/// A version, and then as in [`Analysed::results`].
+type ResultRow = (String, Value, f32, Json<Vec<Embedding>>, i32);
+
+/// What these pipelines made of those media that are published, one at a time.
+fn analysed<'a>(
+    database: impl PgExecutor<'a> + 'a,
+    media: impl Iterator<Item = (Uuid, Uuid)>,
+    pipelines: &[&Registered],
+) -> BoxStream<'a, sqlx::Result<Analysed>> {
+    let (albums, media): (Vec<_>, Vec<_>) = media.unzip();
+    let versions = Vec::from_iter(pipelines.iter().flat_map(|pipeline| pipeline.versions.values().cloned()));
+    let rows = query! {
+        r#"select own.album_id, own.medium_id, burst_id, burst_time(own) as taken, pinned_at is not null as "pinned!",
+                  array(select (anchor, person_id, false) from statements
+                        where album_id = own.album_id and medium_id = own.medium_id and not is_them
+                        union all select (face::jsonb, person_id, true)
+                        from faces join published_faces using (album_id, medium_id, item) join people using (album_id)
+                        where album_id = own.album_id and medium_id = own.medium_id and people.id = person_id
+                          and confirmed) as "said!: Vec<(Json<Anchor>, Uuid, bool)>",
+                  array(select (version, output, milliseconds, to_json(array(select to_json(embedding::real[]) from unnest(embeddings[:64]) embedding)),
+                                octet_length(output::text))
+                        from step_results where album_id = own.album_id and medium_id = own.medium_id and version = any($3)
+                        order by revision) as "results!: Vec<ResultRow>"
+           from unnest($1::uuid[], $2::uuid[]) chosen (album_id, medium_id) join publications own using (album_id, medium_id)
+           join media on media.album_id = own.album_id and media.id = own.medium_id"#,
+        &albums, &media, &versions
+    };
+    let said = |(Json(anchor), person, is_them)| Said { anchor, person_id: PersonId(person), is_them };
+    let result = |(version, output, ms, Json(embeddings), bytes): ResultRow| {
+        (version, (output, ms.into(), embeddings, bytes as usize))
+    };
+    let analysed = rows.map(move |row| Analysed {
+        medium: Published {
+            album_id: row.album_id.into(),
+            medium_id: row.medium_id.into(),
+            burst_id: row.burst_id.map(Into::into),
+            taken: row.taken.map(Into::into),
+            pinned: row.pinned,
+            said: row.said.into_iter().map(said).collect(),
+        },
+        results: row.results.into_iter().map(result).collect(),
+    });
+    analysed.fetch(database)
 }
 
 impl Analysed {
@@ -111,46 +126,39 @@ impl Store {
     /// The newest media that one of them shadowed and the other publishes.
     pub async fn sample(&self, baseline: &Registered, candidate: &Registered) -> Result<Sample> {
         let prompts = [self.scene_prompts(baseline).await?, self.scene_prompts(candidate).await?];
-        let chosen = sqlx::query_as(
-            "select album_id, medium_id, shadow from (
-                 select distinct on (medium_id) id, album_id, medium_id, to_jsonb(newest) as shadow from (
+        let chosen = query! {
+            "select album_id, medium_id, pipeline, state, error from (
+                 select distinct on (medium_id) * from (
                      select shadows.* from shadows join publications using (album_id, medium_id)
                      where state <> 'dropped' and not follows_up
                        and (shadows.pipeline = $2 or (shadows.pipeline = $1 and publications.pipeline = $2))
                      order by id desc limit $3) newest order by medium_id) own order by id desc",
-        );
-        let chosen: Vec<(Uuid, Uuid, serde_json::Value)> =
-            chosen.bind(&baseline.name).bind(&candidate.name).bind(WINDOW).fetch_all(&self.pool).await?;
+            baseline.name, candidate.name, WINDOW
+        };
+        let chosen = chosen.fetch_all(&self.pool).await?;
         let (mut sample, mut read, mut held) = (Sample::default(), 0, 0);
         for batch in chosen.chunks(MEDIA_A_QUERY) {
             if read >= MOST_BYTES_READ || held >= MOST_BYTES_HELD {
                 break;
             }
-            let (albums, media, shadows): (Vec<_>, Vec<_>, Vec<_>) = batch.iter().cloned().collect();
-            let mut rows =
-                sqlx::query_scalar::<_, Json<Analysed>>(select_analysed!("select * from unnest($2, $3, $4)"))
-                    .bind([baseline.all_versions(), candidate.all_versions()].concat())
-                    .bind(albums)
-                    .bind(media)
-                    .bind(shadows)
-                    .fetch(&self.pool);
-            while let Some(Json(mut row)) = rows.try_next().await? {
+            let media = batch.iter().map(|shadow| (shadow.album_id, shadow.medium_id));
+            let mut rows = analysed(&self.pool, media, &[baseline, candidate]);
+            while let Some(mut row) = rows.try_next().await? {
                 read += row.bytes();
                 [baseline, candidate].into_iter().for_each(|pipeline| row.abridge(pipeline));
                 let bytes = row.bytes();
                 let sides =
                     row.side(baseline, prompts[0].as_ref()).zip(row.side(candidate, prompts[1].as_ref()));
-                let Some(Shadow { pipeline, state, error }) = row.shadow.filter(|_| held < MOST_BYTES_HELD)
-                else {
-                    continue;
-                };
-                match (sides, error) {
+                let shadow = batch.iter().find(|shadow| shadow.medium_id == row.medium.medium_id.0);
+                let Some(shadow) = shadow.filter(|_| held < MOST_BYTES_HELD) else { continue };
+                let state = shadow.state.0;
+                match (sides, &shadow.error) {
                     (Some(sides), _) if state != ShadowState::Pending => {
                         held += bytes;
                         sample.pairs.push(Pair { medium: row.medium, sides: sides.into() })
                     }
-                    (None, Some(error)) if pipeline == candidate.name => {
-                        *sample.errors.entry(error.code).or_default() += 1
+                    (None, Some(error)) if shadow.pipeline == candidate.name => {
+                        *sample.errors.entry(error.code.clone()).or_default() += 1
                     }
                     _ => sample.pending += u64::from(state == ShadowState::Pending),
                 }
@@ -161,52 +169,44 @@ impl Store {
 
     /// What a pipeline made of a medium, whether or not that is published.
     pub async fn side(&self, album: AlbumId, medium: MediumId, pipeline: &Registered) -> Result<Side> {
-        let row = sqlx::query_scalar::<_, Json<Analysed>>(select_analysed!(
-            "select $2, medium_of($2, $3), null::json"
-        ));
-        let row =
-            row.bind(pipeline.all_versions()).bind(album.0).bind(medium.0).fetch_optional(&self.pool).await?;
+        let medium = self.files(AlbumView::whole(album), medium).await?.id;
+        let row = analysed(&self.pool, [(album.0, medium.0)].into_iter(), &[pipeline]).try_next().await?;
         let prompts = self.scene_prompts(pipeline).await?;
         row.and_then(|row| row.side(pipeline, prompts.as_ref())).ok_or(StoreError::NotFound)
     }
 
     /// Among the newest media that were queued for a pipeline since a time.
     pub async fn errors(&self, pipeline: &str, since: Timestamp, count_rejections: bool) -> Result<Errors> {
-        let Json(errors) = sqlx::query_scalar(
-            "select jsonb_build_object('media', count(*) filter (where failed or state <> 'pending'),
-                                       'failed', count(*) filter (where failed))
-             from (select state, failures > 0 or (error -> 'suspected_at') is not null or (state = 'rejected' and $3) or
-                          (state = 'pending' and not bulk and queued_at < now() - make_interval(secs => $4)) as failed
-                   from media where pipeline = $1 and queued_at >= $2 order by queued_at desc limit $5) newest",
-        )
-        .bind(pipeline)
-        .bind(since.to_sqlx())
-        .bind(count_rejections)
-        .bind(STUCK_SECONDS)
-        .bind(WINDOW)
+        let errors = query! {
+            r#"select count(*) filter (where failed or state <> 'pending') as "media!", count(*) filter (where failed) as "failed!"
+               from (select state, failures > 0 or (error -> 'suspected_at') is not null or (state = 'rejected' and $3) or
+                            (state = 'pending' and not bulk and queued_at < now() - make_interval(secs => $4)) as failed
+                     from media where pipeline = $1 and queued_at >= $2 order by queued_at desc limit $5) newest"#,
+            pipeline, since.to_sqlx(), count_rejections, STUCK_SECONDS, WINDOW
+        }
         .fetch_one(&self.pool)
         .await?;
-        Ok(errors)
+        Ok(Errors { media: errors.media as u64, failed: errors.failed as u64 })
     }
 }
 
 impl LockedAlbum {
     /// Whether the target's face embeddings go against the names and corrections in this album.
     pub async fn is_contradicted_by(&mut self, target: &Registered) -> Result<bool> {
-        let own = self.scalar("select to_jsonb(pipelines) from albums join pipelines on pipelines.name = pipeline where id = $1");
-        let Json(own): Json<Registered> = own.fetch_one(&mut *self.tx).await?;
-        let rows = sqlx::query_scalar::<_, Json<Analysed>>(select_analysed!(
-            "select $2, medium_id, null::json from (
-                 select medium_id, 0 as rank from statements where album_id = $2
-                 union all select medium_id, rank + 1 from exemplars join people using (album_id)
-                 where album_id = $2 and id = person_id and confirmed) named
-             group by medium_id order by min(rank) limit $3"
-        ));
-        let rows = rows
-            .bind([own.all_versions(), target.all_versions()].concat())
-            .bind(self.album.id.0)
-            .bind(MOST_NAMED_MEDIA);
-        let pairs = rows.fetch_all(&mut *self.tx).await?.into_iter().filter_map(|Json(row)| {
+        let own = self.policy().await?.last_published.ok_or(StoreError::UnknownPipeline)?;
+        let own =
+            read_pipelines(&mut *self.tx, Some(&own)).await?.pop().ok_or(StoreError::UnknownPipeline)??;
+        let named = query_scalar! {
+            r#"select medium_id as "id!" from (
+                   select medium_id, 0 as rank from statements where album_id = $1
+                   union all select medium_id, rank + 1 from exemplars join people using (album_id)
+                   where album_id = $1 and id = person_id and confirmed) named
+               group by medium_id order by min(rank) limit $2"#,
+            self.id, MOST_NAMED_MEDIA
+        };
+        let media = named.fetch_all(&mut *self.tx).await?.into_iter().map(|medium| (self.id, medium));
+        let rows: Vec<_> = analysed(&mut *self.tx, media, &[&own, target]).try_collect().await?;
+        let pairs = rows.into_iter().filter_map(|row| {
             Some(Pair { sides: [row.side(&own, None)?, row.side(target, None)?], medium: row.medium })
         });
         Ok(identities::contradicts_users(&Vec::from_iter(pairs), [own.faces.grouping, target.faces.grouping]))

@@ -2,6 +2,7 @@
 
 use mekiki_domain::ids::{AlbumId, MediumId};
 use mekiki_domain::pipeline::Stamp;
+use sqlx::{query, query_scalar};
 use uuid::Uuid;
 
 use crate::{Result, Store, layout};
@@ -19,21 +20,20 @@ impl Store {
     ) -> Result<(u64, Option<(AlbumId, MediumId)>)> {
         let mut tx = self.begin().await?;
         // Locked, so that none is published meanwhile. One that is being published waits for the next prune.
-        let batch: Vec<(Uuid, Uuid)> = sqlx::query_as(
+        let batch = query! {
             "select album_id, id from media where (album_id, id) > ($1, $2) order by album_id, id limit $3 for share skip locked",
-        )
-        .bind(after.map_or(Uuid::nil(), |(album, _)| album.0))
-        .bind(after.map_or(Uuid::nil(), |(_, medium)| medium.0))
-        .bind(MEDIA_A_BATCH)
-        .fetch_all(&mut *tx)
+            after.map_or(Uuid::nil(), |(album, _)| album.0),
+            after.map_or(Uuid::nil(), |(_, medium)| medium.0), MEDIA_A_BATCH
+        }
+.map(|row| (row.album_id, row.id))        .fetch_all(&mut *tx)
         .await?;
         let (albums, media): (Vec<_>, Vec<_>) = batch.iter().copied().unzip();
-        let dropped: Vec<(Uuid, Uuid, String, String, i32)> = sqlx::query_as(
+        let dropped = query! {
             "with in_use (name) as (
                      select unnest(array[state ->> 'stable', state ->> 'previous', state #>> '{candidate,pipeline}']) from rollout
                      union select pipeline from tasks where state in ('running', 'paused')),
                   batch as (select album_id, medium_id, media.pipeline as wanted, own.pipeline as published, own.results
-                            from unnest($1, $2) as given (album_id, medium_id) join media using (album_id)
+                            from unnest($1::uuid[], $2::uuid[]) as given (album_id, medium_id) join media using (album_id)
                             left join publications own using (album_id, medium_id) where media.id = medium_id),
                   forgotten as (delete from shadows using batch
                                 where (shadows.album_id, shadows.medium_id) = (batch.album_id, batch.medium_id)
@@ -51,19 +51,24 @@ impl Store {
                                where (newer.album_id, newer.medium_id, newer.version) = (old.album_id, old.medium_id, made.version)
                                  and newer.revision > made.revision and not newer.redo))
              returning old.album_id, old.medium_id, step, version, revision",
-        )
-        .bind(albums)
-        .bind(media)
+            &albums, &media
+        }
         .fetch_all(&mut *tx)
         .await?;
         let count = dropped.len() as u64;
-        let pictures = dropped.into_iter().flat_map(|(album, medium, step, version, revision)| {
-            layout::pictures(AlbumId(album), MediumId(medium), &step, &Stamp { version, revision })
+        let pictures = dropped.into_iter().flat_map(|row| {
+            layout::pictures(
+                row.album_id.into(),
+                row.medium_id.into(),
+                &row.step,
+                &Stamp { version: row.version, revision: row.revision },
+            )
         });
-        let trashed = sqlx::query_scalar(
-            "insert into trash (path, last_pass_at) select unnest($1), now() returning id",
-        );
-        let trashed = trashed.bind(Vec::from_iter(pictures)).fetch_all(&mut *tx).await?;
+        let trashed = query_scalar! {
+            "insert into trash (path, last_pass_at) select unnest($1::text[]), now() returning id",
+            &Vec::from_iter(pictures)
+        };
+        let trashed = trashed.fetch_all(&mut *tx).await?;
         tx.commit().await?;
         self.clone().empty_trash_soon(trashed).await;
         let last = batch.last().filter(|_| batch.len() as i64 == MEDIA_A_BATCH);

@@ -4,13 +4,13 @@ use mekiki_domain::ids::{MediumId, TaskId};
 use mekiki_domain::job::Job;
 use mekiki_domain::media_info::Cause;
 use mekiki_domain::record::Status;
-use sqlx::PgConnection;
 use sqlx::types::Json;
+use sqlx::{PgConnection, query, query_as, query_scalar};
 use uuid::Uuid;
 
 use crate::jobs::LEASE_SECONDS;
 use crate::lock::LockedAlbum;
-use crate::{Result, Store, layout, unwrap_json};
+use crate::{Result, Store, layout};
 
 /// A sample is drawn from about this many publications, however many there are.
 const SAMPLED_FROM: f64 = 200_000.0;
@@ -28,18 +28,16 @@ impl Store {
     /// With the error where the run failed. Nothing is counted against the medium.
     pub async fn end_shadow(&self, job: &Job, error: Option<&Cause>) -> Result<()> {
         let Some(mut locked) = self.lock_for(job).await? else { return Ok(()) };
-        let brings_news: bool = locked.scalar(
-            "update shadows set state = case when $4::jsonb is null then 'done' else 'failed' end::shadow_state,
-                                error = $4, due_at = null
-             where album_id = $1 and medium_id = $2 and generation = $3
-             returning follows_up and exists (
-                 select from publications own join pipelines on name = own.pipeline
-                 where album_id = $1 and medium_id = $2 and cardinality(results) < (
-                     select count(*) from newest_results($1, $2, array(select value from jsonb_each_text(versions)))))",
-        )
-        .bind(job.medium_id.0)
-        .bind(job.generation)
-        .bind(error.map(Json))
+        let brings_news: bool = query_scalar! {
+            r#"update shadows set state = case when $4::jsonb is null then 'done' else 'failed' end::shadow_state,
+                                  error = $4, due_at = null
+               where album_id = $1 and medium_id = $2 and generation = $3
+               returning follows_up and exists (
+                   select from publications own join pipelines on name = own.pipeline
+                   where album_id = $1 and medium_id = $2 and cardinality(results) < (
+                       select count(*) from newest_results($1, $2, array(select value from jsonb_each_text(versions))))) as "brings_news!""#,
+            locked.id, job.medium_id.0, job.generation, error.map(Json) as _
+        }
         .fetch_one(&mut *locked.tx)
         .await?;
         if brings_news {
@@ -51,28 +49,28 @@ impl Store {
 
     /// As [`Store::take_due_jobs`].
     pub async fn take_due_shadows(&self, limit: i64) -> Result<Vec<Job>> {
-        let jobs = sqlx::query_scalar(
-            "update shadows set due_at = now() + make_interval(secs => $2)
-             where id = any(array(select id from shadows where due_at <= now() order by due_at limit $1 for no key update skip locked))
-             returning to_jsonb(shadows) || '{\"bulk\": true, \"shadow\": true}'",
-        );
-        Ok(unwrap_json(jobs.bind(limit).bind(LEASE_SECONDS).fetch_all(&self.pool).await?))
+        let jobs = query_as! {
+            Job,
+            r#"update shadows set due_at = now() + make_interval(secs => $2)
+               where id = any(array(select id from shadows where due_at <= now() order by due_at limit $1 for no key update skip locked))
+               returning album_id, medium_id, pipeline, generation, true as "bulk!", true as "shadow!""#,
+            limit, LEASE_SECONDS
+        };
+        Ok(jobs.fetch_all(&self.pool).await?)
     }
 
     /// The sample is the same for every candidate, as long as the media are.
     pub(super) async fn shadow_sample(&self, pipeline: &str, stable: &str, size: u32) -> Result<()> {
-        let media: Vec<(Uuid, Uuid)> = sqlx::query_as(
-            "with sample as (
-                 select album_id, medium_id, burst_id from publications tablesample system (
-                     (select 100 * $3 / greatest(reltuples, $3) from pg_class where oid = 'publications'::regclass)) repeatable (0)
-                 where pipeline = $1 order by tiebreak limit $2)
-             select album_id, medium_id from sample
-             union select album_id, mates.medium_id from sample join publications mates using (album_id, burst_id)",
-        )
-        .bind(stable)
-        .bind(i64::from(size))
-        .bind(SAMPLED_FROM)
-        .fetch_all(&self.pool)
+        let media = query! {
+            r#"with sample as (
+                   select album_id, medium_id, burst_id from publications tablesample system (
+                       (select 100 * $3::float8 / greatest(reltuples, $3) from pg_class where oid = 'publications'::regclass)) repeatable (0)
+                   where pipeline = $1 order by tiebreak limit $2)
+               select album_id as "album_id!", medium_id as "medium_id!" from sample
+               union select album_id, mates.medium_id from sample join publications mates using (album_id, burst_id)"#,
+            stable, i64::from(size), SAMPLED_FROM
+        }
+.map(|row| (row.album_id, row.medium_id))        .fetch_all(&self.pool)
         .await?;
         queue_shadows(&mut *self.pool.acquire().await?, media, pipeline, Purpose::Comparison).await
     }
@@ -90,10 +88,11 @@ impl LockedAlbum {
     }
 
     pub async fn drop_follow_up(&mut self, medium: MediumId) -> Result<()> {
-        let drop = self.query(
+        let drop = query! {
             "update shadows set state = 'dropped', due_at = null where album_id = $1 and medium_id = $2 and follows_up",
-        );
-        drop.bind(medium.0).execute(&mut *self.tx).await?;
+            self.id, medium.0
+        };
+        drop.execute(&mut *self.tx).await?;
         Ok(())
     }
 }
@@ -107,20 +106,17 @@ async fn queue_shadows(
     purpose: Purpose,
 ) -> Result<()> {
     let (albums, media): (Vec<_>, Vec<_>) = albums_and_media.into_iter().unzip();
-    sqlx::query(
+    query! {
         "insert into shadows (album_id, medium_id, pipeline, task_id, follows_up, generation)
          select album_id, id, $3, $4, $5, (select coalesce(max(generation), 0) + 1 from shadows
                                            where album_id = media.album_id and medium_id = media.id)
-         from media where (album_id, id) in (select * from unnest($1, $2)) for key share
+         from media where (album_id, id) in (select * from unnest($1::uuid[], $2::uuid[])) for key share
          on conflict (album_id, medium_id, pipeline) do update
          set generation = excluded.generation, task_id = $4, follows_up = $5, state = 'pending', error = null, due_at = now()
          where $5 or not (shadows.follows_up and shadows.state = 'pending')",
-    )
-    .bind(albums)
-    .bind(media)
-    .bind(pipeline)
-    .bind(if let Purpose::Backfill(task) = purpose { Some(task.0) } else { None })
-    .bind(purpose == Purpose::FollowUp)
+        &albums, &media, pipeline, if let Purpose::Backfill(task) = purpose { Some(task.0) } else { None },
+        purpose == Purpose::FollowUp
+    }
     .execute(connection)
     .await?;
     Ok(())

@@ -7,7 +7,7 @@ use mekiki_domain::access::AlbumView;
 use mekiki_domain::ids::MediumId;
 use mekiki_domain::search::{Filters, Words};
 use pgvector::Vector;
-use sqlx::{Postgres, QueryBuilder};
+use sqlx::{Postgres, QueryBuilder, query};
 use uuid::Uuid;
 
 use super::push_matching;
@@ -36,20 +36,15 @@ enum Shortlist {
 impl Store {
     /// How many media have their scene from each model, by its SHA-256.
     pub async fn scene_models(&self, view: AlbumView) -> Result<BTreeMap<String, i64>> {
-        let counts = sqlx::query_as(
-            "select model, sum(count)::bigint from (
-                 select scene_result, count(*) from publications where album_id = $1 group by 1
-                 union all select scene_result, -1 from publications
-                 where album_id = $1 and not $2 and medium_id in (select id from media where album_id = $1 and hidden)) counted
-             join step_revisions on id = scene_result group by model",
-        );
-        Ok(counts
-            .bind(view.album.0)
-            .bind(view.shows_hidden)
-            .fetch_all(&self.pool)
-            .await?
-            .into_iter()
-            .collect())
+        let counts = query! {
+            r#"select model as "model!", sum(count)::bigint as "count!" from (
+                   select scene_result, count(*) from publications where album_id = $1 group by 1
+                   union all select scene_result, -1 from publications
+                   where album_id = $1 and not $2 and medium_id in (select id from media where album_id = $1 and hidden)) counted
+               join step_revisions on id = scene_result group by model"#,
+            view.album.0, view.shows_hidden
+        };
+        Ok(BTreeMap::from_iter(counts.map(|row| (row.model, row.count)).fetch_all(&self.pool).await?))
     }
 
     /// The best first. `None` where the filters ask for no such order.
@@ -72,15 +67,16 @@ impl Store {
 
     async fn most_alike(&self, view: AlbumView, filters: &Filters, like: MediumId) -> Result<Vec<Hit>> {
         let like = self.files(view, like).await?.id;
-        let own = sqlx::query_as(
-            "select model, embedding::vector, case when sketches is null then signature::text end
-             from published_scenes where album_id = $1 and medium_id = $2",
-        );
-        let own: Option<(String, Vector, Option<String>)> =
-            own.bind(view.album.0).bind(like.0).fetch_optional(&self.pool).await?;
-        let Some((model, embedding, signature)) = own else { return Ok(Vec::new()) };
-        let shortlist = signature.map_or(Shortlist::BySketch(SHORTLIST_BY_SKETCH), Shortlist::BySignature);
-        let hits = self.nearest(view, filters, &model, embedding.as_slice(), shortlist).await?.into_iter();
+        let own = query! {
+            r#"select model as "model!", embedding::vector as "embedding!", case when sketches is null then signature::text end as signature
+               from published_scenes where album_id = $1 and medium_id = $2"#,
+            view.album.0, like.0
+        };
+        let Some(own) = own.fetch_optional(&self.pool).await? else { return Ok(Vec::new()) };
+        let shortlist =
+            own.signature.map_or(Shortlist::BySketch(SHORTLIST_BY_SKETCH), Shortlist::BySignature);
+        let hits =
+            self.nearest(view, filters, &own.model, own.embedding.as_slice(), shortlist).await?.into_iter();
         Ok(hits
             .filter(|hit| hit.medium != like)
             .take(MOST_ALIKE)
@@ -127,14 +123,14 @@ impl Store {
             "::halfvec) as similarity from unnest(embeddings) with ordinality as frame (embedding, place)
                where vector_dims(embedding) = ",
         );
-        query.push_bind(embedding.len() as i32).push(" order by 2 desc limit 1) best");
+        query.push_bind(embedding.len() as i32).push(") frames");
         query
             .push(" where medium_id = shortlist.medium_id and step_id = scene_result and album_id = ")
             .push_bind(view.album.0);
         query
             .push(" and model = ")
             .push_bind(model)
-            .push(" offset 0) scene order by similarity desc, medium_id");
+            .push(" order by similarity desc limit 1) scene order by similarity desc, medium_id");
         let rows: Vec<(Uuid, f64, Option<f64>)> = self.planned_each_time(query.build_query_as()).await?;
         Ok(rows
             .into_iter()

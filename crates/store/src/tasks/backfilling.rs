@@ -8,12 +8,12 @@ use mekiki_domain::ids::{AlbumId, MediumId, TaskId};
 use mekiki_domain::job::{Job, ShadowState};
 use mekiki_domain::pipeline::Registered;
 use mekiki_domain::task::Task;
-use sqlx::types::Json;
+use sqlx::{query, query_as, query_scalar};
 use uuid::Uuid;
 
 use crate::lock::LockedAlbum;
 use crate::rollouts::Purpose;
-use crate::{Result, Store, found, unwrap_json};
+use crate::{Result, Store, found};
 
 /// Bounds what one feeding reads, to count media and to find albums with work.
 const ALBUMS_READ: i64 = 2000;
@@ -68,18 +68,19 @@ impl Store {
         };
         let fed: Vec<(Vec<Job>, u64)> =
             futures::stream::iter(shares).map(feed).buffer_unordered(CONCURRENT_ALBUMS).try_collect().await?;
-        let exhausted = sqlx::query_scalar(
-            "select not exists (select from backfill_albums where task_id = $1) and not exists (
-                 select from tasks where id = $1 and album_position < coalesce(last_position, (select max(position) from albums)))",
-        );
-        let exhausted = exhausted.bind(task.id.0).fetch_one(&self.pool).await?;
+        let exhausted = query_scalar! {
+            r#"select not exists (select from backfill_albums where task_id = $1) and not exists (
+                   select from tasks where id = $1 and album_position < coalesce(last_position, (select max(position) from albums))) as "exhausted!""#,
+            task.id.0
+        };
+        let exhausted = exhausted.fetch_one(&self.pool).await?;
         let spent = fed.iter().map(|(_, spent)| spent).sum();
         Ok((fed.into_iter().flat_map(|(jobs, _)| jobs).collect(), spent, exhausted))
     }
 
     /// Adds the next so many albums to the total. Only those that are counted are opened.
     pub(super) async fn count_more(&self, task: TaskId, latest_revision: i32, albums: i64) -> Result<()> {
-        let count = sqlx::query(
+        let count = query! {
             "with span as (select pipeline, from_pipeline, counted_through as first,
                                   least(counted_through + $3, coalesce(last_position, (select max(position) from albums), 0)) as last
                            from tasks where id = $1),
@@ -90,46 +91,42 @@ impl Store {
                       from span where last > first)
              update tasks set counted_through = last, total = total + coalesce(stale, 0)
              from counted where id = $1 and counted_through = first",
-        );
-        count.bind(task.0).bind(latest_revision).bind(albums).execute(&self.pool).await?;
+            task.0, latest_revision, albums
+        };
+        count.execute(&self.pool).await?;
         Ok(())
     }
 
     async fn open_more(&self, task: TaskId, latest_revision: i32) -> Result<()> {
-        let open = sqlx::query(
+        let open = query! {
             "with span as (select pipeline, from_pipeline, album_position as first, least(album_position + $3, counted_through) as last
                            from tasks where id = $1 and (select count(*) from backfill_albums where task_id = $1 and not waits) < $4),
                   found as (select next.* from span, lateral (
                                 select id, position from albums where position > first and position <= last
-                                  and exists (select from media where album_id = albums.id
-                                              and needs_backfill(media, $1, span.pipeline, from_pipeline, $2) offset 0)
+                                  and (select true from media where album_id = albums.id
+                                       and needs_backfill(media, $1, span.pipeline, from_pipeline, $2) limit 1)
                                 order by position limit $4 for key share) next),
                   opened as (insert into backfill_albums select $1, id, position from found on conflict do nothing)
              update tasks set album_position = coalesce((select max(position) from found having count(*) = $4), last)
              from span where id = $1 and last > first",
-        );
-        open.bind(task.0)
-            .bind(latest_revision)
-            .bind(ALBUMS_READ)
-            .bind(ALBUMS_FED)
-            .execute(&self.pool)
-            .await?;
+            task.0, latest_revision, ALBUMS_READ, ALBUMS_FED
+        };
+        open.execute(&self.pool).await?;
         Ok(())
     }
 
     /// The open albums that are not waiting, each with its stale media, counted no further than the budget.
     async fn ready_albums(&self, task: &Task, latest_revision: i32) -> Result<Vec<(Uuid, i64)>> {
-        let ready = sqlx::query_as(
-            "select album_id, (select count(*) from (select from media where album_id = ready.album_id
-                                                     and needs_backfill(media, $1, $2, $3, $4) limit $5) stale)
-             from (select album_id from backfill_albums own
-                   where task_id = $1 and not (waits and exists (
-                       select from shadows where album_id = own.album_id and task_id = $1 and state = 'pending'))
-                   order by position limit least($5, $6)) ready",
-        );
-        let ready =
-            ready.bind(task.id.0).bind(&task.pipeline).bind(&task.from_pipeline).bind(latest_revision);
-        Ok(ready.bind(task.budget() as i64).bind(ALBUMS_FED).fetch_all(&self.pool).await?)
+        let ready = query! {
+            r#"select album_id, (select count(*) from (select from media where album_id = ready.album_id
+                                                       and needs_backfill(media, $1, $2, $3, $4) limit $5) stale) as "stale!"
+               from (select album_id from backfill_albums own
+                     where task_id = $1 and not (waits and exists (
+                         select from shadows where album_id = own.album_id and task_id = $1 and state = 'pending'))
+                     order by position limit least($5, $6::bigint)) ready"#,
+            task.id.0, task.pipeline, task.from_pipeline, latest_revision, task.budget() as i64, ALBUMS_FED
+        };
+        Ok(ready.map(|row| (row.album_id, row.stale)).fetch_all(&self.pool).await?)
     }
 
     /// Returns the jobs to start, and how much of its share it spent.
@@ -137,17 +134,13 @@ impl Store {
         let Some(mut locked) = found(self.lock(album).await)? else { return Ok((Vec::new(), 0)) };
         let share = feeding.budget;
         let fed = locked.feed(&mut feeding).await?;
-        let still_running = locked
-            .query(
-                "with closed as (delete from backfill_albums where album_id = $1 and task_id = $2 and $5),
-                      kept as (update backfill_albums set waits = $6 where album_id = $1 and task_id = $2 and not $5)
-                 update tasks set started = started + $3, skipped = skipped + $4 where id = $2 and state = 'running' returning id",
-            )
-            .bind(feeding.task.id.0)
-            .bind(feeding.jobs.len() as i64)
-            .bind(i64::from(fed == Fed::HeldBack))
-            .bind(matches!(fed, Fed::Wholly | Fed::HeldBack))
-            .bind(fed == Fed::Waiting)
+        let still_running = query! {
+            "with closed as (delete from backfill_albums where album_id = $1 and task_id = $2 and $5),
+                  kept as (update backfill_albums set waits = $6 where album_id = $1 and task_id = $2 and not $5)
+             update tasks set started = started + $3, skipped = skipped + $4 where id = $2 and state = 'running' returning id",
+            locked.id, feeding.task.id.0, feeding.jobs.len() as i64, i64::from(fed == Fed::HeldBack),
+            matches!(fed, Fed::Wholly | Fed::HeldBack), fed == Fed::Waiting
+        }
             .fetch_optional(&mut *locked.tx)
             .await?;
         if still_running.is_none() {
@@ -166,27 +159,26 @@ impl LockedAlbum {
         if allowed == target || feeding.task.from_pipeline.is_some() {
             return self.renew_stale_media(feeding, allowed).await;
         }
-        // The last column is null where this task has not tried the medium yet.
-        let lacking: Vec<(Uuid, Option<Json<ShadowState>>)> = sqlx::query_as(
-            "select medium_id, to_jsonb(state)
-             from publications left join lateral (
-                 select state from shadows where album_id = $1 and medium_id = publications.medium_id and task_id = $3
-                   and state in ('pending', 'failed')) tried on true
-             where album_id = $1 and cardinality($2) > (select count(*) from newest_results($1, medium_id, $2) where not redo)
-             order by state nulls first limit $4",
-        )
-        .bind(self.album.id.0)
-        .bind(Vec::from_iter(feeding.target.required_steps().map(|step| feeding.target.versions[step].as_str())))
-        .bind(feeding.task.id.0)
-        .bind(feeding.budget as i64 + 1)
+        // `tried` is null where this task has not tried the medium yet.
+        let lacking = query! {
+            r#"select medium_id as "id!", state as "tried?"
+               from publications left join lateral (
+                   select state from shadows where album_id = $1 and medium_id = publications.medium_id and task_id = $3
+                     and state in ('pending', 'failed')) tried on true
+               where album_id = $1 and cardinality($2::text[]) > (select count(*) from newest_results($1, medium_id, $2) where not redo)
+               order by state nulls first limit $4"#,
+            self.id,
+            Vec::from_iter(feeding.target.required_steps().map(|step| feeding.target.versions[step].as_str())) as _,
+            feeding.task.id.0, feeding.budget as i64 + 1
+        }
         .fetch_all(&mut *self.tx)
         .await?;
         let untried: Vec<_> =
-            lacking.iter().filter(|(_, tried)| tried.is_none()).map(|(id, _)| MediumId(*id)).collect();
+            lacking.iter().filter(|row| row.tried.is_none()).map(|row| MediumId(row.id)).collect();
         let queued = &untried[..untried.len().min(feeding.budget as usize)];
         self.queue_shadows(queued, target, Purpose::Backfill(feeding.task.id)).await?;
         feeding.budget -= queued.len() as u64;
-        match lacking.first().map(|(_, tried)| tried.as_deref()) {
+        match lacking.first().map(|row| row.tried.map(|state| state.0)) {
             Some(Some(ShadowState::Failed)) => Ok(Fed::HeldBack),
             Some(_) if queued.len() == untried.len() => Ok(Fed::Waiting),
             Some(_) => Ok(Fed::Partly),
@@ -205,32 +197,25 @@ impl LockedAlbum {
     }
 
     async fn renew_stale_media(&mut self, feeding: &mut Feeding<'_>, pipeline: &str) -> Result<Fed> {
-        let jobs = sqlx::query_scalar(
-            "update media set pipeline = $2, generation = generation + 1, state = 'pending', bulk = true, task_id = $5,
-                              failures = 0, error = null, queued_at = now(), due_at = now() + interval '1 minute',
-                              revision = case when state <> 'rejected' then revision end
-             where album_id = $1 and id = any(array(select id from media where album_id = $1 and needs_backfill(media, $5, $2, $3, $4)
-                                  order by position desc limit $6))
-             returning to_jsonb(media) || jsonb_build_object('medium_id', id)",
-        )
-        .bind(self.album.id.0)
-        .bind(pipeline)
-        .bind(&feeding.task.from_pipeline)
-        .bind(feeding.latest_revision)
-        .bind(feeding.task.id.0)
-        .bind(feeding.budget as i64)
+        let jobs = query_as! {
+            Job,
+            r#"update media set pipeline = $2, generation = generation + 1, state = 'pending', bulk = true, task_id = $5,
+                                failures = 0, error = null, queued_at = now(), due_at = now() + interval '1 minute',
+                                revision = case when state <> 'rejected' then revision end
+               where album_id = $1 and id = any(array(select id from media where album_id = $1 and needs_backfill(media, $5, $2, $3, $4)
+                                    order by position desc limit $6))
+               returning album_id, id as medium_id, pipeline, generation, bulk, false as "shadow!""#,
+            self.id, pipeline, feeding.task.from_pipeline, feeding.latest_revision, feeding.task.id.0,
+            feeding.budget as i64
+        }
         .fetch_all(&mut *self.tx)
         .await?;
         feeding.budget -= jobs.len() as u64;
-        feeding.jobs.extend(unwrap_json::<Job>(jobs));
-        let more = self.scalar(
-            "select exists (select from media where album_id = $1 and needs_backfill(media, $2, $3, $4, $5))",
-        );
-        let more = more
-            .bind(feeding.task.id.0)
-            .bind(pipeline)
-            .bind(&feeding.task.from_pipeline)
-            .bind(feeding.latest_revision);
+        feeding.jobs.extend(jobs);
+        let more = query_scalar! {
+            r#"select exists (select from media where album_id = $1 and needs_backfill(media, $2, $3, $4, $5)) as "more!""#,
+            self.id, feeding.task.id.0, pipeline, feeding.task.from_pipeline, feeding.latest_revision
+        };
         Ok(if feeding.budget == 0 && more.fetch_one(&mut *self.tx).await? {
             Fed::Partly
         } else {

@@ -27,7 +27,7 @@ jsonb_populate_record(own, jsonb_build_object(
 create temporary table model_results as select results.* from results, model where medium_id = model.id order by step_id;
 insert into results
 select album_id, id, own.* from copies, lateral (
-    select step_id, milliseconds, redo, output, embeddings, packed from model_results where copies.id is not null offset 0) own;
+    select step_id, milliseconds, redo, output, embeddings from model_results where copies.id is not null offset 0) own;
 insert into publications
 select new.* from copies, (select publications as own from publications, model where medium_id = model.id offset 0) model,
 jsonb_populate_record(own, jsonb_build_object(

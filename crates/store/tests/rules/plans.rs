@@ -11,6 +11,7 @@ use serde_json::Value;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 
 use crate::harness::Stored;
+use crate::harness::waiting::eventually;
 
 /// These hold a few rows for the whole fleet.
 const SMALL: [&str; 4] = ["feed", "pipelines", "rollout", "step_revisions"];
@@ -55,7 +56,7 @@ async fn analyse(stored: &Stored, album: AlbumId, name: &str) {
 async fn scans_of_uploads(stored: &mut Stored, album: AlbumId) -> Vec<Scan> {
     for (day, mode) in [(1, "force_custom_plan"), (2, "force_generic_plan")] {
         // Some tables are still so small that reading them whole is cheapest. Now only a missing index leads to that.
-        let options = stored.postgres.url().parse::<PgConnectOptions>().unwrap().options([
+        let options = stored.postgres.url.parse::<PgConnectOptions>().unwrap().options([
             ("session_preload_libraries", "auto_explain"),
             ("auto_explain.log_min_duration", "0"),
             ("auto_explain.log_analyze", "on"),
@@ -92,6 +93,10 @@ async fn scans_of_uploads(stored: &mut Stored, album: AlbumId) -> Vec<Scan> {
     scans
 }
 
+fn fleet(albums: usize) -> String {
+    include_str!("fleet.sql").replace(":albums", &albums.to_string())
+}
+
 #[track_caller]
 fn assert_none(scans: &[Scan], is_fault: impl Fn(&Scan) -> bool) {
     let faults = BTreeSet::from_iter(scans.iter().filter(|scan| is_fault(scan)).map(|scan| &*scan.statement));
@@ -100,11 +105,10 @@ fn assert_none(scans: &[Scan], is_fault: impl Fn(&Scan) -> bool) {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn every_statement_of_an_upload_reaches_its_album_through_an_index() {
-    let mut stored = Stored::start().await;
+    let mut stored = Stored::on_own_server().await;
     let first = stored.admit(stored.album().await, "IMG_20240503_145207.jpg").await;
     stored.publish_with_faces(&first, 0.0, 0.5, 2).await;
-    let fleet = include_str!("fleet.sql").replace(":albums", "500") + "analyze";
-    stored.execute(&fleet).await;
+    stored.execute(&(fleet(500) + "analyze")).await;
     let album = sqlx::query_scalar("select id from albums order by position desc limit 1");
     let album = AlbumId(album.fetch_one(&stored.database).await.unwrap());
     assert_none(&scans_of_uploads(&mut stored, album).await, |scan| !scan.names_album);
@@ -113,26 +117,34 @@ async fn every_statement_of_an_upload_reaches_its_album_through_an_index() {
 #[tokio::test(flavor = "multi_thread")]
 async fn an_upload_does_not_read_its_whole_album_while_the_album_is_new() {
     const PHOTOS: usize = 240;
-    for is_first_album in [true, false] {
-        let mut stored = Stored::start().await;
-        stored.execute("alter system set autovacuum = off").await;
+    // The first album, one beside another as large, and one among many small ones.
+    for (large_albums, small_albums) in [(0, 0), (1, 0), (0, 500)] {
+        let mut stored = Stored::on_own_server().await;
+        stored.execute("alter system set autovacuum_naptime = 1").await;
         stored.execute("select pg_reload_conf()").await;
-        let new_album = async || {
+        let new_album = async |photos: usize| {
             let album = stored.album().await;
-            for minute in 0..PHOTOS {
+            for minute in 0..photos {
                 analyse(&stored, album, &format!("IMG_20240503_{:02}{:02}00.jpg", minute / 60, minute % 60))
                     .await;
             }
             album
         };
-        if !is_first_album {
-            new_album().await;
-            stored.execute("analyze").await;
+        if large_albums + small_albums > 0 {
+            new_album((large_albums * PHOTOS).max(1)).await;
+            stored.execute(&(fleet(small_albums) + "analyze")).await;
         }
-        let album = new_album().await;
-        stored.admit(album, "pending.jpg").await;
-        assert!(stored.store.refresh_statistics().await.unwrap());
-        assert!(!stored.store.refresh_statistics().await.unwrap(), "once is enough");
+        let album = new_album(PHOTOS).await;
+        // Its connections report their changes as they end.
+        stored.store.close().await;
+        stored.database = mekiki_store::connect(&stored.postgres.url, 1).unwrap();
+        let is_known = async || {
+            let stale = sqlx::query(
+                "select from pg_stat_user_tables where n_mod_since_analyze > 60 and relname not like 'events%' and relname <> 'albums'",
+            );
+            stale.fetch_all(&stored.database).await.unwrap().is_empty().then_some(())
+        };
+        eventually("autovacuum", is_known).await;
         // The other test covers scans of a whole table, which are cheap while it is this small.
         let is_of_upload = |scan: &Scan| scan.names_album && !scan.table.starts_with("events");
         assert_none(&scans_of_uploads(&mut stored, album).await, |scan| {

@@ -1,7 +1,10 @@
 //! The store alone, on a real Postgres, fed with chosen results in place of the models'.
 
-pub mod pooler;
+pub mod database;
+pub mod objects;
+mod pooler;
 pub mod ports;
+pub mod shared;
 pub mod waiting;
 
 use std::sync::Arc;
@@ -14,7 +17,6 @@ use mekiki_domain::media_info::{Kind, MediaInfo};
 use mekiki_domain::pipeline::{FACES, POSE, PREPARE, Registered, SCENE};
 use mekiki_domain::results::StepResult;
 use mekiki_domain::upload::Place;
-use mekiki_servers::Postgres;
 use mekiki_steps::built_in_pipelines;
 use mekiki_store::objects::{Folder, Objects};
 use mekiki_store::{Admission, NewAlbum, NewResult, NewUpload, Publication, Store};
@@ -22,32 +24,34 @@ use mekiki_vision::ModelFolders;
 use sqlx::{AssertSqlSafe, PgPool};
 use tempfile::TempDir;
 
-use self::pooler::Pooler;
+use self::database::Database;
 
 pub struct Stored {
     pub store: Store,
     pub database: PgPool,
     pub pipeline: Registered,
-    _pooler: Pooler,
-    pub postgres: Postgres,
+    pub postgres: Database,
     pub folder: TempDir,
 }
 
 impl Stored {
     pub async fn start() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let postgres = Postgres::start(folder.path()).await.unwrap();
-        let database = mekiki_store::connect(&postgres.url(), 8).unwrap();
-        let (first, second) =
-            tokio::join!(mekiki_store::migrate(&database), mekiki_store::migrate(&database));
-        first.and(second).expect("migrations may race");
-        let pooler = Pooler::before(&postgres, folder.path()).await;
-        let database = mekiki_store::connect(&pooler.url, 8).unwrap();
+        Self::on(Database::cloned(folder.path()).await, folder).await
+    }
+
+    pub async fn on_own_server() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        Self::on(Database::on_own_server(folder.path()).await, folder).await
+    }
+
+    async fn on(postgres: Database, folder: TempDir) -> Self {
+        let database = mekiki_store::connect(&postgres.pooler.url, 8).unwrap();
         let objects = Objects::Folder(Arc::new(Folder::create(folder.path().join("objects"), 0).unwrap()));
         let pipeline = built_in().await.remove(0);
         let store = Store::new(database.clone(), objects);
         store.register_pipeline(&pipeline, None).await.unwrap();
-        Self { store, database, pipeline, _pooler: pooler, postgres, folder }
+        Self { store, database, pipeline, postgres, folder }
     }
 
     pub async fn execute(&self, sql: &str) {

@@ -3,7 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use mekiki_servers::{Postgres, Service};
+use mekiki_servers::Service;
 use rustix::process::Signal;
 use sqlx::postgres::PgConnectOptions;
 use tokio::process::Command;
@@ -17,21 +17,22 @@ pub struct Pooler {
 }
 
 impl Pooler {
-    pub async fn before(postgres: &Postgres, folder: &Path) -> Self {
+    pub async fn before(url: &str, folder: &Path) -> Self {
         if std::env::var_os("MEKIKI_TEST_PGBOUNCER").is_none() {
-            return Self { url: postgres.url(), _service: None };
+            return Self { url: url.to_owned(), _service: None };
         }
-        let direct: PgConnectOptions = postgres.url().parse().unwrap();
+        let direct: PgConnectOptions = url.parse().unwrap();
         let (socket, port, file) = (direct.get_socket().unwrap(), free_port(), folder.join("pgbouncer.ini"));
         // It refuses to run as root, and must then reach the socket as another user.
         let user = if rustix::process::geteuid().is_root() { "user = nobody" } else { "" };
         std::fs::set_permissions(socket, PermissionsExt::from_mode(0o711)).unwrap();
         // Round robin gives each transaction another connection, so that nothing works by luck.
         let settings = format!(
-            "[databases]\npostgres = host={} user=mekiki\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\n\
+            "[databases]\npostgres = host={} dbname={} user=mekiki\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\n\
              unix_socket_dir =\nauth_type = any\npool_mode = transaction\nmax_prepared_statements = 200\n\
              server_round_robin = 1\nmin_pool_size = 3\nserver_login_retry = 1\nquery_wait_timeout = 10\n{user}\n",
-            socket.display()
+            socket.display(),
+            direct.get_database().unwrap()
         );
         std::fs::write(&file, settings).unwrap();
         let mut service = Service::new("pgbouncer", folder, Signal::KILL, move || {

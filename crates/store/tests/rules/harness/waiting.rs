@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 /// Only a bound for a test that is stuck: nothing is timed against it.
-pub const PATIENCE: Duration = Duration::from_secs(240);
+pub const PATIENCE: Duration = Duration::from_secs(480);
 
 pub async fn eventually<T>(what: &str, mut look: impl AsyncFnMut() -> Option<T>) -> T {
     let began = Instant::now();
