@@ -1,4 +1,4 @@
-//! Times searches, and the matching of a new face, in a generated album of 100,000 media and faces.
+//! Times searches, the matching of a new face and a change of time zone, in a generated album of 100,000 media and faces.
 
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../tests/system/harness/mod.rs"]
@@ -10,6 +10,7 @@ use mekiki_domain::access::AlbumView;
 use mekiki_domain::ids::PersonId;
 use mekiki_domain::media_info::Kind;
 use mekiki_domain::search::Filters;
+use mekiki_store::AlbumChanges;
 
 use crate::harness::Stored;
 
@@ -84,4 +85,11 @@ async fn main() {
         };
         report(&format!("admit, save and publish with {faces} faces"), publish).await;
     }
+
+    // Each medium is then dated by a sidecar, to the second, in the album's zone.
+    stored.execute("update uploads set sidecar_at = taken from publications where publications.medium_id = uploads.medium_id").await;
+    stored.execute("vacuum analyze").await;
+    let (began, timezone) = (Instant::now(), Some("Europe/Berlin".to_owned()));
+    store.change_album(album, AlbumChanges { timezone, ..Default::default() }).await.unwrap();
+    println!("{:<44} once {:>8.1} s", "change the album's time zone", began.elapsed().as_secs_f64());
 }

@@ -6,6 +6,7 @@ use temporalio_client::errors::WorkflowInteractionError;
 use temporalio_client::{WorkflowExecutionInfo, WorkflowTerminateOptions};
 use temporalio_common::protos::temporal::api::enums::v1::EventType;
 use temporalio_common::protos::temporal::api::history::v1::{History, HistoryEvent};
+use temporalio_sdk::workflow_replayer::WorkflowReplayFailure::{Nondeterminism, WorkflowTaskFailure};
 use temporalio_sdk::workflow_replayer::{WorkflowReplayError, WorkflowReplayer, WorkflowReplayerOptions};
 use tokio::runtime::Handle;
 use tokio::task::spawn_blocking;
@@ -51,7 +52,11 @@ pub(crate) async fn replay_fault(mut events: Vec<HistoryEvent>) -> Result<Option
         async move || WorkflowReplayer::new(options)?.replay_workflow(History { events }.into()).await;
     // A replay is not `Send`.
     match spawn_blocking(|| Handle::current().block_on(replay())).await.map_err(TemporalError::of)? {
-        Err(WorkflowReplayError::Replay(fault)) => Ok(Some(fault.to_string())),
+        Err(WorkflowReplayError::Replay(
+            Nondeterminism { message, .. } | WorkflowTaskFailure { message, .. },
+        )) => Ok(Some(message)),
+        // A fault of the replayer itself says nothing of the workflow.
+        Err(WorkflowReplayError::Replay(_)) => Ok(None),
         replayed => replayed.map(|()| None).map_err(TemporalError::of),
     }
 }

@@ -1,7 +1,11 @@
 -- Results are plain JSON, autovacuum keeps the planner informed, and each rule about dates stands once.
 
-drop function newest_results, captured, place_name, knows_day;
-drop view published_faces, published_scenes, step_results;
+drop function captured, place_name, knows_day;
+drop view published_faces, published_scenes;
+-- Emptied and not dropped, since an operator may have built on it.
+create or replace view step_results as
+select album_id, medium_id, step_id, step, version, revision, model, milliseconds, redo, null::json as output, embeddings
+from results join step_revisions on id = step_id;
 
 -- Changing the type writes the table anew, so no dead rows are left behind.
 create function step_of(result integer) returns text language sql stable
@@ -45,14 +49,9 @@ create or replace function uploads_at(album uuid, file_path text) returns setof 
                             and hashtext(place ->> 'path') = hashtext(file_path) and place ->> 'path' = file_path
 $$;
 
-create view step_results as
+create or replace view step_results as
 select album_id, medium_id, step_id, step, version, revision, model, milliseconds, redo, output, embeddings
 from results join step_revisions on id = step_id;
-
-create function newest_results(album uuid, medium uuid, versions text[]) returns setof step_results language sql stable as $$
-    select distinct on (step) * from step_results where album_id = album and medium_id = medium and version = any(versions)
-    order by step, redo, revision desc
-$$;
 
 create view published_faces as
 select album_id, medium_id, faces_result, tiebreak, burst_id, known_day(own) as day, model,

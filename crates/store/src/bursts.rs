@@ -111,17 +111,21 @@ impl LockedAlbum {
         }
         let rows = query_as! {
             ShotRow,
-            r#"with near as materialized (
-                   select distinct medium_id, burst_id
-                   from (select distinct taken from publications where album_id = $1 and medium_id = any($3)) moved, publications other
-                   where album_id = $1 and (medium_id = any($3) or burst_time(other) is not null)
-                     and other.taken between moved.taken - make_interval(secs => $4) and moved.taken + make_interval(secs => $4))
+            r#"with near (id) as (
+                        select unnest($3::uuid[]) union
+                        select unnest(array(
+                            select medium_id from publications other where album_id = $1 and burst_time(other) is not null
+                              and taken between moved.taken - make_interval(secs => $4) and moved.taken + make_interval(secs => $4)))
+                        from (select distinct taken from publications where album_id = $1 and medium_id = any($3)) moved),
+                    bursts (id) as (
+                        select unnest($2::uuid[]) union
+                        select (select burst_id from publications where album_id = $1 and medium_id = id) from near),
+                    shots as (
+                        table near union
+                        select unnest(array(select medium_id from publications where album_id = $1 and burst_id = id)) from bursts)
                select medium_id as "medium_id!", burst_id, taken as "taken!", burst_similarity as "burst_similarity!",
                       layout as "layout!: _", embedding::vector as "embedding!", case when forms_bursts then version end as version
-               from published_scenes
-               where album_id = $1 and (medium_id = any(array(select medium_id from near))
-                                        or burst_id = any($2 || array(select distinct burst_id from near)))
-               order by 7"#,
+               from published_scenes where album_id = $1 and medium_id = any(array(table shots)) order by 7"#,
             self.id, bursts, moved, LONGEST_GAP.as_secs_f64()
         };
         let (rows, mut groups) = (rows.fetch_all(&mut *self.tx).await?, Vec::new());

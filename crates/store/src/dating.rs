@@ -120,42 +120,54 @@ impl LockedAlbum {
 
     /// Works out when and where those of `media` that are published were taken, and fixes their bursts and keepsakes.
     pub async fn redate(&mut self, media: &[Uuid]) -> Result<()> {
-        let (zone, mut changed, mut retimed, mut moved) =
-            (self.album.zone()?, Vec::new(), Vec::new(), Vec::new());
+        let (zone, mut changed, mut retimed) = (self.album.zone()?, Vec::new(), Vec::new());
         for Dated { medium, published, correction, in_file, dates, uploads } in self.dated(media).await? {
             let now = Circumstances::of(dates, in_file, &uploads, correction, &zone);
             if now.captured.local != published.captured.local {
                 retimed.push(MediumId(medium));
             }
             if now != published {
-                changed.push(medium);
-                if self.save_circumstances(medium, now).await? {
-                    moved.push(medium);
-                }
+                changed.push((medium, now));
             }
         }
         if changed.is_empty() {
             return Ok(());
         }
+        let (changed, circumstances): (Vec<_>, _) = changed.into_iter().unzip();
+        let moved = self.save_circumstances(&changed, circumstances).await?;
         self.announce(Change::Republished, &changed).await?;
         self.people_changed().await?;
         self.remake_keepsakes_with(&retimed).await?;
         self.regroup_bursts(&[], &moved).await
     }
 
-    /// Returns whether that may change its burst.
-    async fn save_circumstances(&mut self, medium: Uuid, now: Circumstances) -> Result<bool> {
-        let Circumstances { captured, location, place } = now;
-        let (town, region, country) = place_columns(place);
-        let save = query_scalar! {
-            r#"with seen as (update faces set taken = $3 where album_id = $1 and medium_id = $2)
-               update publications own set (taken, utc_offset, date_source, date_precision) = ($3, $4, $5, $6),
-                                           (location, town, region, country) = ($7, $8, $9, $10)
-               from publications before where (own.album_id, own.medium_id) = ($1, $2) and (before.album_id, before.medium_id) = ($1, $2)
-               returning burst_time(own) is distinct from burst_time(before) as "moved!""#,
-            self.id, medium, captured.local.to_sqlx(), captured.offset, variant_name(captured.source),
-            variant_name(captured.precision), location.map(Json) as _, town, region, country
+    /// Returns those whose bursts this may change.
+    async fn save_circumstances(&mut self, media: &[Uuid], all: Vec<Circumstances>) -> Result<Vec<Uuid>> {
+        let columns = |Circumstances { captured, location, place }| {
+            let (source, precision) = (variant_name(captured.source), variant_name(captured.precision));
+            (
+                (captured.local.to_sqlx(), captured.offset, source, precision),
+                location.map(Json),
+                place_columns(place),
+            )
         };
-        Ok(save.fetch_one(&mut *self.tx).await?)
+        let (captured, locations, places): (Vec<_>, Vec<_>, Vec<_>) = all.into_iter().map(columns).collect();
+        let (times, offsets, sources, precisions): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
+            captured.into_iter().collect();
+        let (towns, regions, countries): (Vec<_>, Vec<_>, Vec<_>) = places.into_iter().collect();
+        let save = query_scalar! {
+            r#"with new as (select *, (select burst_time(own) from publications own where album_id = $1 and medium_id = id) as before
+                            from unnest($2::uuid[], $3::timestamp[], $4::text[], $5::text[], $6::text[], $7::jsonb[], $8::text[], $9::text[], $10::text[])
+                                 as given (id, taken, utc_offset, source, precision, location, town, region, country)),
+                    seen as (update faces set taken = new.taken from new where album_id = $1 and medium_id = id),
+                    saved as (update publications own
+                              set (taken, utc_offset, date_source, date_precision) = (new.taken, new.utc_offset, source, new.precision),
+                                  (location, town, region, country) = (new.location, new.town, new.region, new.country)
+                              from new where album_id = $1 and medium_id = id returning id, before, burst_time(own))
+               select id as "id!" from saved where burst_time is distinct from before"#,
+            self.id, media, times as _, &offsets, &sources, &precisions, locations as _, towns as _,
+            regions as _, countries as _
+        };
+        Ok(save.fetch_all(&mut *self.tx).await?)
     }
 }

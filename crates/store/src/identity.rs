@@ -11,7 +11,7 @@ use mekiki_domain::ids::{MediumId, UploadId};
 use mekiki_domain::job::Job;
 use mekiki_domain::upload::Place;
 use sqlx::types::Json;
-use sqlx::{query, query_as, query_scalar};
+use sqlx::{query, query_scalar};
 use uuid::Uuid;
 
 pub(crate) use self::recognizing::Recognized;
@@ -71,14 +71,15 @@ impl LockedAlbum {
     /// Bytes that a sidecar turns in another way have to be analysed again, and so have no twin yet.
     pub async fn twin(&mut self, sha256: Option<&str>, orientation: Option<u8>) -> Result<Option<Twin>> {
         let Some(sha256) = sha256 else { return Ok(None) };
-        let twin = query_as! {
-            Twin,
-            "select medium_id, motion from uploads where album_id = $1 and hashtext(sha256) = hashtext($2) and sha256 = $2
-               and ($3::smallint is null or motion or $3 = (select orientation from media where album_id = $1 and id = medium_id))
-             limit 1",
-            self.id, sha256, orientation.map(i16::from)
+        let same_bytes = query! {
+            "select medium_id, motion, (select orientation from media where album_id = $1 and id = medium_id)
+             from uploads where album_id = $1 and hashtext(sha256) = hashtext($2) and sha256 = $2",
+            self.id, sha256
         };
-        Ok(twin.fetch_optional(&mut *self.tx).await?)
+        let (mut same_bytes, turn) =
+            (same_bytes.fetch_all(&mut *self.tx).await?.into_iter(), orientation.map(i16::from));
+        let twin = same_bytes.find(|row| turn.is_none() || row.motion || row.orientation == turn);
+        Ok(twin.map(|row| Twin { medium_id: row.medium_id.into(), motion: row.motion }))
     }
 
     /// The uploads give a medium its name and may know its date. One that has no outcome yet needs no event.

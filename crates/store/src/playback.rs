@@ -53,8 +53,7 @@ impl Store {
             "update playbacks set size = $3, error = null, retry_at = null where album_id = $1 and medium_id = $2",
             job.album_id.0, job.medium_id.0, size as i64
         };
-        let saved = save;
-        if saved.execute(&self.pool).await?.rows_affected() == 0 {
+        if save.execute(&self.pool).await?.rows_affected() == 0 {
             // The video was deleted meanwhile.
             self.objects.delete(&key).await?;
             return Ok(0);

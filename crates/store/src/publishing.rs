@@ -92,8 +92,7 @@ impl Store {
                returning hidden,
                    (select extract(epoch from clock_timestamp() - min(created_at))::float8 from uploads
                     where album_id = $1 and medium_id = $2) as "seconds_since_upload!",
-                   (select count(*) = cardinality($5::integer[]) from results
-                    where album_id = $1 and medium_id = $2 and step_id = any($5)) as "has_results!""#,
+                   array(select step_id from results where album_id = $1 and medium_id = $2) @> $5 as "has_results!""#,
             locked.id, medium.0, joint_revision(pipeline.versions.keys().map(revision_of)),
             info.pixels.first(), &ids
         };

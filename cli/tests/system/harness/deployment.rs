@@ -119,7 +119,7 @@ impl Processes {
 
     /// What `api`, `cpu`, `gpu` or a server has logged since its last start.
     pub fn log(&self, name: &str) -> String {
-        std::fs::read_to_string(self.state.path().join(format!("{name}.log"))).unwrap()
+        String::from_utf8_lossy(&std::fs::read(self.state.path().join(format!("{name}.log"))).unwrap()).into()
     }
 }
 

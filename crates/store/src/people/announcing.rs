@@ -22,22 +22,24 @@ impl LockedAlbum {
     /// Just before the commit. Whoever loses a face matters only if that was their leading one.
     pub async fn announce_leading_faces(&mut self) -> Result<()> {
         let Touched { media, people, everyone, announced } = std::mem::take(&mut self.touched);
-        let people = [people, announced.clone()].concat();
-        if media.is_empty() && people.is_empty() && !everyone {
+        let mut people = [people, announced.clone()].concat();
+        if everyone || !media.is_empty() {
+            let affected = query_scalar! {
+                r#"select id as "id!" from people where album_id = $1 and ($3 or (announced_face ->> 'medium_id')::uuid in (select unnest($2::uuid[])))
+                   union select person_id from faces where album_id = $1 and medium_id = any($2) and person_id is not null"#,
+                self.id, &media, everyone
+            };
+            people.extend(affected.fetch_all(&mut *self.tx).await?);
+        }
+        if people.is_empty() {
             return Ok(());
         }
         let changed = query_scalar! {
-            "with touched (id) as (
-                     select unnest($2::uuid[])
-                     union select person_id from faces where album_id = $1 and medium_id = any($3)
-                     union select id from people where album_id = $1 and ($4 or cardinality($3) > 0)
-                             and ($4 or (announced_face ->> 'medium_id')::uuid in (select unnest($3)))),
-                  leading_now as materialized (select id, leading_face($1, id) as face from touched where id is not null)
-             update people set announced_face = face from leading_now
-             where album_id = $1 and people.id = leading_now.id and announced_face is distinct from face returning people.id",
-            self.id, &people, &media, everyone
+            "update people set announced_face = leading_face($1, id)
+             where album_id = $1 and id = any($2) and announced_face is distinct from leading_face($1, id) returning id",
+            self.id, &people
         };
-        let mut changed: Vec<Uuid> = changed.fetch_all(&mut *self.tx).await?;
+        let mut changed = changed.fetch_all(&mut *self.tx).await?;
         changed.retain(|person| !announced.contains(person));
         self.announce_people(Change::PersonChanged, &changed).await
     }

@@ -25,7 +25,8 @@ impl Store {
             after.map_or(Uuid::nil(), |(album, _)| album.0),
             after.map_or(Uuid::nil(), |(_, medium)| medium.0), MEDIA_A_BATCH
         }
-.map(|row| (row.album_id, row.id))        .fetch_all(&mut *tx)
+        .map(|row| (row.album_id, row.id))
+        .fetch_all(&mut *tx)
         .await?;
         let (albums, media): (Vec<_>, Vec<_>) = batch.iter().copied().unzip();
         let dropped = query! {

@@ -70,7 +70,8 @@ impl Store {
                union select album_id, mates.medium_id from sample join publications mates using (album_id, burst_id)"#,
             stable, i64::from(size), SAMPLED_FROM
         }
-.map(|row| (row.album_id, row.medium_id))        .fetch_all(&self.pool)
+        .map(|row| (row.album_id, row.medium_id))
+        .fetch_all(&self.pool)
         .await?;
         queue_shadows(&mut *self.pool.acquire().await?, media, pipeline, Purpose::Comparison).await
     }
