@@ -55,7 +55,7 @@ impl TemporalServer {
         self.restart().await
     }
 
-    /// On the same ports as before.
+    /// On the same port as before.
     pub async fn restart(&mut self) -> anyhow::Result<()> {
         self.service.spawn().await?;
         let (port, log) = (self.port, self.folder.join("temporal.log"));
@@ -95,8 +95,10 @@ impl TemporalServer {
 
     pub fn on_ports(folder: &Path, port: u16, ui_port: u16) -> Self {
         let state = folder.join(STATE);
+        // Another stack may take the UI's usual port while this server is down, which must not keep it from starting.
+        let launch = move || command(&state, port, listen_preferring(ui_port)?.local_addr()?.port());
         // SQLite survives it, and a graceful stop takes seconds.
-        let service = Service::new("temporal", folder, Signal::KILL, move || command(&state, port, ui_port));
+        let service = Service::new("temporal", folder, Signal::KILL, launch);
         Self { service, folder: folder.to_owned(), wanted_port: port, port, ui_port }
     }
 

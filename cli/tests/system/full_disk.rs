@@ -12,7 +12,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, Command};
 
 use crate::harness::media::sample;
-use crate::harness::{Caller, LITE, eventually, mekiki};
+use crate::harness::{Answer, Caller, LITE, eventually, mekiki};
 
 const MOUNT_THEN_RUN: &str =
     r#"mount -t tmpfs -o size=400m tmpfs "$0" && echo && read -r _ && exec "$1" up >/dev/null"#;
@@ -83,7 +83,9 @@ impl SmallDisk {
     }
 
     async fn until_ready_is(&mut self, admin: &Caller, status: u16) -> Value {
-        let look = async |_: &Self| Some(admin.get("/ready").await).filter(|ready| ready.status == status);
+        // Without an answer, the next look says why `mekiki up` ended.
+        let ready = async || Answer::try_of(admin.request(reqwest::Method::GET, "/ready")).await.ok();
+        let look = async |_: &Self| ready().await.filter(|ready| ready.status == status);
         serde_json::from_slice(&self.until("/ready", look).await.bytes).unwrap()
     }
 
@@ -111,10 +113,14 @@ async fn the_stack_waits_out_a_full_disk_and_says_so() {
     let finished = admin.upload(&album, "finished.jpg", &sample("cat")).await;
     let record = admin.settled(&finished).await;
     let in_flight = admin.upload(&album, "in-flight.jpg", &sample("astronaut")).await;
+    let ui = disk.read("temporal.log").unwrap().split_once("http://localhost:").unwrap().1.to_owned();
+    let ui_port: u16 = ui.lines().next().unwrap().parse().unwrap();
 
     disk.use_up_the_log().await;
     disk.until_it_says("the disk is full: postgres waits").await;
     disk.until_it_says("the disk is full: temporal waits").await;
+    // As another stack would, unless one has already.
+    let _taken = std::net::TcpListener::bind(("127.0.0.1", ui_port));
     let health = disk.until_ready_is(&admin, 503).await;
     assert_eq!([&health["postgres"], &health["objects"]], ["down", "down"]);
     admin.send(&album, &[], &sample("rocket")).await.expect(503);
