@@ -15,7 +15,7 @@ RUN CONDA_OVERRIDE_CUDA=12 micromamba create --yes --prefix /opt/mekiki-cuda --f
 # The libraries and fonts that mekiki loads, at environment.yml's versions. Their prefix is the binary's rpath.
 FROM tools AS libraries
 COPY environment.yml /tmp/
-RUN sed -nE 's/^ *- ((ffmpeg|libheif|libjpeg-turbo|libjxl|libraw|onnxruntime-cpp|font-ttf)\b.*)/\1/p' /tmp/environment.yml \
+RUN sed -nE 's/^ *- ((ffmpeg|libheif|libjpeg-turbo|libjxl|libraw|libopenvino|onnxruntime-cpp|font-ttf)\b.*)/\1/p' /tmp/environment.yml \
     | xargs micromamba create --yes --prefix /opt/mekiki --override-channels --channel conda-forge ca-certificates
 
 # Frozen, so that the binary links against the very builds that it will run with.

@@ -4,10 +4,11 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - onnxruntime-cpp>=1.24=*cuda*
-  - cuda-version=12
+  # This build has kernels for compute capability 7.0 and later. Another may have others: see docs/models.md.
+  - onnxruntime-cpp=1.26.0=*cuda129*
+  - cuda-version=12.9
   # Its CUDA provider links against these, and its package does not ask for them.
   - cuda-cudart
-  - cudnn=9
+  - cudnn=9.10.2
   - libcublas
   - libcufft

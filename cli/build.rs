@@ -1,5 +1,5 @@
 //! Gives the binary an rpath to the libraries that it is built against, so that it runs wherever
-//! `cargo install` puts it. ONNX Runtime is loaded from that folder too.
+//! `cargo install` puts it. The model runtimes are loaded from that folder too.
 
 use std::env;
 use std::process::Command;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use mekiki_domain::media_info::MediaInfo;
-use mekiki_domain::picture::Frame;
+use mekiki_domain::picture::{Frame, Seen};
 use tokio::sync::OnceCell;
 
 use crate::meter::compute;
@@ -18,11 +18,13 @@ pub(crate) struct Frames<'a> {
     jpegs: Vec<OnceCell<Bytes>>,
     /// A photo is also decoded once. A video's frames would take too much memory.
     only_frame: OnceCell<Arc<Frame>>,
+    seen: Vec<Seen>,
 }
 
 impl<'a> Frames<'a> {
     pub fn new(info: &'a MediaInfo, fetch: Fetch<'a>) -> Self {
-        Self { info, fetch, jpegs: vec![OnceCell::new(); info.frames.len()], only_frame: OnceCell::new() }
+        let (jpegs, seen) = info.frames.iter().map(|_| Default::default()).unzip();
+        Self { info, fetch, jpegs, only_frame: OnceCell::new(), seen }
     }
 
     pub fn count(&self) -> usize {
@@ -39,6 +41,7 @@ impl<'a> Frames<'a> {
     async fn decode(&self, index: usize) -> Result<Arc<Frame>, StepError> {
         let jpeg = self.jpegs[index].get_or_try_init(|| (self.fetch)(index)).await?.clone();
         let picture = compute("reading frames", move || mekiki_media::decode_frame(&jpeg)).await?;
-        Ok(Arc::new(Frame::new(picture.map_err(StepError::Failed)?, self.info.frames[index], self.info.size)))
+        let frame = Frame::new(picture.map_err(StepError::Failed)?, self.info.frames[index], self.info.size);
+        Ok(Arc::new(Frame { seen: self.seen[index].clone(), ..frame }))
     }
 }

@@ -87,7 +87,7 @@ impl Context {
             && self.store.pipeline(name).await?.is_none()
         {
             let detail =
-                format!("there is no pipeline {name:?}; built in are {}", BUILT_IN_PIPELINES.join(" and "));
+                format!("there is no pipeline {name:?}; built in are {}", BUILT_IN_PIPELINES.join(", "));
             return Err(Problem::new(StatusCode::BAD_REQUEST, "unknown_pipeline", detail));
         }
         Ok(self.store.objects.check_room()?)

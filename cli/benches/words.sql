@@ -11,7 +11,7 @@ create temporary table blends as
 select id, l2_normalize(a.embedding + a.embedding + b.embedding + c.embedding)::halfvec as embedding
 from made join real_ones a on a.n = a join real_ones b on b.n = b join real_ones c on c.n = c;
 
-insert into media (id, album_id, pipeline, bulk, state) select id, album_id, 'standard-2', true, 'analyzed' from made;
+insert into media (id, album_id, pipeline, bulk, state) select id, album_id, 'standard-3', true, 'analyzed' from made;
 insert into uploads (id, album_id, medium_id, name, size, place, sha256, restores_deleted)
 select id, album_id, id, n || '.jpg', 1, '{"in": "store", "key": "none"}', md5(n::text), true from made;
 insert into results

@@ -61,7 +61,7 @@ impl Folders {
 #[derive(Args)]
 #[command(next_help_heading = "Workers")]
 pub struct WorkerSettings {
-    /// Where the models run: auto, cpu or cuda
+    /// Where the models run: auto, cpu, onnxruntime, openvino or cuda
     #[arg(long, env = "MEKIKI_DEVICE", default_value = "auto")]
     pub device: Device,
     /// Activities that a worker runs at once [default: one more than there are cores; on CUDA, four for each core]

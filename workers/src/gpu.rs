@@ -4,11 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::anyhow;
+use futures::future::try_join_all;
 use mekiki_activities::GpuActivities;
 use mekiki_domain::geometry::Size;
 use mekiki_domain::picture::{Frame, Picture};
 use mekiki_domain::pipeline::{BUILT_IN_PIPELINES, Registered};
+use mekiki_domain::rollout::Rollout;
 use mekiki_steps::{Kinds, built_in_pipelines};
+use mekiki_store::Store;
 use mekiki_vision::{Device, Engine, ModelFolders};
 use mekiki_workflows::GPU_QUEUE;
 use tokio::task::spawn_blocking;
@@ -22,6 +25,7 @@ const PROBE_INTERVAL: Duration = Duration::from_secs(10);
 const PROBE_PATIENCE: Duration = Duration::from_secs(60);
 /// One failure may be a moment's lack of memory.
 const FAILED_PROBES_TO_EXIT: u32 = 2;
+const IDLE_BEFORE_UNLOADING: Duration = Duration::from_secs(60);
 
 pub struct Models {
     engine: Arc<Engine>,
@@ -32,7 +36,9 @@ impl Models {
     /// Starts the runtime. It blocks.
     pub fn load(folders: ModelFolders, device: Device) -> anyhow::Result<Self> {
         let built_in = built_in_pipelines(&folders)?;
-        Ok(Self { engine: Arc::new(Engine::new(folders, device)?), built_in })
+        let engine = Engine::new(folders, device)?;
+        tracing::info!("models run in {}", engine.describe());
+        Ok(Self { engine: Arc::new(engine), built_in })
     }
 
     pub fn device(&self) -> Device {
@@ -94,14 +100,33 @@ pub async fn run_gpu(setup: Setup, models: Models) -> anyhow::Result<()> {
     }));
     let fault = tokio::select! {
         outcome = &mut serving => return outcome,
-        fault = until_device_fails(models.engine) => fault,
+        never = unload_spare_models(&setup.store, &models.engine) => never,
+        fault = until_device_fails(&models.engine) => fault,
     };
     setup.stop.cancel();
     serving.await.ok();
     Err(fault.context("the device has failed its probe"))
 }
 
-async fn until_device_fails(engine: Arc<Engine>) -> anyhow::Error {
+/// Those of a withdrawn pipeline, say. One that an album or a backfill still uses is not idle, or is loaded again.
+async fn unload_spare_models(store: &Store, engine: &Arc<Engine>) -> ! {
+    let rolled_out = async || {
+        let Rollout { stable, candidate, .. } = store.rollout().await?;
+        let names = [stable].into_iter().chain(candidate.map(|candidate| candidate.pipeline));
+        try_join_all(names.map(async |name| store.pipeline(&name).await)).await
+    };
+    loop {
+        sleep(IDLE_BEFORE_UNLOADING).await;
+        // An outage is in the log already.
+        let (Ok(pipelines), engine) = (rolled_out().await, engine.clone()) else { continue };
+        spawn_blocking(move || {
+            let wanted = Vec::from_iter(pipelines.iter().flatten().map(|pipeline| &pipeline.definition));
+            engine.unload_all_but(&wanted, IDLE_BEFORE_UNLOADING);
+        });
+    }
+}
+
+async fn until_device_fails(engine: &Arc<Engine>) -> anyhow::Error {
     let mut failures = 0;
     loop {
         sleep(PROBE_INTERVAL).await;

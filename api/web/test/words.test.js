@@ -18,7 +18,7 @@ async function search(words) {
 }
 
 describe("search by words", () => {
-  useStack("standard-2");
+  useStack("standard-3");
 
   test("the box finds a photo in any language, and the words survive a reload", async () => {
     await page.goto(stack.link);

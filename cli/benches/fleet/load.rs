@@ -54,7 +54,7 @@ impl Load {
             (step, revision, result)
         };
         Self {
-            pipeline: Arc::new(store.pipeline("standard-2").await.unwrap().unwrap()),
+            pipeline: Arc::new(store.pipeline("standard-3").await.unwrap().unwrap()),
             results: Arc::new(rows.into_iter().map(result).collect()),
             store: store.clone(),
             database: database.clone(),

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
 use clap::Args;
+use mekiki_vision::openvino_cpu_time;
 use serde::Serialize;
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 use tokio_util::sync::CancellationToken;
@@ -78,7 +79,7 @@ impl Bench {
         let found = import::find(vec![self.folder.clone()], data.path()).await?;
         let album = client.album_or_create(DEFAULT_ALBUM, "UTC".into()).await?;
         let (mut system, mut peak_memory_mb) = (System::new(), BTreeMap::new());
-        let (before, began) = (usage(&mut system), Instant::now());
+        let (before, openvino_before, began) = (usage(&mut system), openvino_cpu_time(), Instant::now());
         let sampling = async {
             loop {
                 tokio::time::sleep(MEMORY_SAMPLING).await;
@@ -100,8 +101,10 @@ impl Bench {
         };
         let mut cpu: BTreeMap<_, _> = usage(&mut system).into_iter().map(spent).collect();
         let cores_busy = cpu.values().sum::<f64>() / 1e3 / seconds / cores() as f64;
+        let openvino = openvino_cpu_time().saturating_sub(openvino_before);
         let steps = mekiki_activities::cpu_by_part()
             .into_iter()
+            .chain(Some(("models in OpenVINO", openvino)).filter(|_| !openvino.is_zero()))
             .map(|(part, time)| (part, time.as_secs_f64() * 1e3))
             .collect::<Vec<_>>();
         let rest = cpu.remove(OWN).unwrap_or(0.0) - steps.iter().map(|(_, ms)| ms).sum::<f64>();

@@ -26,7 +26,7 @@ const INSTALL: &str = "install environment.yml's packages into the environment t
 /// Outside services are checked where their variables are set, and the embedded stack's needs where they are not.
 #[derive(Args)]
 pub struct Doctor {
-    /// Where the models should run: auto, cpu or cuda
+    /// Where the models should run: auto, cpu, onnxruntime, openvino or cuda
     #[arg(long, env = "MEKIKI_DEVICE", default_value = "auto")]
     device: Device,
     #[command(flatten)]
@@ -119,12 +119,11 @@ impl Doctor {
         writeln!(io::stdout(), "note  {:<14}decoders are confined only on Linux", "confinement")?;
 
         let (models, device, pipeline) = (folders.models()?, self.device, self.first.first_pipeline.clone());
-        let runtime =
-            Engine::new(models.clone(), device).map(|engine| format!("models run on {}", engine.device()));
+        let runtime = Engine::new(models.clone(), device).map(|engine| engine.describe().to_owned());
         let remedy = format!(
-            "{INSTALL}, or name the library in ORT_DYLIB_PATH; CUDA needs environment-cuda.yml and a driver"
+            "{INSTALL}, or name the library that the error asks for; CUDA needs environment-cuda.yml and a driver"
         );
-        if findings.add("ONNX Runtime", runtime.map_err(Into::into), &remedy)? {
+        if findings.add("runtime", runtime.map_err(Into::into), &remedy)? {
             let loaded =
                 tokio::task::spawn_blocking(move || Models::load(models, device)?.try_built_in(&pipeline))
                     .await?;

@@ -11,6 +11,7 @@ use tokio::net::TcpStream;
 use tokio::process::Command;
 
 use super::listen_preferring;
+use crate::settings::cores;
 
 const STATE: &str = "temporal";
 const STARTED_ONCE: &str = "started-once";
@@ -136,6 +137,8 @@ fn command(state: &Path, port: u16, ui_port: u16) -> anyhow::Result<Command> {
     command.args(DYNAMIC_CONFIG.iter().flat_map(|value| ["--dynamic-config-value", value]));
     command.args(SEARCH_ATTRIBUTES.iter().map(|key| format!("--search-attribute={}=Keyword", key.name())));
     command.env("TEMPORAL_VERSION_CHECK_DISABLED", "1");
+    // Go's idle threads spin, which takes a tenth of the server's time. The workers need the other cores first.
+    command.env("GOMAXPROCS", cores().div_ceil(2).to_string());
     Ok(command)
 }
 

@@ -35,7 +35,7 @@ async fn a_photo_is_analysed_on_both_queues(deployment: &Deployment) {
     let record = admin.settled(&medium).await;
     assert_eq!(
         (&record["status"], &record["kind"], &record["pipeline"]),
-        (&json!("analyzed"), &json!("photo"), &json!("standard-2"))
+        (&json!("analyzed"), &json!("photo"), &json!("standard-3"))
     );
     assert_eq!((&record["width"], &record["height"]), (&json!(512), &json!(512)));
     assert_eq!(

@@ -179,7 +179,7 @@ async fn a_copy_of_a_hidden_photo_stays_out_of_keepsakes_whatever_the_scene_mode
         movie["items"].to_string().contains(id_of(medium))
     };
     for (day, name, [own, other]) in
-        [(20, "coffee", ["standard-2", "lite-2"]), (22, "rocket", ["lite-2", "standard-2"])]
+        [(20, "coffee", ["standard-3", "lite-2"]), (22, "rocket", ["lite-2", "standard-3"])]
     {
         let original = add(day, own, &filtered(name, "hflip")).await;
         assert!(has(&original).await);
@@ -190,7 +190,7 @@ async fn a_copy_of_a_hidden_photo_stays_out_of_keepsakes_whatever_the_scene_mode
     // Only the same model finds a crop, so the movie has this one until a backfill publishes it again.
     let original = add(25, "lite-2", &filtered("cat", "hflip")).await;
     admin.patch(&original, json!({"hidden": true})).await.expect(200);
-    let crop = add(26, "standard-2", &filtered("cat", "hflip,crop=iw*0.9:ih*0.9:0:0,scale=iw/2:-1")).await;
+    let crop = add(26, "standard-3", &filtered("cat", "hflip,crop=iw*0.9:ih*0.9:0:0,scale=iw/2:-1")).await;
     assert!(has(&crop).await);
     succeeds(&deployment, "backfill --pipeline lite-2 --wait").await;
     assert!(!json!(admin.all(&keepsakes).await).to_string().contains(id_of(&crop)));

@@ -13,7 +13,7 @@ async fn a_newcomer_gets_started_integrates_a_backend_and_checks_on_it() {
 
     let (_up, admin) = home.up(&[]).await;
     let printed = follow("docs/operations.md", "A daily check", &client).await;
-    assert!(printed.contains("standard-2"), "{printed}");
+    assert!(printed.contains("standard-3"), "{printed}");
 
     let key = std::fs::read_to_string(home.data().join("admin.key")).unwrap();
     client

@@ -193,9 +193,11 @@ async fn the_doctor_finds_the_environment_without_path_and_says_how_to_mend_a_fa
         code == Some(0) && report.contains("ok    pgvector") && report.contains("ok    models"),
         "{report}"
     );
+    let (code, report) = doctor(&[("MEKIKI_DEVICE", "openvino")]).await;
+    assert!(code == Some(0) && report.contains("ok    runtime       OpenVINO on the CPU"), "{report}");
     let (code, report) = doctor(&[("ORT_DYLIB_PATH", "/no/such/library.so")]).await;
     assert!(
-        code == Some(1) && report.contains("FAIL  ONNX Runtime") && report.contains("To fix: install"),
+        code == Some(1) && report.contains("FAIL  runtime") && report.contains("To fix: install"),
         "{report}"
     );
 

@@ -238,7 +238,7 @@ async fn the_pictures_that_release_0_2_0_refers_to_are_recognised() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn the_manuals_rollout_of_standard_2_keeps_names_marks_and_pins() {
+async fn the_manuals_rollout_of_standard_3_keeps_names_marks_and_pins() {
     let home = Home::new();
     let answers = restore("0.1.0", &home.data()).await;
     let ((_up, admin), album) = (home.up(&[]).await, answers["album"].as_str().unwrap());
@@ -246,7 +246,7 @@ async fn the_manuals_rollout_of_standard_2_keeps_names_marks_and_pins() {
         assert_eq!(admin.settled(medium.as_str().unwrap()).await["pipeline"], "standard-1");
     }
     let printed = follow("docs/rollouts.md", "Rolling out", &home.command()).await;
-    assert!(printed.contains("standard-2 is available"), "{printed}");
+    assert!(printed.contains("standard-3 is available"), "{printed}");
     let found = printed.rsplit("\nId ").next().unwrap().lines().nth(1).unwrap();
     assert!(found.contains("coffee") || found.contains("cup"), "{printed}");
     assert!(!home.run(&["status"]).await.stdout.contains("is available"));
@@ -257,7 +257,7 @@ async fn the_manuals_rollout_of_standard_2_keeps_names_marks_and_pins() {
         answers["documents"].as_object().unwrap().iter().filter(|(_, then)| then["status"] == "analyzed");
     for (path, then) in records {
         let now = admin.get(path).await.expect(200);
-        assert_eq!(now["pipeline"], "standard-2");
+        assert_eq!(now["pipeline"], "standard-3");
         for said in ["/favorite", "/hidden", "/pinned", "/captured"] {
             assert_eq!(now.pointer(said), then.pointer(said), "{path}{said}");
         }

@@ -21,7 +21,7 @@ async fn words_find_photos_and_the_second_of_a_video_and_are_kept_nowhere() {
         json!({"items": [], "next": null, "unsearched": 1})
     );
 
-    succeeds(&deployment, "pipeline promote standard-2").await;
+    succeeds(&deployment, "pipeline promote standard-3").await;
     let as_release_0_2_0_stored_them = "update pipelines set definition = definition #- '{scene,search}'";
     sqlx::raw_sql(as_release_0_2_0_stored_them).execute(&deployment.database).await.unwrap();
     let [cat, coffee, astronaut] = [
@@ -32,7 +32,7 @@ async fn words_find_photos_and_the_second_of_a_video_and_are_kept_nowhere() {
     let video = album.add_bytes("VID_20240701_120000.mov", &two_scenes("grace-hopper", "rocket", 6)).await;
     assert_eq!(album.search("text=a%20cat").await, [cat.as_str()]);
     assert_eq!(page(&deployment, &album, "text=a%20cat").await["unsearched"], 1);
-    succeeds(&deployment, "backfill --pipeline standard-2 --wait").await;
+    succeeds(&deployment, "backfill --pipeline standard-3 --wait").await;
 
     // No worker takes part, so no backlog can hold a search up, and the words are in no workflow.
     deployment.kill(Part::GpuWorker).await;
@@ -67,7 +67,7 @@ async fn words_find_photos_and_the_second_of_a_video_and_are_kept_nowhere() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn new_scene_labels_and_search_thresholds_run_no_step() {
-    let deployment = Deployment::start(&[("MEKIKI_FIRST_PIPELINE", "standard-2")]).await;
+    let deployment = Deployment::start(&[("MEKIKI_FIRST_PIPELINE", "standard-3")]).await;
     until_pipelines_exist(&deployment).await;
     let album = Album::new(&deployment.admin).await;
     let [cat, rocket] =
@@ -83,7 +83,7 @@ async fn new_scene_labels_and_search_thresholds_run_no_step() {
     assert_eq!(album.search("scene=receipt").await, [receipt.as_str()]);
     let results = deployment.count("select count(*) from results").await;
 
-    let toml = "name = 'space-1'\nbase = 'standard-2'\n[scene.labels]\nrockets = { shows = ['a rocket'] }\npets = { shows = [] }\n\
+    let toml = "name = 'space-1'\nbase = 'standard-3'\n[scene.labels]\nrockets = { shows = ['a rocket'] }\npets = { shows = [] }\n\
                 [scene.search]\nleast_similarity = -1\nfurthest_behind = 2";
     assert_eq!(add_pipeline(&deployment, toml).await.0, 0);
     assert_eq!(album.search("text=a%20cat").await, [cat.as_str()], "it is not in use yet");

@@ -1,8 +1,9 @@
 //! Decoded pixels, as the decoders hand them to the models.
 
-use std::sync::OnceLock;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, OnceLock};
 
-use crate::geometry::Size;
+use crate::geometry::{Rect, Size};
 
 /// Upright sRGB pixels, three bytes each, rows without padding.
 #[derive(Clone, PartialEq, Eq)]
@@ -20,10 +21,23 @@ pub struct Frame {
     pub original: Size,
     /// The picture at half its size, which the first step to need it makes for all.
     pub half: OnceLock<Picture>,
+    pub seen: Seen,
+}
+
+/// What subject detectors have found in a frame, which later steps need not look for again. The key is the
+/// detector's digest, and the quarter turns at which it looked.
+pub type Seen = Arc<Mutex<BTreeMap<(String, usize), Vec<SubjectBox>>>>;
+
+#[derive(Clone, Copy)]
+pub struct SubjectBox {
+    pub label: &'static str,
+    /// In pixels of the frame, and within it.
+    pub rect: Rect,
+    pub score: f32,
 }
 
 impl Frame {
     pub fn new(picture: Picture, at: Option<f64>, original: Size) -> Self {
-        Self { picture, at, original, half: OnceLock::new() }
+        Self { picture, at, original, half: OnceLock::new(), seen: Seen::default() }
     }
 }

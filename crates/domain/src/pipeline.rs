@@ -16,8 +16,8 @@ pub use self::tables::{Table, Tables};
 use crate::media_info::PrepareSettings;
 
 /// The stable pipeline of a new installation.
-pub const DEFAULT_PIPELINE: &str = "standard-2";
-pub const BUILT_IN_PIPELINES: [&str; 4] = ["standard-1", "lite-1", DEFAULT_PIPELINE, "lite-2"];
+pub const DEFAULT_PIPELINE: &str = "standard-3";
+pub const BUILT_IN_PIPELINES: [&str; 5] = ["standard-1", "lite-1", "standard-2", "lite-2", DEFAULT_PIPELINE];
 
 /// Decodes the frames that all steps read. Its result is stored as a step's is.
 pub const PREPARE: &str = "prepare";

@@ -5,7 +5,7 @@ use mekiki_domain::media_info::Cause;
 use mekiki_domain::picture::Picture;
 use turbojpeg::{Image, PixelFormat, Subsamp};
 
-use crate::error::Rejection;
+use crate::photo::JpegDecoder;
 use crate::pixels::{Channels, area, resize};
 
 /// Scales, in eighths, that libjpeg decodes directly. Every format uses them, so that a frame's size
@@ -32,8 +32,7 @@ const THUMBNAIL_QUALITY: i32 = 80;
 
 /// A stored frame's pixels.
 pub fn decode_frame(jpeg: &[u8]) -> Result<Picture, Cause> {
-    let image = turbojpeg::decompress(jpeg, PixelFormat::RGB).map_err(|_| Rejection::DamagedPhoto)?;
-    Ok(Picture { size: Size { width: image.width as u32, height: image.height as u32 }, rgb: image.pixels })
+    Ok(JpegDecoder::new(jpeg)?.decode_whole()?)
 }
 
 /// The size of a photo's frame.

@@ -27,6 +27,7 @@ use crate::metadata::Metadata;
 use crate::pixels::Orientation;
 use crate::{Output, Sink};
 pub use heif::load_plugins;
+pub use jpeg_decoder::JpegDecoder;
 
 /// From a photo's full size to the size that it is decoded at.
 type Sizing<'a> = &'a dyn Fn(Size) -> Size;

@@ -8,14 +8,24 @@ use crate::Kinds;
 
 /// With the digest of the local subject detector.
 pub fn built_in_pipelines(folders: &ModelFolders) -> Result<Vec<Registered>, VisionError> {
-    let Defaults { faces, light_faces, checked_faces, blazepose, movenet, resnet, siglip } =
-        Defaults::obtain(folders)?;
+    let Defaults {
+        faces,
+        light_faces,
+        checked_faces,
+        fast_faces,
+        blazepose,
+        movenet,
+        resnet,
+        siglip,
+        fast_siglip,
+    } = Defaults::obtain(folders)?;
     let after_faces = Table { needs: vec![FACES.into()], ..Table::of(&movenet) };
     let steps = [
         vec![(FACES, Table::of(&faces)), (POSE, Table::of(&blazepose)), (SCENE, Table::of(&resnet))],
         vec![(FACES, Table::of(&light_faces)), (SCENE, Table::of(&resnet))],
         vec![(FACES, Table::of(&checked_faces)), (POSE, after_faces.clone()), (SCENE, Table::of(&siglip))],
-        vec![(FACES, Table::of(&checked_faces)), (POSE, after_faces), (SCENE, Table::of(&resnet))],
+        vec![(FACES, Table::of(&checked_faces)), (POSE, after_faces.clone()), (SCENE, Table::of(&resnet))],
+        vec![(FACES, Table::of(&fast_faces)), (POSE, after_faces), (SCENE, Table::of(&fast_siglip))],
     ];
     let pipelines = BUILT_IN_PIPELINES.into_iter().zip(steps).map(|(name, steps)| {
         let steps = steps.into_iter().map(|(name, step)| (name.to_owned(), Some(step))).collect();

@@ -75,7 +75,7 @@ impl<K: Kind> Configured for K {
     }
 
     fn revision(&self) -> i32 {
-        K::REVISION
+        Kind::revision(self)
     }
 
     fn table(&self) -> Table {

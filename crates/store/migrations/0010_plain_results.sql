@@ -69,3 +69,6 @@ from publications own join step_results using (album_id, medium_id)
 where step_id = scene_result;
 
 analyze results;
+
+-- These may hold tokens that SigLIP never learned, which are now split. A worker embeds them again.
+delete from prompts where sentence ~ '[^ -~]';

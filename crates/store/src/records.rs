@@ -110,7 +110,8 @@ async fn read_records(
                   prepare as "info: Json<MediaInfo>", faces as "faces: Json<Vec<Face>>", pose as "pose: Json<Bodies>",
                   outputs as "outputs: Vec<(String, Value)>",
                   people as "people: Vec<(Option<Uuid>, Option<Date>)>", drawn as "drawn: Vec<(Json<Anchor>, Uuid)>"
-           from unnest($3::uuid[]) with ordinality as wanted (given, place)
+           -- If Postgres saw how short the list is, it would plan this again for each call.
+           from unnest((select $3::uuid[])) with ordinality as wanted (given, place)
            cross join lateral (
                select media.*, (array_agg(name order by motion, created_at))[1] as file, bool_or(motion) as live,
                       (array_agg(sha256 order by created_at desc) filter (where not motion))[1] as sha256,

@@ -1,6 +1,6 @@
 //! What the face and subject detectors share: each predicts a box in every cell of three grids.
 
-use mekiki_domain::geometry::Rect;
+use mekiki_domain::geometry::{Rect, Size};
 
 use crate::pixels::Point;
 
@@ -19,10 +19,9 @@ pub(crate) struct Cell {
     stride: usize,
 }
 
-/// One grid's cells, in the order of the model's rows.
-pub(crate) fn cells(width: usize, height: usize, stride: usize) -> impl Iterator<Item = Cell> {
-    (0..height / stride)
-        .flat_map(move |row| (0..width / stride).map(move |column| Cell { column, row, stride }))
+/// Of the cell at a place in a model's outputs. A graph that gives only its best cells also lists which were `kept`.
+pub(crate) fn cell_number(kept: Option<&Vec<f32>>, place: usize) -> usize {
+    kept.map_or(place, |kept| kept[place] as usize)
 }
 
 /// Best first, at most `most`, and without any that `repeats` a better one.
@@ -43,6 +42,16 @@ pub(crate) fn distinct<T>(
 }
 
 impl Cell {
+    /// Cells are numbered row by row, through the grids of these strides.
+    pub fn numbered(number: usize, input: Size, strides: &[usize]) -> Self {
+        let stride = strides[0];
+        let [columns, rows] = [input.width, input.height].map(|side| side as usize / stride);
+        match number.checked_sub(columns * rows) {
+            Some(later) if strides.len() > 1 => Self::numbered(later, input, &strides[1..]),
+            _ => Self { column: number % columns, row: number / columns, stride },
+        }
+    }
+
     pub fn point(self, [x, y]: Point) -> Point {
         [self.column as f32 + x, self.row as f32 + y].map(|cells| cells * self.stride as f32)
     }

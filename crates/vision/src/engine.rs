@@ -1,12 +1,15 @@
 //! What can be asked of a frame, and the loaded models that answer.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use mekiki_domain::findings::{Bodies, Embedding, Face};
 use mekiki_domain::picture::Frame;
-use mekiki_domain::pipeline::{FacesSettings, ModelFile, PoseSettings, SceneFamily, SceneSettings};
+use mekiki_domain::pipeline::{
+    FacesSettings, ModelFile, Pipeline, PoseSettings, SceneFamily, SceneSettings, Tables,
+};
 
-use crate::runtime::{Loaded, Model, Role, Runtime, Usage};
+use crate::runtime::{Backend, Loaded, Model, Role, Runtime, Usage};
 use crate::scene::{Glance, imagenet, siglip};
 use crate::settings::{GraphSettings, Wiring};
 use crate::{Device, GraphOutput, ModelFolders, VisionError, faces, graph, pose, scene, subjects};
@@ -24,23 +27,45 @@ impl Engine {
     }
 
     /// Runs models in the way that CUDA always does, so that a CPU can test it.
-    pub fn with_fixed_shapes(mut self) -> Self {
-        self.runtime.fixed_shapes = true;
-        self
+    pub fn with_fixed_shapes(self) -> Self {
+        Self { runtime: self.runtime.with_fixed_shapes(), ..self }
     }
 
     pub fn usage(&self) -> Vec<Usage> {
         self.models.all().iter().map(|model| model.usage()).collect()
     }
 
-    /// `Cpu` or `Cuda`.
+    /// The bytes that ONNX Runtime has taken from its device, for all engines of this process.
+    pub fn arena_size(&self) -> Option<u64> {
+        self.runtime.onnx.arena_size()
+    }
+
+    /// Never `Auto` or `Cpu`.
     pub fn device(&self) -> Device {
-        self.runtime.device
+        self.runtime.device()
+    }
+
+    /// What runs the models, and why nothing faster does.
+    pub fn describe(&self) -> &str {
+        &self.runtime.description
     }
 
     /// Whether the device still works. A CUDA context that has broken stays so until its process ends.
     pub fn probe(&self) -> Result<(), VisionError> {
-        self.runtime.probe()
+        self.runtime.onnx.probe().map_err(VisionError::of_run)
+    }
+
+    /// Unloads the models that none of these pipelines has, once they have been idle for this long.
+    pub fn unload_all_but(&self, pipelines: &[&Pipeline], idle: Duration) {
+        let is_wanted = |(file, role, _): &(ModelFile, Role, Wiring)| {
+            pipelines.iter().any(|&pipeline| match role.tower {
+                Some(_) => (&pipeline.scene.classifier, siglip::role(&pipeline.scene)) == (file, *role),
+                None => Tables::from(pipeline.clone()).models().any(|model| model == *file),
+            })
+        };
+        for (model, ..) in self.models.unload(idle, is_wanted) {
+            tracing::info!(file = model.file, "unloaded a model that the rollout does not need");
+        }
     }
 
     /// Largest first.
@@ -82,11 +107,7 @@ impl Engine {
                 Ok(())
             }
             SceneFamily::Siglip => {
-                let load = || siglip::load_pictures(&self.runtime, &self.folders, file);
-                siglip::embed_differing(
-                    &*self.models.get((file.clone(), siglip::PICTURES, Wiring::default()), load)?,
-                    glances,
-                )
+                siglip::embed_differing(&*self.model(file, &siglip::role(settings))?, glances)
             }
         }
     }

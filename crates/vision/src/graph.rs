@@ -4,7 +4,7 @@ use mekiki_domain::picture::Frame;
 
 use crate::VisionError;
 use crate::pixels::{Encoding, Pyramid};
-use crate::runtime::{Model, Role, Sizes, size};
+use crate::runtime::{Model, Role, size};
 use crate::settings::GraphSettings;
 
 pub struct GraphOutput {
@@ -17,10 +17,8 @@ pub(crate) fn role(settings: &GraphSettings) -> Role {
     let [height, width] = settings.size.map(|side| side as usize);
     Role {
         encoding: Encoding::standardised(settings.mean, settings.std),
-        outputs: &[0],
         trial_size: size(width, height),
-        trial_outputs: &[1],
-        sizes: Sizes::One,
+        ..Role::PLAIN
     }
 }
 

@@ -1,5 +1,6 @@
 //! Model files, and pixels to detections. Knows nothing of containers or of the database.
 
+pub mod calibration;
 mod convert;
 mod detection;
 mod engine;
@@ -22,6 +23,6 @@ pub use self::error::VisionError;
 pub use self::files::{Defaults, ModelFolders};
 pub use self::graph::GraphOutput;
 pub use self::report::sigmoid;
-pub use self::runtime::{Device, Usage};
+pub use self::runtime::{Device, Usage, openvino_cpu_time};
 pub use self::scene::Glance;
-pub use self::scene::siglip::embed_text;
+pub use self::scene::words::embed_text;

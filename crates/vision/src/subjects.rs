@@ -1,13 +1,17 @@
 //! Runs YOLOX, which finds COCO's 80 kinds of subject.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
+use std::collections::btree_map::Entry;
 
-use mekiki_domain::geometry::{Rect, Size};
+use mekiki_domain::geometry::Size;
+use mekiki_domain::picture::{Frame, SubjectBox};
 
 use crate::VisionError;
-use crate::detection::{STRIDES, cells, distinct};
+use crate::convert::Grid;
+use crate::detection::{Cell, STRIDES, cell_number, distinct};
 use crate::pixels::{Encoding, Mapping, Pyramid, fit_within, padded, quarter_turn, resized};
-use crate::runtime::{Model, Role, Sizes, size};
+use crate::runtime::{Model, Role, Sizes, lock, size};
 
 const PIXELS: usize = 416;
 
@@ -21,9 +25,24 @@ pub(crate) const DETECTOR: Role = Role {
     trial_outputs: &[3549 * ROW],
     sizes: Sizes::Grid {
         usual: &[size(PIXELS, 320), size(320, PIXELS), size(PIXELS, PIXELS)],
+        frequent: &FREQUENT_SIZES,
         smaller: Some(size(96, 64)),
     },
+    // A subject shows in up to about eight cells.
+    grids: &[Grid {
+        outputs: &[(0, ROW)],
+        scores: &[(0, 4..5)],
+        is_planar: false,
+        most_cells: 8 * MOST_SUBJECTS,
+    }],
+    ..Role::PLAIN
 };
+
+/// Frames of 4:3, 3:2, 16:9 and 1:1.
+#[rustfmt::skip]
+const FREQUENT_SIZES: [Size; 7] = [
+    size(416, 320), size(320, 416), size(416, 288), size(288, 416), size(416, 256), size(256, 416), size(416, 416),
+];
 
 /// The grey and the overlap that the model's makers use.
 const PADDING: u8 = 114;
@@ -50,21 +69,46 @@ const LABELS: [&str; 80] = [
 
 pub(crate) const PERSON: &str = LABELS[0];
 
-#[derive(Clone, Copy)]
-pub(crate) struct SubjectBox {
-    pub label: &'static str,
-    /// In pixels of the frame, and within it.
-    pub rect: Rect,
-    pub score: f32,
+/// What scores this much is remembered for the frame's other steps.
+pub(crate) const FAINTEST: f32 = 0.15;
+
+/// A frame, with the copy that the detector reads.
+pub(crate) struct Search<'a> {
+    detector: &'a Model,
+    frame: &'a Frame,
+    /// It is not made for what is remembered.
+    pyramid: OnceCell<Pyramid<'a>>,
 }
 
-/// The size at which [`detect`] needs the pyramid's small picture.
-pub(crate) fn input_size(model: &Model, frame: Size) -> Size {
+impl<'a> Search<'a> {
+    pub fn new(detector: &'a Model, frame: &'a Frame) -> Self {
+        Self { detector, frame, pyramid: OnceCell::new() }
+    }
+
+    pub fn pyramid(&self) -> &Pyramid<'a> {
+        self.pyramid
+            .get_or_init(|| Pyramid::of(self.frame, input_size(self.detector, self.frame.picture.size)))
+    }
+
+    /// Best first. It looks for subjects that are rotated clockwise by `quarters`.
+    pub fn find(&self, quarters: usize, min_score: f32) -> Result<Vec<SubjectBox>, VisionError> {
+        if min_score < FAINTEST {
+            return detect(self.detector, self.pyramid(), quarters, min_score);
+        }
+        let mut seen = lock(&self.frame.seen);
+        let all = match seen.entry((self.detector.source.sha256.clone(), quarters)) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(detect(self.detector, self.pyramid(), quarters, FAINTEST)?),
+        };
+        Ok(all.iter().copied().filter(|subject| subject.score >= min_score).collect())
+    }
+}
+
+fn input_size(model: &Model, frame: Size) -> Size {
     fit_within(frame, model.fixed_size.unwrap_or(size(PIXELS, PIXELS)))
 }
 
-/// Best first. It looks for subjects that are rotated clockwise by `quarters`.
-pub(crate) fn detect(
+fn detect(
     model: &Model,
     pyramid: &Pyramid,
     quarters: usize,
@@ -78,14 +122,13 @@ pub(crate) fn detect(
     let (shown, input) = model.place(input_size(model, picture.size));
     let to_full = Mapping::stretching(shown, picture.size).then(to_full);
     let outputs = model.run_one(padded(resized(&picture, shown), input, PADDING))?;
-    let cells =
-        STRIDES.into_iter().flat_map(|stride| cells(input.width as usize, input.height as usize, stride));
-    let candidates = cells.zip(outputs[0].as_chunks::<ROW>().0).filter_map(|(cell, row)| {
+    let candidates = outputs[0].as_chunks::<ROW>().0.iter().enumerate().filter_map(|(place, row)| {
         let [x, y, width, height, object, labels @ ..] = row;
         if *object < min_score {
             return None;
         }
         let (label, likelihood) = LABELS.into_iter().zip(labels).max_by(|a, b| a.1.total_cmp(b.1))?;
+        let cell = Cell::numbered(cell_number(outputs.get(1), place), input, &STRIDES);
         let rect = to_full.rect(cell.rect([*x, *y, *width, *height])).within(pyramid.full.size);
         let score = object * likelihood;
         (score >= min_score && rect.area() > 0.0).then_some(SubjectBox { label, rect, score })

@@ -1,4 +1,4 @@
-//! `mekiki bench --steps-only`: the GPU worker's steps on frames in memory, checked against the CPU's results.
+//! `mekiki bench --steps-only`: the GPU worker's steps on frames in memory, checked against ONNX Runtime on the CPU.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -31,7 +31,7 @@ use crate::{WrongCall, import};
 /// Files past this many frames are left out. A photo's frame takes about 0.3 MB.
 const MOST_FRAMES: usize = 2000;
 const MOST_CHECKED: usize = 50;
-/// The CPU runs some models in 8 bits, and CUDA pads pictures more, so results differ a little.
+/// The devices round to other numbers, and CUDA pads pictures more, so results differ a little.
 const LARGEST_DIFFERENCE: f64 = 0.2;
 const LEAST_COSINE: f64 = 0.97;
 
@@ -62,6 +62,8 @@ pub struct Report {
     slots: usize,
     files: usize,
     per_second: f64,
+    /// What ONNX Runtime has taken from the device.
+    arena_mb: Option<u64>,
     models: Vec<ModelReport>,
     against_cpu: BTreeMap<String, Agreement>,
     agrees_with_cpu: bool,
@@ -100,7 +102,7 @@ pub async fn measure(bench: &Bench, folders: &Folders) -> anyhow::Result<Report>
         let engine = Engine::new(models.clone(), device)?;
         let engine = if fixed_shapes { engine.with_fixed_shapes() } else { engine };
         let pipeline = Kinds::default().load(pipeline).map_err(anyhow::Error::msg)?;
-        anyhow::Ok((engine, Engine::new(models, Device::Cpu)?, pipeline))
+        anyhow::Ok((engine, Engine::new(models, Device::OnnxRuntime)?, pipeline))
     })
     .await??;
     let (slots, options) = (workers.gpu_slots(engine.device()), workers.cpu_options()?);
@@ -116,6 +118,15 @@ pub async fn measure(bench: &Bench, folders: &Folders) -> anyhow::Result<Report>
     let (measured, checked) =
         (WaveRunner::new(Arc::new(engine), slots), &media[..media.len().min(MOST_CHECKED)]);
     let found = run_all(&measured, &pipeline, checked.iter(), slots, |results| results).await?;
+    let (before, began, time) =
+        (measured.engine.usage(), Instant::now(), Duration::from_secs(bench.steps.seconds));
+    let repeats = media.iter().cycle().take_while(|_| began.elapsed() < time);
+    let runs = run_all(&measured, &pipeline, media.iter().chain(repeats), slots, drop).await?.len();
+    let (per_second, usage) =
+        (runs as f64 / began.elapsed().as_secs_f64(), before.iter().zip(measured.engine.usage()));
+    // Before the reference adds its own to the CPU's arena.
+    let arena_mb = measured.engine.arena_size().map(|bytes| bytes / 1_000_000);
+
     let reference = WaveRunner::new(Arc::new(reference), cores());
     let expected = run_all(&reference, &pipeline, checked.iter(), cores(), |results| results).await?;
     let agreement = |(name, step): (&String, &Step)| {
@@ -123,18 +134,13 @@ pub async fn measure(bench: &Bench, folders: &Folders) -> anyhow::Result<Report>
         (name.clone(), Agreement::of(&**step, &pairs))
     };
     let against_cpu = BTreeMap::from_iter(pipeline.steps.iter().map(agreement));
-
-    let (before, began, time) =
-        (measured.engine.usage(), Instant::now(), Duration::from_secs(bench.steps.seconds));
-    let repeats = media.iter().cycle().take_while(|_| began.elapsed() < time);
-    let runs = run_all(&measured, &pipeline, media.iter().chain(repeats), slots, drop).await?.len();
-    let usage = before.iter().zip(measured.engine.usage());
     Ok(Report {
         pipeline: pipeline.name.clone(),
         device: measured.engine.device().to_string(),
         slots,
         files: media.len(),
-        per_second: runs as f64 / began.elapsed().as_secs_f64(),
+        per_second,
+        arena_mb,
         models: usage.map(|(before, after)| ModelReport::of(before, after, runs)).collect(),
         agrees_with_cpu: against_cpu.values().all(Agreement::is_close),
         against_cpu,
@@ -250,6 +256,9 @@ impl Report {
             out,
             "{files} files, {per_second:.1} a second, with {pipeline} on {device} and {slots} slots"
         )?;
+        if let Some(megabytes) = self.arena_mb {
+            writeln!(out, "ONNX Runtime's arena has {megabytes} MB")?;
+        }
         writeln!(out, "\nms a file  Batch  Full  Sessions  Most shapes  Model")?;
         for model in &self.models {
             let ModelReport { ms_per_file: ms, pictures_per_run: batch, sessions, file, .. } = model;

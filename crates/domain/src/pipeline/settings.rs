@@ -19,6 +19,10 @@ pub struct FacesSettings {
     /// A subject detector, which is asked about faces that the mesh does not fit.
     #[serde(default)]
     pub subjects: Option<ModelFile>,
+    /// Whether every frame is also searched rotated. If not, one with upright faces is so only where `subjects`
+    /// sees someone who has none of them.
+    #[serde(default = "yes")]
+    pub always_rotate: bool,
     /// Less certain faces are dropped.
     pub min_score: f32,
     /// In one frame. The largest are kept.
@@ -54,6 +58,9 @@ pub struct SceneSettings {
     #[serde(default)]
     pub family: SceneFamily,
     pub classifier: ModelFile,
+    /// Whether SigLIP merges a picture's alike parts as it goes, which takes a third less time.
+    #[serde(default)]
+    pub merge_tokens: bool,
     /// This and `labels` are for a family that also reads words.
     #[serde(default)]
     pub tokenizer: Option<ModelFile>,
@@ -94,6 +101,10 @@ pub struct External {
     /// How long a medium waits for it, if it is optional.
     #[serde(default = "half_a_minute")]
     pub wait_seconds: u32,
+}
+
+fn yes() -> bool {
+    true
 }
 
 fn default_thresholds() -> Thresholds {

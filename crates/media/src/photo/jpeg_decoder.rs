@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_int};
 
 use mekiki_domain::geometry::Size;
+use mekiki_domain::picture::Picture;
 use turbojpeg::raw;
 
 use super::jpeg_segments::{ended, has_end, has_pixels};
@@ -105,6 +106,23 @@ impl<'a> JpegDecoder<'a> {
         }
         let ran_out = status != 0 && message.to_bytes().ends_with(b"premature end of data segment");
         Ok(Decoded { pixels, size, is_damaged: status != 0, ran_out })
+    }
+
+    /// For a file that must have no fault. Its pixels need no filling beforehand, which takes a fifth of the time.
+    pub fn decode_whole(self) -> Result<Picture, Rejection> {
+        let (size, Self { handle, jpeg }) = (self.size(), &self);
+        let length = 3 * area(size) as usize;
+        let mut rgb = Vec::with_capacity(length);
+        // SAFETY: `rgb` has room for the picture of this header, and a status of 0 says that all of it was written.
+        unsafe {
+            let format = raw::TJPF_TJPF_RGB;
+            if raw::tj3Decompress8(*handle, jpeg.as_ptr(), jpeg.len() as _, rgb.as_mut_ptr(), 0, format) != 0
+            {
+                return Err(Rejection::DamagedPhoto);
+            }
+            rgb.set_len(length);
+        }
+        Ok(Picture { size, rgb })
     }
 
     /// Whether a file with a fault lacks part of its picture. Stray bytes cost nothing, nor does a missing end marker.

@@ -54,7 +54,8 @@ pub fn checks(settings: [&SceneSettings; 2], pairs: &[Pair]) -> Vec<Check> {
     checks.extend(CROWDING.of_agreement(
         given.iter().map(|[before, after]| Share::from_iter([after.len() <= before.len() + 3])),
     ));
-    if settings[0].classifier != settings[1].classifier {
+    let [before, after] = settings.map(|scene| (&scene.classifier, scene.merge_tokens));
+    if before != after {
         let embeddings = pairs.iter().filter_map(|Pair { sides: [before, after], .. }| {
             Some([before.embedding(SCENE, 0)?, after.embedding(SCENE, 0)?])
         });

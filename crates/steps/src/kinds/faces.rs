@@ -74,7 +74,12 @@ impl Kind for FacesSettings {
     }
 
     fn versioned(&self) -> Value {
-        without(self, if self.subjects.is_none() { &["grouping", "subjects"] } else { &["grouping"] })
+        let left_out: &[_] = match (&self.subjects, self.always_rotate) {
+            (None, _) => &["grouping", "always_rotate", "subjects"],
+            (Some(_), true) => &["grouping", "always_rotate"],
+            (Some(_), false) => &["grouping"],
+        };
+        without(self, left_out)
     }
 
     fn observe(faces: Vec<Face>) -> Vec<Observation> {

@@ -65,7 +65,9 @@ impl Kind for SceneSettings {
         if (*family == SceneFamily::Siglip) != tokenizer.is_some()
             || (tokenizer.is_none() && !labels.is_empty())
         {
-            return Err("family \"siglip\" needs a tokenizer, and no other takes that or labels; try base = \"standard-2\"".into());
+            return Err("family \"siglip\" needs a tokenizer, and no other takes that or labels; try base = \"standard-3\"".into());
+        } else if self.merge_tokens && *family != SceneFamily::Siglip {
+            return Err("only family \"siglip\" takes merge_tokens".into());
         } else if labels.values().map(|label| label.shows.len()).sum::<usize>() > MOST_SENTENCES {
             return Err(format!("labels may show {MOST_SENTENCES} things at most"));
         }
@@ -90,6 +92,9 @@ impl Kind for SceneSettings {
     fn versioned(&self) -> Value {
         match self.family {
             SceneFamily::ImageNet => json!({"classifier": self.classifier}),
+            family if self.merge_tokens => {
+                json!({"classifier": self.classifier, "family": family, "merge_tokens": true})
+            }
             family => json!({"classifier": self.classifier, "family": family}),
         }
     }

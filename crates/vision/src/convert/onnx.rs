@@ -8,10 +8,8 @@ use super::Result;
 pub const FLOAT: i32 = 1;
 pub const UINT8: i32 = 2;
 pub const INT8: i32 = 3;
-pub const INT32: i32 = 6;
 pub const INT64: i32 = 7;
-
-pub const RUNTIME_DOMAIN: &str = "com.microsoft";
+pub const FLOAT16: i32 = 10;
 
 const FLOAT_ATTRIBUTE: i32 = 1;
 const STRING_ATTRIBUTE: i32 = 3;
@@ -147,6 +145,12 @@ impl Graph {
         found.ok_or_else(|| format!("{name} is not a constant").into())
     }
 
+    /// An empty one takes its place, which [`keep_only`](super::rewrite::keep_only) drops.
+    pub fn take_constant(&mut self, name: &str) -> Result<Tensor> {
+        let found = self.constants.iter_mut().find(|constant| constant.name == name);
+        Ok(std::mem::take(found.ok_or_else(|| format!("{name} is not a constant"))?))
+    }
+
     /// The node that computes `value`, if it is of this kind.
     pub fn maker(&self, value: &str, operator: &str) -> Option<&Node> {
         self.nodes.iter().find(|node| node.operator == operator && node.outputs == [value])
@@ -169,11 +173,6 @@ impl Node {
 
     pub fn float(self, name: &str, value: f32) -> Self {
         self.with(name, Attribute { kind: FLOAT_ATTRIBUTE, float: Some(value), ..Attribute::default() })
-    }
-
-    /// One of ONNX Runtime's own operators.
-    pub fn of_runtime(operator: &str, inputs: &[&str]) -> Self {
-        Self { domain: RUNTIME_DOMAIN.into(), ..Self::new(operator, inputs) }
     }
 
     pub fn ints(self, name: &str, values: &[i64]) -> Self {

@@ -1,23 +1,20 @@
 //! Moves a model's [`Encoding`] into its graph. A device is then sent bytes, a quarter the size of floats.
 
-use prost::Message;
-
 use super::Result;
-use super::onnx::{Dimension, FLOAT, Model, Node, Shape, Tensor, UINT8, Value};
+use super::onnx::{Dimension, FLOAT, Graph, Node, Shape, Tensor, UINT8, Value};
 use crate::pixels::Encoding;
 
-/// The result takes RGB bytes of shape `[N, height, width, 3]`. `graph` must be a converted one.
-pub(crate) fn with_pixel_input(graph: &[u8], encoding: Encoding) -> Result<Vec<u8>> {
-    let mut model = Model::decode(graph)?;
-    let planes = model.graph.inputs.pop().ok_or("it has no input")?.name;
+/// It then takes RGB bytes of shape `[N, height, width, 3]`.
+pub(super) fn add(graph: &mut Graph, encoding: Encoding) -> Result<()> {
+    let planes = graph.inputs.pop().ok_or("it has no input")?.name;
     let [bytes, floats, planar, order, ordered, gains, scaled, offsets] =
         ["bytes", "floats", "planar", "order", "ordered", "gains", "scaled", "offsets"]
             .map(|part| format!("pixels/{part}"));
     let dims = [None, None, None, Some(3)].map(|length| Dimension { length, name: None });
     let mut input = Value::of_floats(&bytes, Some(Shape { dims: dims.into() }));
     input.kind.tensor.element = UINT8;
-    model.graph.inputs.push(input);
-    model.graph.constants.extend([
+    graph.inputs.push(input);
+    graph.constants.extend([
         Tensor::of_ints(&order, &encoding.0.map(|(channel, _, _)| channel as i64)),
         Tensor::of_floats(&gains, &[3, 1, 1], &encoding.0.map(|(_, gain, _)| gain)),
         Tensor::of_floats(&offsets, &[3, 1, 1], &encoding.0.map(|(_, _, offset)| offset)),
@@ -29,6 +26,6 @@ pub(crate) fn with_pixel_input(graph: &[u8], encoding: Encoding) -> Result<Vec<u
         Node::new("Mul", &[&ordered, &gains]).giving(&scaled),
         Node::new("Add", &[&scaled, &offsets]).giving(&planes),
     ];
-    model.graph.nodes.splice(..0, encode);
-    Ok(model.encode_to_vec())
+    graph.nodes.splice(..0, encode);
+    Ok(())
 }

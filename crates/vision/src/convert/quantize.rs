@@ -1,186 +1,144 @@
-//! Rewrites parts of a graph to compute in 8-bit integers, which a CPU does about three times as fast.
-//! A node is rewritten where its values have a known range; the rest of the graph stays in floats.
+//! Rounds parts of a graph to 8-bit integers, in which a CPU multiplies two to four times as fast. Each value that has a
+//! [`Range`] is rounded and restored, and so are the weights that multiply it. The runtimes fuse those steps into their integer kernels.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
+use std::iter::zip;
 use std::mem::take;
 
-use super::Result;
-use super::onnx::{Graph, INT8, INT32, Model, Node, Opset, RUNTIME_DOMAIN, Tensor, UINT8};
-use super::ranges::Range;
+use super::builder::GraphBuilder;
+use super::onnx::{Graph, INT8, Node, Tensor, UINT8};
+use super::ranges::{Range, Ranges};
+use super::{Result, transposed};
 
-/// Without VNNI, x86 adds two products in 16 bits and saturates past 2 × 255 × 64. Rounding moves a
-/// weight by up to one, so this keeps every sum exact, and the same on all CPUs.
-const LARGEST_WEIGHT: f32 = 63.0;
+/// Without VNNI, x86 adds the products of two neighbouring weights in 16 bits, which saturate past 255 × 128.
+/// Rounding adds up to one, so this keeps every sum exact, and the same on all CPUs.
+const LARGEST_PAIR: f32 = 127.0;
+
+/// Any two weights of a filter may be neighbours, and [`round_filter`] moves each by up to one.
+const LARGEST_IN_A_FILTER: f32 = 63.0;
 
 /// Keeps the bias of a filter that is all but empty within 32 bits.
 const LEAST_WEIGHT_SCALE: f32 = 1e-6;
 
-/// A byte represents `scale × (byte − zero)`.
-#[derive(Clone, Copy)]
-struct Grid {
-    scale: f32,
-    zero: u8,
-}
-
-/// Rows of weights, each in steps of its own scale.
-struct Weights {
-    steps: Vec<u8>,
-    scales: Vec<f32>,
-}
-
 struct Quantizer<'a> {
-    graph: &'a mut Graph,
-    grids: HashMap<String, Grid>,
-    /// The values that exist as bytes so far.
-    quantized: HashSet<String>,
+    builder: GraphBuilder,
+    ranges: &'a Ranges,
+    /// What stands for each value that has been rounded so far.
+    rounded: HashMap<String, String>,
 }
 
-pub fn to_integers(model: &mut Model, ranges: &[Range]) -> Result<()> {
-    let nodes = take(&mut model.graph.nodes);
-    let grids = ranges.iter().map(|&(name, least, greatest)| (name.into(), Grid::spanning(least, greatest)));
+pub fn to_integers(mut graph: Graph, ranges: &Ranges) -> Result<Graph> {
+    let nodes = take(&mut graph.nodes);
     let mut quantizer =
-        Quantizer { graph: &mut model.graph, grids: grids.collect(), quantized: HashSet::new() };
-    for node in &nodes {
-        quantizer.rewrite(node, quantizer.result_of(node, &nodes))?;
-    }
-    let outputs: Vec<_> = (0..model.graph.outputs.len()).collect();
-    model.opsets.push(Opset { domain: RUNTIME_DOMAIN.into(), version: 1 });
-    super::rewrite::keep_only(&mut model.graph, &outputs)
+        Quantizer { builder: GraphBuilder::extending(graph, "integers/"), ranges, rounded: HashMap::new() };
+    nodes.into_iter().try_for_each(|node| quantizer.rewrite(node))?;
+    Ok(quantizer.builder.graph)
 }
 
 impl Quantizer<'_> {
-    /// The value on whose grid a node's result lies. A grid that starts at zero does a ReLU's work.
-    fn result_of<'n>(&self, node: &'n Node, nodes: &'n [Node]) -> Option<&'n str> {
-        let output = node.outputs.first()?;
-        let readers: Vec<_> = nodes.iter().filter(|reader| reader.inputs.contains(output)).collect();
-        match readers[..] {
-            [relu] if relu.operator == "Relu" => relu
-                .outputs
-                .first()
-                .filter(|&result| self.grids.get(result).is_some_and(|grid| grid.zero == 0)),
-            _ => Some(output).filter(|&output| self.grids.contains_key(output)),
+    fn rewrite(&mut self, mut node: Node) -> Result<()> {
+        let range = node.inputs.first().and_then(|x| self.ranges.get(x));
+        match (node.operator.as_str(), &node.inputs[..], range) {
+            ("MatMul", [x, weights], Some(range)) => {
+                let matrix = self.builder.graph.take_constant(weights)?;
+                let product = self.product(x, range, matrix.floats(), matrix.dims[1] as usize);
+                self.builder.name(&product, &node.outputs[0]);
+                return Ok(());
+            }
+            ("Gemm", [x, weights, bias], Some(range)) if node.int_attribute("transB") == Some(1) => {
+                let matrix = self.builder.graph.take_constant(weights)?;
+                let columns = transposed(&matrix.floats(), matrix.dims[1] as usize);
+                let product = self.product(x, range, columns, matrix.dims[0] as usize);
+                // ONNX Runtime would fuse an Add back into a Gemm, which it then runs in floats.
+                node = Node::new("Sum", &[&product, bias]).giving(&node.outputs[0]);
+            }
+            ("Conv", [_, weights, ..], Some(_)) => node.inputs[1] = self.filters(weights)?,
+            _ => {}
         }
-        .map(String::as_str)
-    }
-
-    fn rewrite(&mut self, node: &Node, result: Option<&str>) -> Result<()> {
-        let known = |input: &String| self.grids.contains_key(input);
-        match (node.operator.as_str(), &node.inputs[..], result) {
-            ("Conv", [x, weights, bias], Some(result)) if known(x) => {
-                let convolution = self.convolution(x, weights, bias, result)?;
-                self.add_giving_bytes(Node { attributes: node.attributes.clone(), ..convolution }, result);
-            }
-            ("Add", [a, b], Some(result)) if known(a) && known(b) => {
-                let inputs = [&self.bytes(a)[..], &self.bytes(b), &names(result)[1..]].concat();
-                self.add_giving_bytes(runtime_node("QLinearAdd", inputs), result);
-            }
-            ("MaxPool", [x], _) if self.quantized.contains(x) => {
-                self.grids.insert(node.outputs[0].clone(), self.grids[x]);
-                let pool = Node { inputs: names(x)[..1].to_vec(), ..node.clone() };
-                self.add_giving_bytes(pool, &node.outputs[0]);
-            }
-            ("Relu", _, _) if self.quantized.contains(&node.outputs[0]) => {}
-            ("Gemm", [x, weights, bias], _) if known(x) && node.int_attribute("transB") == Some(1) => {
-                let product = self.product(x, weights, bias)?;
-                self.graph.nodes.push(product.giving(&node.outputs[0]));
-            }
-            _ => self.graph.nodes.push(node.clone()),
-        }
+        node.inputs.iter_mut().for_each(|input| *input = self.round(input));
+        self.builder.graph.nodes.push(node);
         Ok(())
     }
 
-    fn convolution(&mut self, x: &str, weights: &str, bias: &str, result: &str) -> Result<Node> {
-        let filters = self.graph.constant(weights)?;
-        let (dims, rounded) = (filters.dims.clone(), Weights::of(filters));
-        let offsets = self.graph.constant(bias)?.floats().into_iter().zip(&rounded.scales);
-        let offsets = offsets.map(|(bias, scale)| (bias / (scale * self.grids[x].scale)).round() as i32);
-        let offsets = offsets.flat_map(i32::to_le_bytes).collect();
-        let bias = format!("{bias}/steps");
-        self.graph.constants.push(Tensor::of_raw(&bias, &dims[..1], INT32, offsets));
-        let inputs =
-            [&self.bytes(x)[..], &self.add_weights(weights, &dims, rounded), &names(result)[1..], &[bias]];
-        Ok(Node { inputs: inputs.concat(), ..Node::new("QLinearConv", &[]) })
+    /// A value without a range stays as it is.
+    fn round(&mut self, value: &str) -> String {
+        let (Some(range), builder) = (self.ranges.get(value), &mut self.builder) else { return value.into() };
+        let round = || {
+            let evened = (!range.gains.is_empty()).then(|| {
+                let gains = Vec::from_iter((0..range.gains.len()).map(|channel| range.gain(channel)));
+                let gains = builder.floats(&[gains.len() as i64], &gains);
+                builder.add(Node::new("Mul", &[value, &gains]))
+            });
+            let step = (range.greatest - range.least) / f32::from(u8::MAX);
+            let zero =
+                builder.constant(Tensor::of_raw("", &[], UINT8, vec![(-range.least / step).round() as u8]));
+            let step = builder.floats(&[], &[step]);
+            let bytes =
+                builder.add(Node::new("QuantizeLinear", &[evened.as_deref().unwrap_or(value), &step, &zero]));
+            builder.add(Node::new("DequantizeLinear", &[&bytes, &step, &zero]))
+        };
+        self.rounded.entry(value.into()).or_insert_with(round).clone()
     }
 
-    /// Its result is in floats.
-    fn product(&mut self, x: &str, weights: &str, bias: &str) -> Result<Node> {
-        let matrix = self.graph.constant(weights)?;
-        let ([rows, columns], mut rounded) = (matrix.dims[..].try_into()?, Weights::of(matrix));
-        let column = |first: usize| rounded.steps[first..].iter().step_by(columns as usize);
-        rounded.steps = (0..columns as usize).flat_map(column).copied().collect();
-        let [steps, scales, zero] = self.add_weights(weights, &[columns, rows], rounded);
-        let [x, x_scale, x_zero] = self.bytes(x);
-        Ok(runtime_node("MatMulIntegerToFloat", vec![x, steps, x_scale, scales, x_zero, zero, bias.into()]))
-    }
-
-    /// The [`names`] of a value, which is quantised here if it exists only in floats.
-    fn bytes(&mut self, value: &str) -> [String; 3] {
-        let [bytes, scale, zero] = names(value);
-        if !self.quantized.contains(value) {
-            self.declare(value);
-            self.graph.nodes.push(Node::new("QuantizeLinear", &[value, &scale, &zero]).giving(&bytes));
+    /// `matrix` has a row for each channel of `x`.
+    fn product(&mut self, x: &str, range: &Range, mut matrix: Vec<f32>, columns: usize) -> String {
+        let mut float_rows = Vec::new();
+        for (channel, row) in matrix.chunks_mut(columns).enumerate() {
+            if range.in_floats.contains(&channel) {
+                float_rows.extend(row.iter_mut().map(take));
+            }
+            let gain = range.gain(channel);
+            row.iter_mut().for_each(|weight| *weight /= gain);
         }
-        [bytes, scale, zero]
-    }
-
-    /// Also restores the value in floats, which is dropped in the end if nothing reads it.
-    fn add_giving_bytes(&mut self, node: Node, value: &str) {
-        let [bytes, scale, zero] = names(value);
-        self.declare(value);
-        let restore = Node::new("DequantizeLinear", &[&bytes, &scale, &zero]);
-        self.graph.nodes.extend([node.giving(&bytes), restore.giving(value)]);
-    }
-
-    fn declare(&mut self, value: &str) {
-        let ([_, scale, zero], grid) = (names(value), self.grids[value]);
-        self.graph.constants.push(Tensor::of_floats(&scale, &[], &[grid.scale]));
-        self.graph.constants.push(Tensor::of_raw(&zero, &[], UINT8, vec![grid.zero]));
-        self.quantized.insert(value.to_owned());
-    }
-
-    fn add_weights(&mut self, name: &str, dims: &[i64], weights: Weights) -> [String; 3] {
-        let [steps, scales, zero] = names(name);
-        self.graph.constants.extend([
-            Tensor::of_raw(&steps, dims, INT8, weights.steps),
-            Tensor::of_floats(&scales, &[weights.scales.len() as i64], &weights.scales),
-            Tensor::of_raw(&zero, &[], INT8, vec![0]),
-        ]);
-        [steps, scales, zero]
-    }
-}
-
-impl Grid {
-    fn spanning(least: f32, greatest: f32) -> Self {
-        let scale = (greatest - least) / f32::from(u8::MAX);
-        Self { scale, zero: (-least / scale).round() as u8 }
-    }
-}
-
-impl Weights {
-    /// Each weight takes up the rounding error of the one before. Neighbours read similar values, so
-    /// their errors cancel: against plain rounding, that halves the error of ResNet-18's logits.
-    fn of(tensor: &Tensor) -> Self {
-        let (floats, mut steps, mut scales) = (tensor.floats(), Vec::new(), Vec::new());
-        for row in floats.chunks(tensor.dims[1..].iter().product::<i64>() as usize) {
-            let largest = row.iter().fold(0.0, |largest, weight| weight.abs().max(largest));
-            let scale = (largest / LARGEST_WEIGHT).max(LEAST_WEIGHT_SCALE);
-            let mut owed = 0.0;
-            steps.extend(row.iter().map(|weight| {
-                let exact = weight / scale + owed;
-                owed = exact - exact.round();
-                exact.round() as i8 as u8
-            }));
-            scales.push(scale);
+        let mut scales = vec![LEAST_WEIGHT_SCALE; columns];
+        for pair in matrix.chunks(2 * columns) {
+            let (first, second) = pair.split_at(columns);
+            for (scale, (a, b)) in zip(&mut scales, zip(first, second.iter().chain(std::iter::repeat(&0.0))))
+            {
+                *scale = scale.max(a.abs().max(b.abs()).max((a + b).abs()) / LARGEST_PAIR);
+            }
         }
-        Self { steps, scales }
+        let steps =
+            zip(&matrix, scales.iter().cycle()).map(|(weight, scale)| (weight / scale).round() as i8 as u8);
+        let weights =
+            self.weights(&[(matrix.len() / columns) as i64, columns as i64], steps.collect(), 1, &scales);
+        let (rounded, builder) = (self.round(x), &mut self.builder);
+        let product = builder.add(Node::new("MatMul", &[&rounded, &weights]));
+        if float_rows.is_empty() {
+            return product;
+        }
+        let channels = builder.ints(&Vec::from_iter(range.in_floats.iter().map(|&channel| channel as i64)));
+        let huge = builder.add(Node::new("Gather", &[x, &channels]).int("axis", -1));
+        let float_rows = builder.floats(&[range.in_floats.len() as i64, columns as i64], &float_rows);
+        let rest = builder.add(Node::new("MatMul", &[&huge, &float_rows]));
+        builder.add(Node::new("Add", &[&product, &rest]))
+    }
+
+    fn filters(&mut self, name: &str) -> Result<String> {
+        let filters = self.builder.graph.take_constant(name)?;
+        let (floats, length) = (filters.floats(), filters.dims[1..].iter().product::<i64>() as usize);
+        let (steps, scales): (Vec<_>, Vec<_>) = floats.chunks(length).map(round_filter).unzip();
+        Ok(self.weights(&filters.dims, steps.concat(), 0, &scales))
+    }
+
+    fn weights(&mut self, dims: &[i64], steps: Vec<u8>, axis: i64, scales: &[f32]) -> String {
+        let (builder, count) = (&mut self.builder, [scales.len() as i64]);
+        let steps = builder.constant(Tensor::of_raw("", dims, INT8, steps));
+        let zeros = builder.constant(Tensor::of_raw("", &count, INT8, vec![0; scales.len()]));
+        let scales = builder.floats(&count, scales);
+        builder.add(Node::new("DequantizeLinear", &[&steps, &scales, &zeros]).int("axis", axis))
     }
 }
 
-/// Those of a value's bytes, its scale and its zero.
-fn names(value: &str) -> [String; 3] {
-    ["bytes", "scale", "zero"].map(|part| format!("{value}/{part}"))
-}
-
-fn runtime_node(operator: &str, inputs: Vec<String>) -> Node {
-    Node { inputs, domain: RUNTIME_DOMAIN.into(), ..Node::new(operator, &[]) }
+/// Its steps and their scale. Each weight takes up the rounding error of the one before. Neighbours read similar
+/// values, so their errors cancel: against plain rounding, that halves the error of ResNet-18's logits.
+fn round_filter(weights: &[f32]) -> (Vec<u8>, f32) {
+    let largest = weights.iter().fold(0.0, |largest, weight| weight.abs().max(largest));
+    let (scale, mut owed) = ((largest / LARGEST_IN_A_FILTER).max(LEAST_WEIGHT_SCALE), 0.0);
+    let steps = weights.iter().map(|weight| {
+        let exact = weight / scale + owed;
+        owed = exact - exact.round();
+        exact.round() as i8 as u8
+    });
+    (steps.collect(), scale)
 }

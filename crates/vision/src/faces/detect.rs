@@ -6,7 +6,8 @@ use mekiki_domain::geometry::{Rect, Size};
 use mekiki_domain::picture::Picture;
 
 use crate::VisionError;
-use crate::detection::{STRIDES, cells, distinct};
+use crate::convert::Grid;
+use crate::detection::{Cell, STRIDES, cell_number, distinct};
 use crate::pixels::{Encoding, Mapping, Point, direction, distance, mean, padded, resized};
 use crate::runtime::{Model, Outputs, Role, Sizes, size};
 
@@ -16,8 +17,23 @@ pub(crate) const DETECTOR: Role = Role {
     outputs: &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11],
     trial_size: size(32, 32),
     trial_outputs: &[16, 4, 1, 16, 4, 1, 64, 16, 4, 160, 40, 10],
-    sizes: Sizes::Grid { usual: &USUAL_SIZES, smaller: None },
+    sizes: Sizes::Grid { usual: &USUAL_SIZES, frequent: &FREQUENT_SIZES, smaller: None },
+    grids: &[
+        Grid { outputs: &[(0, 1), (3, 1), (6, 4), (9, 10)], scores: &[(3, 0..1)], ..GRID },
+        Grid { outputs: &[(1, 1), (4, 1), (7, 4), (10, 10)], scores: &[(4, 0..1)], ..GRID },
+        Grid { outputs: &[(2, 1), (5, 1), (8, 4), (11, 10)], scores: &[(5, 0..1)], ..GRID },
+    ],
+    ..Role::PLAIN
 };
+
+/// A face shows in up to about eight cells.
+const GRID: Grid = Grid { outputs: &[], scores: &[], is_planar: false, most_cells: 768 };
+
+/// Whole frames of 4:3, 3:2, 16:9 and 1:1.
+#[rustfmt::skip]
+const FREQUENT_SIZES: [Size; 7] = [
+    size(640, 480), size(480, 640), size(704, 480), size(480, 704), size(768, 416), size(416, 768), size(576, 576),
+];
 
 /// For close looks, for the two sizes of sweep, and for whole frames from square to panorama.
 #[rustfmt::skip]
@@ -96,9 +112,10 @@ fn decode(outputs: &Outputs, input: Size, mapping: Mapping, least_score: f32) ->
         let [classes, objects, boxes, landmarks] = [0, 3, 6, 9].map(|kind| &outputs[kind + level]);
         let scores = classes.iter().zip(objects).map(|(class, object)| (class * object).sqrt());
         let shapes = boxes.as_chunks().0.iter().zip(landmarks.as_chunks().0.as_chunks::<5>().0);
-        let cells = cells(input.width as usize, input.height as usize, stride);
-        for ((cell, score), (&offsets, landmarks)) in cells.zip(scores).zip(shapes) {
+        for (place, (score, (&offsets, landmarks))) in scores.zip(shapes).enumerate() {
             if score >= least_score {
+                let number = cell_number(outputs.get(DETECTOR.outputs.len() + level), place);
+                let cell = Cell::numbered(number, input, &[stride]);
                 let landmarks = landmarks.map(|offset| mapping.point(cell.point(offset)));
                 found.push(Detection { rect: mapping.rect(cell.rect(offsets)), score, landmarks });
             }

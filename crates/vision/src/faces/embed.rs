@@ -1,11 +1,12 @@
 //! Aligns each face and runs SFace on it.
 
 use mekiki_domain::findings::{Embedding, unit_vector};
+use mekiki_domain::picture::Picture;
 
 use super::detect::Detection;
 use crate::VisionError;
 use crate::pixels::{Beyond, Encoding, Grey, Mapping, Point, Pyramid, Square, mean};
-use crate::runtime::{Model, Role, Sizes, size};
+use crate::runtime::{Model, Role, size};
 
 const PIXELS: usize = 112;
 
@@ -14,7 +15,7 @@ pub(crate) const EMBEDDER: Role = Role {
     outputs: &[0],
     trial_size: size(PIXELS, PIXELS),
     trial_outputs: &[2],
-    sizes: Sizes::One,
+    ..Role::PLAIN
 };
 
 /// Where the landmarks were in the model's training pictures: ArcFace's alignment.
@@ -31,10 +32,7 @@ pub(super) fn identify(
     pyramid: &Pyramid,
     faces: &[Detection],
 ) -> Result<Vec<Identity>, VisionError> {
-    let patches: Vec<_> = faces
-        .iter()
-        .map(|face| pyramid.patch(aligned(face.landmarks), PIXELS, Beyond::NearestPixel))
-        .collect();
+    let patches = patches(pyramid, faces);
     let results = model.run(patches.clone())?;
     let identities = results.into_iter().zip(&patches).map(|(mut outputs, patch)| Identity {
         embedding: unit_vector(outputs.swap_remove(0)),
@@ -42,6 +40,10 @@ pub(super) fn identify(
         sharpness: Grey::of(patch).sharpness(26..86, 38..102),
     });
     Ok(identities.collect())
+}
+
+pub(super) fn patches(pyramid: &Pyramid, faces: &[Detection]) -> Vec<Picture> {
+    faces.iter().map(|face| pyramid.patch(aligned(face.landmarks), PIXELS, Beyond::NearestPixel)).collect()
 }
 
 /// The square that lays the template on the landmarks with the least squared error.

@@ -9,7 +9,7 @@ use super::detect::Detection;
 use crate::VisionError;
 use crate::pixels::{Beyond, Encoding, Grey, Mapping, Point, Pyramid, Square, direction, distance, mean};
 use crate::report::sigmoid;
-use crate::runtime::{Model, Outputs, Role, Sizes, size};
+use crate::runtime::{Model, Outputs, Role, size};
 
 const PIXELS: usize = 192;
 
@@ -19,7 +19,7 @@ pub(crate) const MESH: Role = Role {
     outputs: &[0, 1],
     trial_size: size(PIXELS, PIXELS),
     trial_outputs: &[3 * 468, 1],
-    sizes: Sizes::One,
+    ..Role::PLAIN
 };
 
 /// A crop this tight read expressions as well as a second pass over a looser one.

@@ -9,7 +9,7 @@ mod vetting;
 use std::sync::Arc;
 
 use mekiki_domain::findings::{Embedding, Face, round_score};
-use mekiki_domain::picture::Frame;
+use mekiki_domain::picture::{Frame, Picture};
 use mekiki_domain::pipeline::FacesSettings;
 
 pub(crate) use self::detect::DETECTOR;
@@ -19,6 +19,7 @@ use self::expression::Expression;
 pub(crate) use self::expression::MESH;
 use crate::pixels::{Pyramid, fit_area};
 use crate::runtime::Model;
+use crate::subjects::Search;
 use crate::{VisionError, report};
 
 /// The detector sees faces down to 10 pixels, so here down to a fiftieth of a photo's short side.
@@ -41,14 +42,16 @@ pub(crate) fn analyze(
     frame: &Frame,
 ) -> Result<Vec<(Face, Embedding)>, VisionError> {
     let pyramid = Pyramid::of(frame, fit_area(frame.picture.size, DETECTOR_AREA));
-    let mut found = search::find(&models.detector, &pyramid, settings.min_score)?;
+    let subjects = models.subjects.as_ref().map(|detector| Search::new(detector, frame));
+    let reasons = subjects.as_ref().filter(|_| !settings.always_rotate);
+    let mut found = search::find(&models.detector, &pyramid, reasons, settings.min_score)?;
     found.retain(|face| report::rect(frame, face.rect).area() > 0.0);
     found.sort_by(|a, b| b.rect.area().total_cmp(&a.rect.area()));
     found.truncate(settings.max_faces);
     let expressions = read_level(&models.mesh, &pyramid, &mut found, MOST_READINGS)?;
     let mut read = Vec::from_iter(found.into_iter().zip(expressions));
-    if let Some(subjects) = &models.subjects {
-        vetting::drop_lookalikes(subjects, frame, &mut read)?;
+    if let Some(subjects) = &subjects {
+        vetting::drop_lookalikes(subjects, frame.picture.size, &mut read)?;
     }
     let (found, expressions): (Vec<_>, Vec<_>) = read.into_iter().unzip();
     let identities = embed::identify(&models.embedder, &pyramid, &found)?;
@@ -66,6 +69,16 @@ pub(crate) fn analyze(
         (face, identity.embedding)
     });
     Ok(faces.collect())
+}
+
+/// What the embedder is shown of a frame's faces.
+pub(crate) fn aligned_patches(
+    detector: &Model,
+    frame: &Frame,
+    min_score: f32,
+) -> Result<Vec<Picture>, VisionError> {
+    let pyramid = Pyramid::of(frame, fit_area(frame.picture.size, DETECTOR_AREA));
+    Ok(embed::patches(&pyramid, &search::find(detector, &pyramid, None, min_score)?))
 }
 
 /// Reads the faces' expressions. The detector's landmarks lag behind a tilted face, so there they are

@@ -10,9 +10,10 @@ use mekiki_domain::geometry::Rect;
 use mekiki_domain::picture::Picture;
 
 use super::detect::{Detection, detect, one_for_each_face};
-use crate::VisionError;
+use super::vetting;
 use crate::pixels::{Beyond, Mapping, Pyramid, Square, direction, fit_area, quarter_turn, resized};
 use crate::runtime::Model;
+use crate::{VisionError, subjects};
 
 /// Weaker candidates found no further faces.
 const WORTH_A_LOOK: f32 = 0.35;
@@ -53,9 +54,11 @@ struct Search<'a> {
     pyramid: &'a Pyramid<'a>,
 }
 
+/// With `subjects`, a frame with upright faces is turned only if it shows a body that has none of them.
 pub(super) fn find(
     detector: &Model,
     pyramid: &Pyramid,
+    subjects: Option<&subjects::Search>,
     min_score: f32,
 ) -> Result<Vec<Detection>, VisionError> {
     let search = Search { detector, pyramid };
@@ -65,9 +68,14 @@ pub(super) fn find(
     let (best, rest) = doubtful.split_at(doubtful.len().min(MOST_LOOKS));
     faces.extend(search.settle(best)?);
     faces.extend(rest);
-    faces.extend(search.sweep(&faces, any_upright)?);
-    faces.retain(|face| face.score >= min_score);
-    Ok(one_for_each_face(faces))
+    let kept = |faces: &[Detection]| {
+        one_for_each_face(faces.iter().copied().filter(|face| face.score >= min_score).collect())
+    };
+    let are_all = subjects.filter(|_| any_upright).map(|subjects| vetting::are_all(subjects, &kept(&faces)));
+    if are_all.transpose()? != Some(true) {
+        faces.extend(search.sweep(&faces, any_upright)?);
+    }
+    Ok(kept(&faces))
 }
 
 impl Search<'_> {

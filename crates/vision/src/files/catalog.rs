@@ -25,6 +25,7 @@ pub(super) const HUGGING_FACE: &str = "https://huggingface.co/";
 
 pub(crate) const SFACE_DIGEST: &str = "fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee";
 pub(crate) const RESNET_DIGEST: &str = "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612";
+pub(crate) const SIGLIP_DIGEST: &str = "612923381c76ec5a9bed335d1c48827e3f2e506ac31b044b63b2031fadee6a0b";
 
 pub(super) struct Source<'a> {
     pub file: &'a str,
@@ -40,10 +41,14 @@ pub struct Defaults {
     pub light_faces: FacesSettings,
     /// With the subject detector as a second opinion.
     pub checked_faces: FacesSettings,
+    /// With that detector also saying when to search the rotated frame.
+    pub fast_faces: FacesSettings,
     pub blazepose: PoseSettings,
     pub movenet: PoseSettings,
     pub resnet: SceneSettings,
     pub siglip: SceneSettings,
+    /// With merged tokens.
+    pub fast_siglip: SceneSettings,
 }
 
 impl Defaults {
@@ -55,6 +60,7 @@ impl Defaults {
             embedder: SFACE.model(),
             mesh: FACE_MESH.model(),
             subjects: None,
+            always_rotate: true,
             min_score: MIN_FACE_SCORE,
             max_faces: MAX_FACES,
             grouping: SFACE_THRESHOLDS,
@@ -66,9 +72,21 @@ impl Defaults {
             min_score: MIN_SUBJECT_SCORE,
             max_poses: MAX_POSES,
         };
+        let checked_faces = FacesSettings { subjects: Some(subjects), ..faces.clone() };
+        let siglip = SceneSettings {
+            family: SceneFamily::Siglip,
+            classifier: SIGLIP.model(),
+            merge_tokens: false,
+            tokenizer: Some(SIGLIP_TOKENIZER.model()),
+            labels: scene_labels::all(),
+            burst_similarity: SIGLIP_BURST_SIMILARITY,
+            duplicates: SIGLIP_DUPLICATES,
+            search: SIGLIP_SEARCH,
+        };
         Ok(Self {
             light_faces: FacesSettings { detector: YUNET_S.model(), ..faces.clone() },
-            checked_faces: FacesSettings { subjects: Some(subjects), ..faces.clone() },
+            fast_faces: FacesSettings { always_rotate: false, ..checked_faces.clone() },
+            checked_faces,
             faces,
             movenet: PoseSettings {
                 family: PoseFamily::MoveNet,
@@ -79,21 +97,15 @@ impl Defaults {
             resnet: SceneSettings {
                 family: SceneFamily::ImageNet,
                 classifier: RESNET.model(),
+                merge_tokens: false,
                 tokenizer: None,
                 labels: Default::default(),
                 burst_similarity: RESNET_BURST_SIMILARITY,
                 duplicates: RESNET_DUPLICATES,
                 search: SIGLIP_SEARCH,
             },
-            siglip: SceneSettings {
-                family: SceneFamily::Siglip,
-                classifier: SIGLIP.model(),
-                tokenizer: Some(SIGLIP_TOKENIZER.model()),
-                labels: scene_labels::all(),
-                burst_similarity: SIGLIP_BURST_SIMILARITY,
-                duplicates: SIGLIP_DUPLICATES,
-                search: SIGLIP_SEARCH,
-            },
+            fast_siglip: SceneSettings { merge_tokens: true, ..siglip.clone() },
+            siglip,
         })
     }
 }
@@ -124,6 +136,13 @@ pub(super) fn source_of(file: &str) -> Option<&'static Source<'static>> {
 /// Whether these are the bytes of a default model, under whatever name.
 pub(crate) fn is_default(sha256: &str) -> bool {
     SOURCES.iter().any(|source| source.digests.contains(&sha256))
+}
+
+/// The face mesh and BlazePose give places in pixels, for which BF16 has too few digits. ResNet-18 is all integers.
+pub(crate) fn tolerates_bf16(sha256: &str) -> bool {
+    [&YUNET_N, &YUNET_S, &SFACE, &YOLOX, &MOVENET, &SIGLIP]
+        .iter()
+        .any(|source| source.digests.contains(&sha256))
 }
 
 const YUNET_N: Source = Source {
@@ -181,7 +200,7 @@ const MOVENET: Source = Source {
 const SIGLIP: Source = Source {
     file: "siglip2.safetensors",
     address: "https://huggingface.co/google/siglip2-base-patch16-224/resolve/75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2/model.safetensors",
-    digests: &["612923381c76ec5a9bed335d1c48827e3f2e506ac31b044b63b2031fadee6a0b"],
+    digests: &[SIGLIP_DIGEST],
 };
 
 const SIGLIP_TOKENIZER: Source = Source {

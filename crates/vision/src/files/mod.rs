@@ -16,7 +16,7 @@ use mekiki_domain::pipeline::ModelFile;
 
 pub use self::catalog::Defaults;
 use self::catalog::Source;
-pub(crate) use self::catalog::{RESNET_DIGEST, SFACE_DIGEST, is_default};
+pub(crate) use self::catalog::{RESNET_DIGEST, SFACE_DIGEST, SIGLIP_DIGEST, is_default, tolerates_bf16};
 use crate::VisionError;
 
 const SLOW_TO_HASH_BYTES: u64 = 100_000_000;

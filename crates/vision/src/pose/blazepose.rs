@@ -8,7 +8,7 @@ use super::Skeleton;
 use crate::VisionError;
 use crate::pixels::{Beyond, Encoding, Point, Pyramid, Square, direction, distance};
 use crate::report::sigmoid;
-use crate::runtime::{Model, Outputs, Role, Sizes, size};
+use crate::runtime::{Model, Outputs, Role, size};
 
 const PIXELS: usize = 256;
 const JOINTS: usize = 39;
@@ -20,7 +20,7 @@ pub(crate) const LANDMARKS: Role = Role {
     outputs: &[0, 1, 3],
     trial_size: size(PIXELS, PIXELS),
     trial_outputs: &[5 * JOINTS, 1, JOINTS * HEATMAP_CELLS * HEATMAP_CELLS],
-    sizes: Sizes::One,
+    ..Role::PLAIN
 };
 
 /// BlazePose's index for each of COCO's keypoints.

@@ -4,13 +4,15 @@
 use std::collections::BTreeSet;
 
 use mekiki_domain::findings::Face;
+use mekiki_domain::picture::SubjectBox;
 use mekiki_domain::pipeline::PoseSettings;
 
-use super::{Models, Skeleton, largest_people, movenet};
+use super::{Skeleton, largest_people, movenet};
 use crate::VisionError;
 use crate::detection::distinct;
-use crate::pixels::{Pyramid, nearest_quarters};
-use crate::subjects::{self, PERSON, SAME_SUBJECT_OVERLAP, SubjectBox};
+use crate::pixels::nearest_quarters;
+use crate::runtime::Model;
+use crate::subjects::{self, PERSON, SAME_SUBJECT_OVERLAP, Search};
 
 /// A box wider than it is tall is also read turned, unless its keypoints' mean score reaches this.
 const SURE_UPRIGHT: f32 = 0.5;
@@ -37,15 +39,15 @@ struct Reading {
 
 /// All subjects, and the people who get a skeleton, the largest first.
 pub(super) fn find_people(
-    models: &Models,
+    landmarks: &Model,
     settings: &PoseSettings,
-    pyramid: &Pyramid,
+    search: &Search,
     upright: Vec<SubjectBox>,
     faces: &[Face],
 ) -> Result<(Vec<SubjectBox>, Vec<Posed>), VisionError> {
     let read = |people: Vec<SubjectBox>, quarters: usize| {
         let boxes = Vec::from_iter(people.iter().map(|person| (person.rect, quarters)));
-        let skeletons = movenet::locate(&models.landmarks, pyramid, &boxes)?;
+        let skeletons = movenet::locate(landmarks, search.pyramid(), &boxes)?;
         let readings = people.into_iter().zip(skeletons).map(|(person, skeleton)| Reading {
             person,
             quarters,
@@ -70,7 +72,7 @@ pub(super) fn find_people(
         readings.extend(turned);
     }
     for quarters in turns.into_iter().filter(|&quarters| quarters > 0) {
-        let found = subjects::detect(&models.detector, pyramid, quarters, settings.min_score)?;
+        let found = search.find(quarters, settings.min_score)?;
         readings.extend(read(largest_people(&found, settings.max_poses), quarters)?);
     }
     readings.retain(|reading| reading.quarters == 0 || reading.sureness() >= LEAST_TURNED);

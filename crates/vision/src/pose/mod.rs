@@ -7,12 +7,12 @@ mod movenet;
 use std::sync::Arc;
 
 use mekiki_domain::findings::{Bodies, Face, Pose, Subject, round_score};
-use mekiki_domain::picture::Frame;
+use mekiki_domain::picture::{Frame, SubjectBox};
 use mekiki_domain::pipeline::{PoseFamily, PoseSettings};
 
-use crate::pixels::{Point, Pyramid};
+use crate::pixels::Point;
 use crate::runtime::{Model, Role};
-use crate::subjects::{self, PERSON, SubjectBox};
+use crate::subjects::{PERSON, Search};
 use crate::{VisionError, report};
 
 /// A person shorter than this, in pixels of the frame, has no joints to see.
@@ -39,16 +39,16 @@ pub(crate) fn analyze(
     frame: &Frame,
     faces: &[Face],
 ) -> Result<Bodies, VisionError> {
-    let pyramid = Pyramid::of(frame, subjects::input_size(&models.detector, frame.picture.size));
-    let upright = subjects::detect(&models.detector, &pyramid, 0, settings.min_score)?;
+    let search = Search::new(&models.detector, frame);
+    let upright = search.find(0, settings.min_score)?;
     let (subjects_seen, people) = match settings.family {
         PoseFamily::BlazePose => {
             let people = largest_people(&upright, settings.max_poses);
             let boxes = Vec::from_iter(people.iter().map(|person| person.rect));
-            let skeletons = blazepose::locate(&models.landmarks, &pyramid, &boxes)?;
+            let skeletons = blazepose::locate(&models.landmarks, search.pyramid(), &boxes)?;
             (upright, people.into_iter().zip(skeletons).collect())
         }
-        PoseFamily::MoveNet => lying::find_people(models, settings, &pyramid, upright, faces)?,
+        PoseFamily::MoveNet => lying::find_people(&models.landmarks, settings, &search, upright, faces)?,
     };
     let keypoint = |(point, score)| {
         let [x, y] = report::point(frame, point);

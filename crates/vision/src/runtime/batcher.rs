@@ -95,7 +95,10 @@ fn run_isolating_faults(
     match outcome {
         Ok(outputs) => outputs.into_iter().map(Ok).collect(),
         Err(error) if batch.len() == 1 => vec![Err(error)],
-        Err(_) => batch.chunks(1).flat_map(|single| run_isolating_faults(single, model)).collect(),
+        Err(error) => {
+            tracing::warn!("a batch of {} pictures failed, so each runs alone: {error}", batch.len());
+            batch.chunks(1).flat_map(|single| run_isolating_faults(single, model)).collect()
+        }
     }
 }
 

@@ -4,9 +4,7 @@
 //! fixed shapes, a model has a lane for each size of picture, and a lane has a session for each size of batch.
 
 use std::collections::BTreeSet;
-use std::num::NonZero;
-use std::sync::{Mutex, PoisonError};
-use std::thread::available_parallelism;
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use mekiki_domain::geometry::Size;
@@ -14,16 +12,19 @@ use mekiki_domain::monitoring::Measure;
 use mekiki_domain::picture::Picture;
 
 use super::batcher::Batcher;
-use super::{Outputs, PictureGraph};
+use super::{Outputs, PictureGraph, cores, lock};
 use crate::VisionError;
 use crate::pixels::Encoding;
 
 /// Not tuned on a GPU.
 const FIXED_BATCHES: [usize; 3] = [1, 4, 16];
 
+/// A device's memory grows with a batch's pixels: by about 100 bytes for each in the face detector.
+const MOST_PIXELS_IN_A_BATCH: f32 = 1e6;
+
 pub(super) struct Lane {
-    /// `None` if it takes any.
-    pub size: Option<Size>,
+    /// Empty if it takes any.
+    pub sizes: Vec<Size>,
     encoding: Encoding,
     batcher: Batcher,
     /// The smallest batch first.
@@ -61,8 +62,8 @@ pub struct Usage {
 impl Lane {
     /// Each core runs one picture. Batches outgrow a core's cache: even SFace, with the most weights
     /// to share, was slower in them.
-    pub fn for_any_size(graph: PictureGraph, encoding: Encoding) -> Self {
-        Self::new(None, vec![graph], encoding, available_parallelism().map_or(1, NonZero::get))
+    pub fn on_each_core(sizes: &[Size], graph: PictureGraph, encoding: Encoding) -> Self {
+        Self::new(sizes, vec![graph], encoding, cores())
     }
 
     /// Each session runs once here, so that no medium waits for its planning.
@@ -72,13 +73,16 @@ impl Lane {
         open: impl Fn() -> Result<PictureGraph, String>,
     ) -> Result<Self, String> {
         let mut graphs = Vec::new();
-        for batch in FIXED_BATCHES {
+        let fits = |&batch: &usize| batch == 1 || batch as f32 * size.area() <= MOST_PIXELS_IN_A_BATCH;
+        for batch in FIXED_BATCHES.into_iter().filter(fits) {
             let mut graph = open()?;
             let declares_batch = graph.fixed_batch().is_some();
             graph.fix_batch(batch);
             match graph.run_pictures(&[&blank(size)], encoding) {
                 Ok(_) => graphs.push(graph),
-                Err(error) if graphs.is_empty() => return Err(error.to_string()),
+                Err(error) if graphs.is_empty() || matches!(error, VisionError::OutOfMemory(_)) => {
+                    return Err(error.to_string());
+                }
                 // An export for one picture need not declare that.
                 Err(error) => {
                     tracing::warn!("a model runs without batches of {batch} or more: {error}");
@@ -89,19 +93,19 @@ impl Lane {
                 break;
             }
         }
-        Ok(Self::new(Some(size), graphs, encoding, 1))
+        Ok(Self::new(&[size], graphs, encoding, 1))
     }
 
-    fn new(size: Option<Size>, graphs: Vec<PictureGraph>, encoding: Encoding, at_once: usize) -> Self {
+    fn new(sizes: &[Size], graphs: Vec<PictureGraph>, encoding: Encoding, at_once: usize) -> Self {
         let sessions = Vec::from_iter(
             graphs.into_iter().map(|graph| CountedSession { graph, counts: Mutex::default() }),
         );
         let batcher = Batcher::new(at_once, sessions.iter().map(CountedSession::places).collect());
-        Self { size, encoding, batcher, sessions }
+        Self { sizes: sizes.to_vec(), encoding, batcher, sessions }
     }
 
     pub fn takes(&self, size: Size) -> bool {
-        self.size.is_none_or(|own| own == size)
+        self.sizes.is_empty() || self.sizes.contains(&size)
     }
 
     pub fn run(&self, file: &str, pictures: Vec<Picture>) -> Result<Vec<Outputs>, VisionError> {
@@ -110,7 +114,7 @@ impl Lane {
                 .record(batch.len() as f64);
             let session = &self.sessions[self.sessions.partition_point(|it| it.places() < batch.len())];
             let (began, outputs) = (Instant::now(), session.graph.run_pictures(batch, self.encoding));
-            let mut counts = session.counts.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut counts = lock(&session.counts);
             counts.sizes.extend(batch.iter().map(|picture| [picture.size.width, picture.size.height]));
             counts.runs += 1;
             counts.pictures += batch.len() as u64;
@@ -121,7 +125,7 @@ impl Lane {
 
     pub fn add_to(&self, usage: &mut Usage) {
         for session in &self.sessions {
-            let counts = session.counts.lock().unwrap_or_else(PoisonError::into_inner);
+            let counts = lock(&session.counts);
             usage.sessions += 1;
             usage.most_shapes = usage.most_shapes.max(counts.sizes.len());
             usage.runs += counts.runs;

@@ -1,23 +1,23 @@
 //! A model that is ready to run, from any number of threads.
 
 use std::fs;
-use std::path::Path;
 
 use mekiki_domain::geometry::Size;
 use mekiki_domain::picture::Picture;
 use mekiki_domain::pipeline::ModelFile;
 
 use super::lane::{Lane, Usage, blank};
-use super::session::Session;
-use super::{Outputs, PictureGraph, Role, Runtime, Sizes, size};
+use super::{Backend, Outputs, PictureGraph, Role, Runtime, Session, Sizes, size};
+use crate::convert::Recipe;
 use crate::detection::LARGEST_STRIDE;
 use crate::pixels::{Encoding, fit_within};
 use crate::settings::{Layout, Wiring};
 use crate::{ModelFolders, VisionError, convert, files};
 
 pub(crate) struct Model {
+    /// A picture goes to the first that takes its size.
     lanes: Vec<Lane>,
-    file: String,
+    pub source: ModelFile,
     trial_size: Size,
     /// The only size of input that it takes, if there is one.
     pub fixed_size: Option<Size>,
@@ -33,50 +33,53 @@ impl Model {
         role: &Role,
         wiring: &Wiring,
     ) -> Result<Self, VisionError> {
-        if convert::is_needed(model) {
-            let recipe = role.recipe(model, runtime.device);
-            let convert = |path: &Path| convert::to_onnx(&model.file, &fs::read(path)?, recipe);
-            let name = convert::cached_name(model, recipe);
-            return Self::load_converted(runtime, folders, model, role, wiring, &name, convert);
-        }
-        let bytes = folders.read(model)?;
-        let load = || {
-            let open = || runtime.open_bytes(&bytes).map_err(|error| error.to_string());
-            let open = || PictureGraph::new(open()?, wiring, role.outputs);
-            let graph = open()?;
-            let encoding = if graph.element.is_float() { role.encoding } else { role.encoding.unscaled() };
-            let tried = Self::tried(graph, model, role, encoding)?;
-            if runtime.fixed_shapes { tried.with_fixed_shapes(role, encoding, open) } else { Ok(tried) }
+        let (recipe, faster) = (role.recipe(model, runtime.fixed_shapes), runtime.faster_for(model));
+        let loaded = if convert::is_needed(model, recipe) {
+            let backend = faster.filter(|_| role.sizes == Sizes::One).unwrap_or(&runtime.onnx);
+            let (session, graph) = open_converted(backend, folders, model, recipe)?;
+            Self::of_converted(runtime, session, &graph, model, role, wiring)
+        } else {
+            Self::as_it_is(runtime, &folders.read(model)?, model, role, wiring)
         };
-        load().map_err(|reason| VisionError::unusable(&model.file, reason))
+        loaded.map_err(|reason| VisionError::unusable(&model.file, reason))
     }
 
-    /// See [`open_converted`].
-    pub fn load_converted(
+    fn as_it_is(
         runtime: &Runtime,
-        folders: &ModelFolders,
+        bytes: &[u8],
         model: &ModelFile,
         role: &Role,
         wiring: &Wiring,
-        name: &str,
-        convert: impl FnOnce(&Path) -> convert::Result<Vec<u8>>,
-    ) -> Result<Self, VisionError> {
-        let session = open_converted(runtime, folders, model, name, convert)?;
-        let outputs = Vec::from_iter(0..role.outputs.len());
-        let load = || -> convert::Result<Self> {
-            let tried =
-                Self::tried(PictureGraph::new(session, wiring, &outputs)?, model, role, role.encoding)?;
-            if !runtime.fixed_shapes {
-                return Ok(tried);
-            }
-            let graph = convert::with_pixel_input(&fs::read(folders.cache.join(name))?, role.encoding)?;
+    ) -> Result<Self, String> {
+        let open = || PictureGraph::new(runtime.onnx.open(bytes)?, wiring, role.outputs);
+        let graph = open()?;
+        let encoding = if graph.element.is_float() { role.encoding } else { role.encoding.unscaled() };
+        let tried = Self::tried(graph, model, role, encoding)?;
+        if runtime.fixed_shapes { tried.with_fixed_shapes(role, encoding, open) } else { Ok(tried) }
+    }
+
+    fn of_converted(
+        runtime: &Runtime,
+        session: Box<dyn Session>,
+        graph: &[u8],
+        model: &ModelFile,
+        role: &Role,
+        wiring: &Wiring,
+    ) -> Result<Self, String> {
+        let mut tried =
+            Self::tried(PictureGraph::with_all_outputs(session, wiring)?, model, role, role.encoding)?;
+        if runtime.fixed_shapes {
+            let graph =
+                convert::for_device(graph, role.encoding, role.grids).map_err(|error| error.to_string())?;
             let wiring = Wiring { input: None, layout: Layout::Nhwc, ..wiring.clone() };
-            let open = || runtime.open_bytes(&graph).map_err(|error| error.to_string());
-            Ok(tried.with_fixed_shapes(role, Encoding::RGB_BYTES, || {
-                PictureGraph::new(open()?, &wiring, &outputs)
-            })?)
-        };
-        load().map_err(|reason| VisionError::unusable(&model.file, reason))
+            let open = || PictureGraph::with_all_outputs(runtime.onnx.open(&graph)?, &wiring);
+            return tried.with_fixed_shapes(role, Encoding::RGB_BYTES, open);
+        }
+        if let (Some(faster), Sizes::Grid { frequent, .. }) = (runtime.faster_for(model), role.sizes) {
+            let graph = PictureGraph::with_all_outputs(faster.open(graph)?, wiring)?;
+            tried.lanes.insert(0, Lane::on_each_core(frequent, graph, role.encoding));
+        }
+        Ok(tried)
     }
 
     fn tried(
@@ -93,8 +96,8 @@ impl Model {
             _ => false,
         };
         let fixed_size = (own_size.is_some() || refuses_smaller).then_some(trial_size);
-        let lanes = vec![Lane::for_any_size(graph, encoding)];
-        Ok(Self { lanes, file: model.file.clone(), trial_size, fixed_size, output_shapes })
+        let lanes = vec![Lane::on_each_core(&[], graph, encoding)];
+        Ok(Self { lanes, source: model.clone(), trial_size, fixed_size, output_shapes })
     }
 
     /// The session of the trial has seen other shapes, so it is dropped.
@@ -113,7 +116,9 @@ impl Model {
 
     /// For a detector: the size at which a picture is shown, and that of the padded input around it.
     pub fn place(&self, picture: Size) -> (Size, Size) {
-        let inputs = self.fixed_size.into_iter().chain(self.lanes.iter().filter_map(|lane| lane.size));
+        let must_pad = self.lanes.iter().all(|lane| !lane.sizes.is_empty());
+        let padded_to = self.lanes.iter().filter(|_| must_pad).flat_map(|lane| lane.sizes.iter().copied());
+        let inputs = self.fixed_size.into_iter().chain(padded_to);
         let placed =
             inputs.map(|input| match picture.width <= input.width && picture.height <= input.height {
                 true => (picture, input),
@@ -130,10 +135,13 @@ impl Model {
         let (mut pictures, mut results) = (pictures.into_iter().peekable(), Vec::new());
         while let Some(size) = pictures.peek().map(|picture| picture.size) {
             let lane = self.lanes.iter().find(|lane| lane.takes(size));
-            let lane =
-                lane.ok_or_else(|| VisionError::unusable(&self.file, format!("it takes no {size:?}")))?;
-            let alike = std::iter::from_fn(|| pictures.next_if(|picture| lane.takes(picture.size)));
-            results.extend(lane.run(&self.file, alike.collect()).map_err(|error| self.blame(error))?);
+            let lane = lane
+                .ok_or_else(|| VisionError::unusable(&self.source.file, format!("it takes no {size:?}")))?;
+            let alike = std::iter::from_fn(|| pictures.next_if(|picture| picture.size == size));
+            results.extend(
+                lane.run(&self.source.file, alike.collect())
+                    .map_err(|error| self.blame(lane, size, error))?,
+            );
         }
         // Without an early exit, the loop over the values is vectorised.
         let finite = |values: &Vec<f32>| values.iter().fold(true, |finite, value| finite & value.is_finite());
@@ -148,18 +156,21 @@ impl Model {
     }
 
     pub fn usage(&self) -> Usage {
-        let mut usage = Usage { file: self.file.clone(), ..Usage::default() };
+        let mut usage = Usage { file: self.source.file.clone(), ..Usage::default() };
         self.lanes.iter().for_each(|lane| lane.add_to(&mut usage));
         usage
     }
 
-    /// ONNX Runtime reports a shape that a graph cannot take just as it does a broken device. So
-    /// the input is at fault if the model still runs on a blank one.
-    fn blame(&self, error: VisionError) -> VisionError {
-        let lane = &self.lanes[0];
-        match (lane.run(&self.file, vec![blank(lane.size.unwrap_or(self.trial_size))]), error) {
+    /// A backend reports a picture that a graph cannot take just as it does a broken device. So the picture is
+    /// at fault if its lane still runs a blank one. A lack of memory may be over by then, and is never its fault.
+    fn blame(&self, lane: &Lane, size: Size, error: VisionError) -> VisionError {
+        if matches!(error, VisionError::OutOfMemory(_)) {
+            return error;
+        }
+        let known_to_fit = if lane.sizes.is_empty() { self.trial_size } else { size };
+        match (lane.run(&self.source.file, vec![blank(known_to_fit)]), error) {
             (Ok(_), VisionError::DeviceFault(reason)) => {
-                VisionError::BadFrame(format!("{} failed on it: {reason}", self.file))
+                VisionError::BadFrame(format!("{} failed on it: {reason}", self.source.file))
             }
             (Ok(_), error) | (Err(_), error @ VisionError::DeviceFault(_)) => error,
             (Err(_), error) => VisionError::DeviceFault(error.to_string()),
@@ -167,27 +178,34 @@ impl Model {
     }
 }
 
-/// Opens the cached graph, converting the model first if there is none or it is damaged.
+/// Opens the cached graph, converting the model first if there is none or it is damaged. Also gives the graph.
 pub(crate) fn open_converted(
-    runtime: &Runtime,
+    backend: &dyn Backend,
     folders: &ModelFolders,
     model: &ModelFile,
-    name: &str,
-    convert: impl FnOnce(&Path) -> convert::Result<Vec<u8>>,
-) -> Result<Session, VisionError> {
+    recipe: Recipe,
+) -> Result<(Box<dyn Session>, Vec<u8>), VisionError> {
     files::check_name(model)?;
-    if let Ok(session) = runtime.open(&folders.cache.join(name)) {
-        return Ok(session);
+    let name = convert::cached_name(model, recipe);
+    let open_cached = || {
+        let graph = fs::read(folders.cache.join(&name)).ok()?;
+        match backend.open(&graph).map_err(VisionError::of_run) {
+            Ok(session) => Some(Ok((session, graph))),
+            Err(error @ VisionError::OutOfMemory(_)) => Some(Err(error)),
+            Err(_) => None,
+        }
+    };
+    if let Some(opened) = open_cached() {
+        return opened;
     }
-    let entry = folders.lock_entry(name)?;
+    let entry = folders.lock_entry(&name)?;
     // Whoever held the entry before may have converted it.
-    if let Ok(session) = runtime.open(&entry.path) {
-        return Ok(session);
+    if let Some(opened) = open_cached() {
+        return opened;
     }
     tracing::info!(file = model.file, "converting a model");
-    let graph =
-        convert(&folders.path(model)?).map_err(|reason| VisionError::unusable(&model.file, reason))?;
+    let graph = convert::to_onnx(&model.file, &folders.path(model)?, recipe);
+    let graph = graph.map_err(|reason| VisionError::unusable(&model.file, reason))?;
     entry.replace(&graph).map_err(VisionError::disk(&entry.path))?;
-    drop(graph);
-    runtime.open(&entry.path).map_err(|reason| VisionError::unusable(&model.file, reason))
+    Ok((backend.open(&graph).map_err(|reason| VisionError::unusable(&model.file, reason))?, graph))
 }

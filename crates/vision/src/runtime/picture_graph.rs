@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use mekiki_domain::picture::Picture;
 
-use super::session::Session;
+use super::Session;
 use super::tensor::{Element, Port, Shape, Tensor, Values};
 use crate::VisionError;
 use crate::pixels::{Encoding, Planes};
@@ -14,7 +14,7 @@ use crate::settings::{Constant, Layout, Wiring};
 pub(crate) type Outputs = Vec<Vec<f32>>;
 
 pub(crate) struct PictureGraph {
-    session: Session,
+    session: Box<dyn Session>,
     input: Port,
     pub element: Element,
     layout: Layout,
@@ -25,22 +25,22 @@ pub(crate) struct PictureGraph {
 
 impl PictureGraph {
     /// It reads the output that `wiring` names, or else those at `positions`.
-    pub fn new(session: Session, wiring: &Wiring, positions: &[usize]) -> Result<Self, String> {
-        let others = session.inputs.iter().filter(|port| !wiring.inputs.contains_key(&port.name));
+    pub fn new(session: Box<dyn Session>, wiring: &Wiring, positions: &[usize]) -> Result<Self, String> {
+        let others = session.inputs().iter().filter(|port| !wiring.inputs.contains_key(&port.name));
         let input = match &wiring.input {
-            Some(name) => named(&session.inputs, "input", name)?,
+            Some(name) => named(session.inputs(), "input", name)?,
             None => {
                 let first = others.clone().find(|port| port.shape.len() == 4).or(others.clone().next());
                 first.ok_or("it has no input for the picture")?
             }
         };
         let constant = |(name, value): (&String, _)| {
-            Ok((name.clone(), tensor_of(value, named(&session.inputs, "input", name)?)?))
+            Ok((name.clone(), tensor_of(value, named(session.inputs(), "input", name)?)?))
         };
         let at = |&position: &usize| {
-            let count = session.outputs.len();
+            let count = session.outputs().len();
             let missing = || format!("expected at least {} outputs, found {count}", position + 1);
-            session.outputs.get(position).map(|port| port.name.clone()).ok_or_else(missing)
+            session.outputs().get(position).map(|port| port.name.clone()).ok_or_else(missing)
         };
         Ok(Self {
             element: element_of(input)?,
@@ -49,17 +49,23 @@ impl PictureGraph {
             batch: input.shape.first().copied().flatten().filter(|&size| size > 0),
             constants: wiring.inputs.iter().map(constant).collect::<Result<_, String>>()?,
             outputs: match &wiring.output {
-                Some(name) => vec![named(&session.outputs, "output", name)?.name.clone()],
+                Some(name) => vec![named(session.outputs(), "output", name)?.name.clone()],
                 None => positions.iter().map(at).collect::<Result<_, _>>()?,
             },
             session,
         })
     }
 
+    /// A converted graph has only the outputs that are read.
+    pub fn with_all_outputs(session: Box<dyn Session>, wiring: &Wiring) -> Result<Self, String> {
+        let positions = Vec::from_iter(0..session.outputs().len());
+        Self::new(session, wiring, &positions)
+    }
+
     /// Explains a failed run that lacked an input. Only a run shows that, since exports may list inputs that they never read.
     pub fn missing_input(&self, error: &str) -> Option<String> {
         let missing = error.split_once("Missing Input: ")?.1.trim();
-        let Port { name, shape, .. } = self.session.inputs.iter().find(|port| port.name == missing)?;
+        let Port { name, shape, .. } = self.session.inputs().iter().find(|port| port.name == missing)?;
         Some(format!("its input {name}, of shape {}, needs a value in `inputs`", Shape(shape)))
     }
 
@@ -139,7 +145,7 @@ impl PictureGraph {
         let constants = self.constants.iter().map(|(name, tensor)| (name.as_str(), tensor));
         let inputs = Vec::from_iter(constants.chain([(self.input.name.as_str(), &picture)]));
         let outputs = Vec::from_iter(self.outputs.iter().map(String::as_str));
-        self.session.run(&inputs, &outputs).map_err(|error| VisionError::DeviceFault(error.to_string()))
+        self.session.run(&inputs, &outputs).map_err(VisionError::of_run)
     }
 
     /// The last picture is repeated to fill a fixed batch.

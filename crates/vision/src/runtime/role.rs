@@ -3,9 +3,10 @@
 use mekiki_domain::geometry::Size;
 use mekiki_domain::pipeline::ModelFile;
 
-use super::{Device, PictureGraph};
+use super::PictureGraph;
 use crate::VisionError;
-use crate::convert::{self, Recipe};
+use crate::convert::siglip::Tower;
+use crate::convert::{Grid, Numbers, Recipe, ranges};
 use crate::pixels::Encoding;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,6 +19,10 @@ pub(crate) struct Role {
     /// The fewest values that each output must then hold.
     pub trial_outputs: &'static [usize],
     pub sizes: Sizes,
+    /// For a file that holds SigLIP's weights.
+    pub tower: Option<Tower>,
+    /// With fixed shapes, a converted graph gives only the best cells of these.
+    pub grids: &'static [Grid],
 }
 
 /// The input sizes that a step can work with. With fixed shapes, it keeps to the `usual` ones.
@@ -28,8 +33,9 @@ pub(crate) enum Sizes {
     /// Also the model's own, where it has a fixed one.
     Any { usual: &'static [Size] },
     /// The same, and the outputs grow with the input's area. A model that takes the `smaller` size
-    /// needs less padding. One that refuses it gets the size of the trial.
-    Grid { usual: &'static [Size], smaller: Option<Size> },
+    /// needs less padding. One that refuses it gets the size of the trial. The `frequent` sizes are
+    /// those that OpenVINO compiles it for.
+    Grid { usual: &'static [Size], frequent: &'static [Size], smaller: Option<Size> },
 }
 
 pub(crate) const fn size(width: usize, height: usize) -> Size {
@@ -37,14 +43,26 @@ pub(crate) const fn size(width: usize, height: usize) -> Size {
 }
 
 impl Role {
-    /// CUDA has no fast kernels for the runtime's 8-bit operators, so it runs floats.
-    pub fn recipe(&self, model: &ModelFile, device: Device) -> Recipe<'static> {
-        let ranges = if device == Device::Cuda { &[] } else { convert::ranges::of(&model.sha256) };
-        Recipe {
-            outputs: self.outputs,
-            any_size: matches!(self.sizes, Sizes::Grid { smaller: Some(_), .. }),
-            ranges,
-        }
+    /// It takes one size, and its first output is read.
+    pub const PLAIN: Self = Self {
+        encoding: Encoding::RGB_BYTES,
+        outputs: &[0],
+        trial_size: size(1, 1),
+        trial_outputs: &[1],
+        sizes: Sizes::One,
+        tower: None,
+        grids: &[],
+    };
+
+    /// CUDA has no fast kernels for 8-bit integers.
+    pub fn recipe(&self, model: &ModelFile, is_for_gpu: bool) -> Recipe<'static> {
+        let numbers = match ranges::of(&model.sha256, self.tower) {
+            Some(_) if is_for_gpu && self.tower.is_some() => Numbers::Halves,
+            Some(ranges) if !is_for_gpu => Numbers::Integers(ranges),
+            _ => Numbers::Floats,
+        };
+        let any_size = matches!(self.sizes, Sizes::Grid { smaller: Some(_), .. });
+        Recipe { outputs: self.outputs, any_size, tower: self.tower, numbers }
     }
 
     pub(super) fn usual_sizes(&self) -> Vec<Size> {

@@ -16,6 +16,7 @@ pub(crate) const CLASSIFIER: Role = Role {
     trial_size: SQUARE,
     trial_outputs: &[1000, 2],
     sizes: Sizes::Any { usual: &[WIDE, TALL, SQUARE] },
+    ..Role::PLAIN
 };
 
 const WIDE: Size = size(224, 160);

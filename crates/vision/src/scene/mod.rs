@@ -2,6 +2,8 @@
 
 pub(crate) mod imagenet;
 pub(crate) mod siglip;
+pub(crate) mod vocabulary;
+pub(crate) mod words;
 
 use std::ops::RangeInclusive;
 

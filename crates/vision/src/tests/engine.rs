@@ -1,8 +1,8 @@
-use std::process::Command;
-use std::{env, fs, thread};
+use std::time::Duration;
+use std::{fs, thread};
 
 use mekiki_domain::findings::{Bodies, Face};
-use mekiki_domain::pipeline::{FacesSettings, ModelFile};
+use mekiki_domain::pipeline::{FACES, FacesSettings, Pipeline, SCENE, Table, Tables};
 
 use super::*;
 
@@ -64,7 +64,7 @@ fn a_graph_is_converted_once_and_again_if_its_cached_copy_is_damaged() {
         let folders = ModelFolders { given: Some(root.path().into()), cache: cache.clone() };
         Engine::new(folders, Device::Cpu).unwrap().model(mesh, &crate::faces::MESH).unwrap();
     };
-    let graph = cache.join(crate::convert::cached_name(mesh, crate::faces::MESH.recipe(mesh, Device::Cpu)));
+    let graph = cache.join(crate::convert::cached_name(mesh, crate::faces::MESH.recipe(mesh, false)));
     load();
     let converted = fs::read(&graph).unwrap();
     fs::write(&graph, &converted[..converted.len() / 2]).unwrap();
@@ -77,31 +77,36 @@ fn a_graph_is_converted_once_and_again_if_its_cached_copy_is_damaged() {
 }
 
 #[test]
-fn cuda_is_had_or_refused_and_auto_follows_it() {
-    let chosen = |device: &str| Engine::new(folders(), device.parse().unwrap()).map(|engine| engine.device());
-    assert_eq!(chosen("cpu").unwrap(), Device::Cpu);
-    match chosen("cuda") {
-        Ok(device) => assert_eq!([device, chosen("auto").unwrap()], [Device::Cuda; 2]),
-        Err(error) => {
-            assert!(matches!(error, VisionError::CudaMissing(_)) && error.is_outage(), "{error}");
-            assert_eq!(chosen("auto").unwrap(), Device::Cpu);
-        }
+fn models_that_no_pipeline_has_are_unloaded_once_they_are_idle() {
+    let (engine, frame) = (Engine::new(folders(), Device::OnnxRuntime).unwrap(), photo(sample("coffee")));
+    let Defaults { faces, light_faces, siglip, fast_siglip, .. } = standard();
+    let steps = [(FACES, Table::of(faces)), (SCENE, Table::of(fast_siglip))];
+    let steps = steps.into_iter().map(|(name, table)| (name.to_owned(), Some(table))).collect();
+    let stable =
+        Pipeline::try_from(Tables { name: "stable".into(), prepare: Default::default(), steps }).unwrap();
+    for (faces, scene) in [(faces, fast_siglip), (light_faces, siglip)] {
+        engine.faces(faces, &frame).unwrap();
+        scene_by(&engine, scene, &frame).unwrap();
     }
-    assert!("tpu".parse::<Device>().is_err());
+    let loaded = || Vec::from_iter(engine.usage().into_iter().map(|usage| usage.file));
+    engine.unload_all_but(&[&stable], Duration::from_secs(3600));
+    assert_eq!(loaded().len(), 6);
+    engine.unload_all_but(&[&stable], Duration::ZERO);
+    assert_eq!(
+        loaded(),
+        [&faces.detector, &faces.embedder, &faces.mesh, &siglip.classifier].map(|it| &*it.file)
+    );
+    scene_by(&engine, fast_siglip, &frame).unwrap();
+    assert_eq!(loaded().len(), 4, "the tower that stayed is the stable pipeline's");
+    engine.faces(light_faces, &frame).unwrap();
 }
 
-/// The library loads once in a process, so this test runs itself again in a fresh one.
 #[test]
-fn a_missing_runtime_is_an_error_that_names_it() {
-    const MISSING: &str = "/nonexistent/libonnxruntime.so";
-    if env::var("ORT_DYLIB_PATH").is_ok_and(|path| path == MISSING) {
-        let error = Engine::new(folders(), Device::Auto).err().unwrap();
-        assert!(error.is_outage() && error.to_string().contains(MISSING), "{error}");
-    } else {
-        let mut fresh = Command::new(env::current_exe().unwrap());
-        let output =
-            fresh.arg("a_missing_runtime_is_an_error").env("ORT_DYLIB_PATH", MISSING).output().unwrap();
-        let report = String::from_utf8_lossy(&output.stdout);
-        assert!(output.status.success() && report.contains("1 passed"), "{report}");
-    }
+fn a_frames_steps_share_one_search_for_subjects() {
+    let (engine, frame) = (Engine::new(folders(), Device::OnnxRuntime).unwrap(), photo(sample("astronaut")));
+    let Defaults { fast_faces: faces, movenet: pose, .. } = standard();
+    engine.faces(faces, &frame).unwrap();
+    let shared = engine.pose(pose, &frame, &[]).unwrap();
+    assert_eq!(engine.usage().into_iter().find(|it| it.file == pose.detector.file).unwrap().pictures, 1);
+    assert_eq!(shared, engine.pose(pose, &photo(sample("astronaut")), &[]).unwrap());
 }

@@ -104,6 +104,23 @@ fn someone_lying_beside_someone_upright_is_found_and_the_cap_keeps_the_larger() 
 }
 
 #[test]
+fn the_frame_is_searched_rotated_only_for_someone_without_a_face() {
+    let engine = Engine::new(folders(), Device::OnnxRuntime).unwrap();
+    let detector_runs = || engine.usage().first().map_or(0, |detector| detector.pictures);
+    let search = |settings, picture: &Picture| {
+        let before = detector_runs();
+        (engine.faces(settings, &photo(picture.clone())).unwrap().len(), detector_runs() - before)
+    };
+    let (Defaults { checked_faces, fast_faces, .. }, alone) = (standard(), sample("grace-hopper"));
+    let ((found, runs), (fast_found, fewer_runs)) =
+        (search(checked_faces, &alone), search(fast_faces, &alone));
+    assert!([found, fast_found] == [1, 1] && fewer_runs + 2 <= runs, "{fewer_runs} of {runs}");
+    let lying = quarter_turn(&sample("astronaut")).0;
+    assert_eq!(search(fast_faces, &side_by_side(&alone, &lying)).0, 2);
+    assert_eq!(search(fast_faces, &lying).0, 1);
+}
+
+#[test]
 fn blurred_and_tiny_faces_are_less_sharp() {
     let picture = sample("astronaut");
     let sharp = only_face(picture.clone()).0.sharpness;

@@ -5,7 +5,7 @@ use std::thread;
 use mekiki_domain::findings::{Bodies, Face, similarity};
 
 use super::*;
-use crate::pixels::{quarter_turn, resized};
+use crate::pixels::{distance, quarter_turn, resized};
 use crate::runtime::size;
 
 fn people(engine: &Engine, frame: &Frame) -> (Vec<Face>, Vec<Embedding>, Bodies) {
@@ -19,15 +19,20 @@ fn people(engine: &Engine, frame: &Frame) -> (Vec<Face>, Vec<Embedding>, Bodies)
 fn results_are_those_of_the_plain_path() {
     let (astronaut, hopper) = (sample("astronaut"), sample("grace-hopper"));
     for picture in [side_by_side(&astronaut, &hopper), quarter_turn(&hopper).0, astronaut, hopper] {
-        let frame = photo(picture);
         let [(faces, embeddings, bodies), (fixed_faces, fixed_embeddings, fixed_bodies)] =
-            [&ENGINE, &FIXED].map(|engine| people(engine, &frame));
+            [&ENGINE, &FIXED].map(|engine| people(engine, &photo(picture.clone())));
         assert!(!faces.is_empty());
         assert_eq!([faces.len(), bodies.poses.len()], [fixed_faces.len(), fixed_bodies.poses.len()]);
         // Padding moves the detectors' boxes a little.
         assert!(faces.iter().zip(fixed_faces).all(|(a, b)| a.rect.overlap(b.rect) > 0.95));
         assert!(embeddings.iter().zip(fixed_embeddings).all(|(a, b)| similarity(a, &b) > 0.98));
-        assert!(bodies.poses.iter().zip(fixed_bodies.poses).all(|(a, b)| a.rect.overlap(b.rect) > 0.9));
+        for (pose, fixed) in bodies.poses.iter().zip(fixed_bodies.poses) {
+            let [nose, fixed_nose] = [pose, &fixed].map(|pose| [pose.keypoints[0][0], pose.keypoints[0][1]]);
+            assert!(
+                pose.rect.overlap(fixed.rect) > 0.9 && distance(nose, fixed_nose) < 10.0,
+                "{pose:?} {fixed:?}"
+            );
+        }
     }
 }
 
@@ -40,11 +45,12 @@ fn whatever_the_pictures_no_session_sees_a_second_shape() {
         FIXED.scene(&standard().resnet, &frame).unwrap();
     }
     let Defaults { checked_faces: faces, movenet: pose, resnet: scene, .. } = standard();
+    // Large pictures come only in small batches.
     for (model, sessions) in [
-        (&faces.detector, 24),
+        (&faces.detector, 12),
         (&faces.mesh, 3),
         (&faces.embedder, 3),
-        (&pose.detector, 9),
+        (&pose.detector, 6),
         (&pose.landmarks, 3),
         (&scene.classifier, 9),
     ] {
@@ -55,7 +61,7 @@ fn whatever_the_pictures_no_session_sees_a_second_shape() {
 
 #[test]
 fn under_load_batches_are_large_and_more_than_half_full() {
-    let engine = Engine::new(folders(), Device::Cpu).unwrap().with_fixed_shapes();
+    let engine = Engine::new(folders(), Device::OnnxRuntime).unwrap().with_fixed_shapes();
     let model = engine.model(&standard().faces.mesh, &crate::faces::MESH).unwrap();
     let face = resized(&sample("astronaut"), crate::faces::MESH.trial_size).into_owned();
     thread::scope(|scope| {

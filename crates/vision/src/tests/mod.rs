@@ -5,24 +5,27 @@ mod faces;
 mod fixed_shapes;
 mod parity;
 mod pose;
+mod runtimes;
 mod scene;
 mod siglip;
 
 use std::path::PathBuf;
+use std::process::Command;
 use std::sync::LazyLock;
 
 use mekiki_domain::findings::{Embedding, View};
 use mekiki_domain::geometry::Size;
 use mekiki_domain::picture::{Frame, Picture};
-use mekiki_domain::pipeline::SceneSettings;
+use mekiki_domain::pipeline::{ModelFile, SceneSettings};
 
-use crate::runtime::{PictureGraph, Runtime};
+use crate::convert::{Numbers, Recipe, to_onnx};
+use crate::runtime::{Backend, PictureGraph, Role, Runtime};
 use crate::{Defaults, Device, Engine, ModelFolders, VisionError};
 
 static DEFAULTS: LazyLock<Defaults> = LazyLock::new(|| Defaults::obtain(&folders()).unwrap());
-static ENGINE: LazyLock<Engine> = LazyLock::new(|| Engine::new(folders(), Device::Cpu).unwrap());
+static ENGINE: LazyLock<Engine> = LazyLock::new(|| Engine::new(folders(), Device::OnnxRuntime).unwrap());
 static FIXED: LazyLock<Engine> =
-    LazyLock::new(|| Engine::new(folders(), Device::Cpu).unwrap().with_fixed_shapes());
+    LazyLock::new(|| Engine::new(folders(), Device::OnnxRuntime).unwrap().with_fixed_shapes());
 
 /// Downloads stay in the target folder. Conversions do too, so a change to one raises its revision.
 pub(crate) fn folders() -> ModelFolders {
@@ -37,9 +40,26 @@ pub(crate) fn standard() -> &'static Defaults {
 
 /// With all its outputs.
 pub(crate) fn open(graph: &[u8]) -> PictureGraph {
-    let session = Runtime::start(Device::Cpu).unwrap().open_bytes(graph).unwrap();
-    let outputs = Vec::from_iter(0..session.outputs.len());
-    PictureGraph::new(session, &Default::default(), &outputs).unwrap()
+    let session = Runtime::start(Device::OnnxRuntime).unwrap().onnx.open(graph).unwrap();
+    PictureGraph::with_all_outputs(session, &Default::default()).unwrap()
+}
+
+/// The graph of a default model in these numbers.
+fn converted(file: &ModelFile, role: &Role, numbers: Numbers) -> Vec<u8> {
+    to_onnx(&file.file, &folders().path(file).unwrap(), Recipe { numbers, ..role.recipe(file, false) })
+        .unwrap()
+}
+
+/// Libraries load once in a process, so a test of a missing one runs itself again. True in that second run.
+fn is_run_with(variable: &str, value: &str) -> bool {
+    if std::env::var(variable).is_ok_and(|set| set == value) {
+        return true;
+    }
+    let (mut fresh, test) = (Command::new(std::env::current_exe().unwrap()), std::thread::current());
+    let output = fresh.args(["--exact", test.name().unwrap()]).env(variable, value).output().unwrap();
+    let report = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && report.contains("1 passed"), "{report}");
+    false
 }
 
 pub(crate) fn sample(name: &str) -> Picture {
@@ -77,8 +97,16 @@ fn side_by_side(left: &Picture, right: &Picture) -> Picture {
 }
 
 fn scene_of(settings: &SceneSettings, frame: &Frame) -> Result<(View, Embedding), VisionError> {
-    let mut glances = [ENGINE.scene(settings, frame)?];
-    ENGINE.finish_scene(settings, &mut glances)?;
+    scene_by(&ENGINE, settings, frame)
+}
+
+fn scene_by(
+    engine: &Engine,
+    settings: &SceneSettings,
+    frame: &Frame,
+) -> Result<(View, Embedding), VisionError> {
+    let mut glances = [engine.scene(settings, frame)?];
+    engine.finish_scene(settings, &mut glances)?;
     let [glance] = glances;
     Ok((glance.view, glance.embedding.unwrap()))
 }

@@ -2,12 +2,10 @@
 //! single inputs.
 
 use mekiki_domain::findings::{similarity, unit_vector};
-use mekiki_domain::pipeline::ModelFile;
 
 use super::*;
-use crate::convert::to_onnx;
 use crate::pixels::{Planes, resized};
-use crate::runtime::{Outputs, Role, size};
+use crate::runtime::{Outputs, size};
 
 /// A pattern that any language can repeat exactly, from 0 to `top`.
 fn pattern(size: Size, top: f32) -> Planes {
@@ -20,7 +18,7 @@ fn sample_for(role: &Role, name: &str) -> Picture {
     resized(&sample(name), role.trial_size).into_owned()
 }
 
-fn models() -> [(&'static ModelFile, &'static Role, f32); 6] {
+fn models() -> [(&'static ModelFile, &'static Role, f32); 7] {
     let (pipeline, pose) = (standard(), &standard().blazepose);
     [
         (&pipeline.faces.embedder, &crate::faces::EMBEDDER, 255.0),
@@ -29,13 +27,12 @@ fn models() -> [(&'static ModelFile, &'static Role, f32); 6] {
         (&pipeline.resnet.classifier, &crate::scene::imagenet::CLASSIFIER, 1.0),
         (&pipeline.faces.detector, &crate::faces::DETECTOR, 255.0),
         (&pose.detector, &crate::subjects::DETECTOR, 255.0),
+        (&pipeline.movenet.landmarks, crate::pose::role(pipeline.movenet.family), 255.0),
     ]
 }
 
-/// Runs the graph that CUDA would get, on the CPU.
 fn in_floats(file: &ModelFile, role: &Role) -> impl Fn(&Planes) -> Outputs {
-    let graph = to_onnx(&file.file, &folders().read(file).unwrap(), role.recipe(file, Device::Cuda)).unwrap();
-    let session = open(&graph);
+    let session = open(&converted(file, role, Numbers::Floats));
     move |input| session.run(&[input]).unwrap().remove(0)
 }
 
@@ -91,12 +88,35 @@ fn a_classifier_with_another_digest_runs_in_floats() {
 #[test]
 fn a_batch_of_bytes_gives_what_its_pictures_give_alone_as_floats() {
     for (file, role, _) in models() {
-        let size = if role == &crate::faces::DETECTOR { size(96, 96) } else { role.trial_size };
+        let size = if role == &crate::faces::DETECTOR { size(448, 448) } else { role.trial_size };
         let pictures = ["astronaut", "cat", "coffee"].map(|name| resized(&sample(name), size).into_owned());
-        let together = FIXED.model(file, role).unwrap().run(pictures.clone()).unwrap();
-        let alone = pictures.map(|picture| ENGINE.model(file, role).unwrap().run_one(picture).unwrap());
-        let values = together.iter().flatten().flatten().zip(alone.iter().flatten().flatten());
-        let error = values.map(|(a, b)| (a - b).abs() / b.abs().max(1.0)).fold(0.0, f32::max);
-        assert!(error < 1e-3 && alone[0] != alone[1], "{}: {error}", file.file);
+        let (together, floats) =
+            (FIXED.model(file, role).unwrap().run(pictures.clone()).unwrap(), in_floats(file, role));
+        let alone = pictures.map(|picture| floats(&role.encoding.planes(&picture)));
+        assert_ne!(alone[0], alone[1]);
+        for (found, whole) in together.iter().zip(alone) {
+            let (expected, count) =
+                (best_cells(role, &whole, found), |outputs: &Outputs| outputs.concat().len());
+            let values = found.iter().flatten().zip(expected.iter().flatten());
+            let error = values.map(|(a, b)| (a - b).abs() / b.abs().max(1.0)).fold(0.0, f32::max);
+            assert!(error < 1e-3, "{}: {error}", file.file);
+            assert!(role.grids.is_empty() || 2 * count(found) < count(&whole), "{}", file.file);
+        }
     }
+}
+
+/// What a device should give of the `whole` outputs, for the cells that it says it has kept.
+fn best_cells(role: &Role, whole: &Outputs, found: &Outputs) -> Outputs {
+    let mut expected = whole.clone();
+    for (grid, kept) in role.grids.iter().zip(&found[whole.len()..]) {
+        for &(output, channels) in grid.outputs {
+            let cells = whole[output].len() / channels;
+            let value = |index: usize| match grid.is_planar {
+                true => whole[output][index / kept.len() * cells + kept[index % kept.len()] as usize],
+                false => whole[output][kept[index / channels] as usize * channels + index % channels],
+            };
+            expected[output] = (0..kept.len() * channels).map(value).collect();
+        }
+    }
+    expected
 }

@@ -1,29 +1,55 @@
 use mekiki_domain::findings::{similarity, unit_vector};
 
 use super::*;
-use crate::convert::siglip::{SIDE, TEXT_TOKENS, TOKEN_TABLE, Tower, WIDTH, assemble};
-use crate::convert::weights::Weights;
+use crate::convert::siglip::{SIDE, TEXT_TOKENS};
 use crate::embed_text;
 use crate::pixels::{Planes, distance, resized};
-use crate::runtime::{Tensor, Values};
-use crate::scene::siglip::{INPUT_SIZE, PICTURES, TextTower};
+use crate::scene::siglip::{INPUT_SIZE, PICTURES, role};
+use crate::scene::vocabulary::Vocabulary;
+use crate::scene::words::TEXT;
 
 const SWING: &str = "a girl on a swing";
 const SWING_TOKENS: [u32; 6] = [235250, 4602, 611, 476, 21281, 1];
 
-fn in_floats(tower: Tower) -> (Weights, Vec<u8>) {
-    let weights = Weights::open(&folders().path(&standard().siglip.classifier).unwrap()).unwrap();
-    let graph = assemble(&weights, tower, false).unwrap();
-    (weights, graph)
+static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
+    let SceneSettings { classifier, tokenizer, .. } = &standard().siglip;
+    Vocabulary::open(&folders(), classifier, tokenizer.as_ref().unwrap()).unwrap()
+});
+
+fn tower(role: &Role, numbers: Numbers) -> Vec<u8> {
+    converted(&standard().siglip.classifier, role, numbers)
+}
+
+/// The reference is from the same NumPy program as the next test's. Merging must not mix the pictures of a batch.
+#[test]
+fn merged_tokens_in_16_bits_match_their_reference_and_their_integers_are_close() {
+    let halves = open(&tower(&role(&standard().fast_siglip), Numbers::Halves));
+    let batch = halves.run(&[&pattern(), &cat()]).unwrap();
+    assert!(
+        distance(*batch[0][0].first_chunk().unwrap(), [0.0379, -0.0386, -0.0497, -0.1471]) < 0.02,
+        "{:?}",
+        &batch[0][0][..4]
+    );
+    let [in_batch, alone] =
+        [batch[1][0].clone(), halves.run(&[&cat()]).unwrap().remove(0).remove(0)].map(unit_vector);
+    assert!(similarity(&in_batch, &alone) > 0.9999);
+    let (_, integers) = scene_of(&standard().fast_siglip, &photo(sample("cat"))).unwrap();
+    assert!(similarity(&alone, &integers) > 0.97);
+}
+
+fn pattern() -> Planes {
+    let values = (0..3 * SIDE * SIDE).map(|index| (index * 7 % 251) as f32 / 125.0 - 1.0).collect();
+    Planes { shape: [3, SIDE, SIDE], values }
+}
+
+fn cat() -> Planes {
+    PICTURES.encoding.planes(&resized(&sample("cat"), INPUT_SIZE))
 }
 
 /// The references are the first values of the embedding, from a plain NumPy reading of the architecture in floats.
 #[test]
 fn the_picture_tower_matches_its_reference_and_its_integers_are_close() {
-    let floats = open(&in_floats(Tower::Pictures).1);
-    let pattern = (0..3 * SIDE * SIDE).map(|index| (index * 7 % 251) as f32 / 125.0 - 1.0).collect();
-    let photo_input = PICTURES.encoding.planes(&resized(&sample("cat"), INPUT_SIZE));
-    let batch = floats.run(&[&Planes { shape: [3, SIDE, SIDE], values: pattern }, &photo_input]).unwrap();
+    let batch = open(&tower(&PICTURES, Numbers::Floats)).run(&[&pattern(), &cat()]).unwrap();
     assert!(
         distance(*batch[0][0].first_chunk().unwrap(), [0.0137, 0.0009, -0.055, -0.1144]) < 2e-3,
         "{:?}",
@@ -35,51 +61,57 @@ fn the_picture_tower_matches_its_reference_and_its_integers_are_close() {
 
 #[test]
 fn the_text_tower_matches_its_reference_and_its_integers_are_close() {
-    let (weights, graph) = in_floats(Tower::Text);
-    let tokens = SWING_TOKENS
-        .into_iter()
-        .chain([0; TEXT_TOKENS])
-        .take(TEXT_TOKENS)
-        .map(|token| token as usize * WIDTH);
-    let rows =
-        Vec::from_iter(tokens.flat_map(|start| weights.part(TOKEN_TABLE, start..start + WIDTH).unwrap()));
-    let input = Tensor { shape: vec![1, TEXT_TOKENS, WIDTH], values: Values::Float32(rows.into()) };
-    let session = Runtime::start(Device::Cpu).unwrap().open_bytes(&graph).unwrap();
-    let exact = session
-        .run(&[("input", &input)], &[&session.outputs[0].name])
-        .unwrap()
-        .remove(0)
-        .values
-        .into_floats();
+    let session =
+        Runtime::start(Device::OnnxRuntime).unwrap().onnx.open(&tower(&TEXT, Numbers::Floats)).unwrap();
+    let in_floats = |text| session.run_plain(&VOCABULARY.input(text).unwrap()).unwrap();
+    let exact = in_floats(SWING);
     assert!(
         distance(*exact.first_chunk().unwrap(), [0.1696, 0.4302, 0.1287, -0.3226]) < 2e-3,
         "{:?}",
         &exact[..4]
     );
-    assert!(
-        similarity(&unit_vector(exact), &embed_text(&folders(), &standard().siglip, SWING).unwrap()) > 0.995
-    );
+    // The last three are in languages that the ranges were not measured on.
+    for text in [SWING, "海", "Kinder spielen im Schnee", "생일 케이크", "طفل يلعب في الحديقة"]
+    {
+        let cosine = similarity(
+            &unit_vector(in_floats(text)),
+            &embed_text(&folders(), &standard().siglip, text).unwrap(),
+        );
+        assert!(cosine > 0.99, "{text}: {cosine}");
+    }
 }
 
 /// The references are those of the Python package `tokenizers` 0.22.
 #[test]
 fn texts_get_the_tokens_of_the_reference() {
-    let settings = &standard().siglip;
-    let tower =
-        TextTower::load(&folders(), &settings.classifier, settings.tokenizer.as_ref().unwrap()).unwrap();
     for (text, tokens) in [
         (" A girl\u{3000}on a  SWING\n", &SWING_TOKENS[..]),
-        ("ブランコに乗る女の子", &[132086, 235645, 76561, 235423, 109464, 1]),
-        ("crème brûlée 🎂", &[208486, 83544, 42829, 235248, 241811, 1]),
+        ("ブランコ女の子", &[132086, 235645, 109464, 1]),
     ] {
-        let found = tower.tokens(text).unwrap();
+        let found = VOCABULARY.tokens(text).unwrap();
         assert_eq!(
             (&found[..tokens.len()], &found[tokens.len()..]),
             (tokens, &[0; TEXT_TOKENS][tokens.len()..]),
             "{text}"
         );
     }
-    assert_eq!(tower.tokens(&"cat ".repeat(100)).unwrap()[TEXT_TOKENS - 1..], [1]);
+    assert_eq!(VOCABULARY.tokens(&"cat ".repeat(100)).unwrap()[TEXT_TOKENS - 1..], [1]);
+}
+
+#[test]
+fn a_token_that_was_never_trained_is_split_into_trained_ones_or_left_out() {
+    let tokens =
+        |text| Vec::from_iter(VOCABULARY.tokens(text).unwrap().into_iter().take_while(|&token| token > 1));
+    for (text, parts) in [("お風呂", &["お", "風呂"][..]), ("誕生日", &["誕生", "日"]), ("cat!", &["cat"])]
+    {
+        assert_eq!(tokens(text), Vec::from_iter(parts.iter().flat_map(|part| tokens(part))), "{text}");
+        assert_eq!(tokens(text).len(), parts.len());
+    }
+    let embedded = |text| embed_text(&folders(), &standard().siglip, text).unwrap();
+    let [bath, birthday] = ["a bath", "a birthday"].map(embedded);
+    for (text, meaning, other) in [("お風呂", &bath, &birthday), ("誕生日", &birthday, &bath)] {
+        assert!(similarity(&embedded(text), meaning) > similarity(&embedded(text), other) + 0.05, "{text}");
+    }
 }
 
 #[test]
