@@ -42,6 +42,11 @@ pub const SIGLIP_BURST_SIMILARITY: f32 = 0.78;
 /// 0.8. As many pairs of children's portraits stayed under 0.86, and of other photos under 0.58.
 pub const SIGLIP_DUPLICATES: Duplicates = Duplicates { same_picture: 0.93, rescaled: 0.87, same_scene: 0.75 };
 
+/// Two versions of a picture may have other tokens merged. The least alike shots of a burst, and the least alike
+/// copies at a quarter of the size, then came out about 0.03 lower.
+pub const MERGED_BURST_SIMILARITY: f32 = 0.75;
+pub const MERGED_DUPLICATES: Duplicates = Duplicates { rescaled: 0.84, ..SIGLIP_DUPLICATES };
+
 /// Set on the labelled captions: nearly every photo is this like its own caption, and within this of the
 /// best match, while words for something absent match hardly anything so well.
 pub const SIGLIP_SEARCH: SearchThresholds =

@@ -49,8 +49,7 @@ impl Quantizer<'_> {
                 let matrix = self.builder.graph.take_constant(weights)?;
                 let columns = transposed(&matrix.floats(), matrix.dims[1] as usize);
                 let product = self.product(x, range, columns, matrix.dims[0] as usize);
-                // ONNX Runtime would fuse an Add back into a Gemm, which it then runs in floats.
-                node = Node::new("Sum", &[&product, bias]).giving(&node.outputs[0]);
+                node = Node::new("Add", &[&product, bias]).giving(&node.outputs[0]);
             }
             ("Conv", [_, weights, ..], Some(_)) => node.inputs[1] = self.filters(weights)?,
             _ => {}

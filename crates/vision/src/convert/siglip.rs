@@ -101,7 +101,7 @@ impl Assembly<'_> {
         let attended = self.linear(&mixed, &part("self_attn.out_proj"), [WIDTH, WIDTH])?;
         tokens.values = self.graph.add(Node::new("Add", &[&tokens.values, &attended]));
         if self.tower == Tower::MergedPictures && MERGED[index] > 0 {
-            tokens = tokens.merge(&mut self.graph, &key, MERGED[index]);
+            tokens = tokens.merge(&mut self.graph, MERGED[index]);
         }
         let normal = self.normalize(&tokens.values, &part("layer_norm2"))?;
         let normal = self.graph.name(&normal, &part("attended"));

@@ -25,9 +25,9 @@ impl Tokens {
         graph.add(Node::new("Softmax", &[weighed.as_deref().unwrap_or(scores)]))
     }
 
-    /// Each token at an even place picks the one at an odd place whose key is most like its own.
-    /// The `merged` best of these pairs become one token each.
-    pub fn merge(self, graph: &mut GraphBuilder, keys: &str, merged: usize) -> Self {
+    /// Each token at an even place picks the nearest one at an odd place. The `merged` nearest of these pairs become one
+    /// token each. The paper compares the tokens' keys instead, which moves SigLIP's embedding half as far again.
+    pub fn merge(self, graph: &mut GraphBuilder, merged: usize) -> Self {
         let (count, half, last_axis) = (self.count, self.count / 2, graph.ints(&[-1]));
         let halves =
             |graph: &mut GraphBuilder, x: &str| [0, 1].map(|first| graph.slice(x, 1, first..count, 2));
@@ -35,11 +35,15 @@ impl Tokens {
             graph.add(Node::new("GatherND", &[x, places]).int("batch_dims", 1))
         };
 
-        let lengths = graph.add(Node::new("ReduceL2", &[keys, &last_axis]));
-        let directions = graph.add(Node::new("Div", &[keys, &lengths]));
-        let [even, odd] = halves(graph, &directions);
-        let odd = graph.transpose(&odd, &[0, 2, 1]);
-        let alike = graph.add(Node::new("MatMul", &[&even, &odd]));
+        // Minus the squared distance: 2 a·b − a² − b².
+        let [even, odd] = halves(graph, &self.values);
+        let [even_squares, odd_squares] =
+            [&even, &odd].map(|x| graph.add(Node::new("ReduceSumSquare", &[x, &last_axis])));
+        let [odd, odd_squares] = [odd, odd_squares].map(|x| graph.transpose(&x, &[0, 2, 1]));
+        let products = graph.add(Node::new("MatMul", &[&even, &odd]));
+        let doubled = graph.add(Node::new("Add", &[&products, &products]));
+        let squares = graph.add(Node::new("Add", &[&even_squares, &odd_squares]));
+        let alike = graph.add(Node::new("Sub", &[&doubled, &squares]));
         let [one, all] = [1, half as i64].map(|count| graph.ints(&[count]));
         let [likeness, partners] = graph.greatest(&alike, 2, &one);
         let [_, order] = graph.greatest(&likeness, 1, &all);

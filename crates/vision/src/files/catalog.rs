@@ -1,8 +1,8 @@
 //! The default models: where their makers publish them, and the settings that were measured for them.
 
 use mekiki_domain::pipeline::thresholds::{
-    RESNET_BURST_SIMILARITY, RESNET_DUPLICATES, SFACE_THRESHOLDS, SIGLIP_BURST_SIMILARITY, SIGLIP_DUPLICATES,
-    SIGLIP_SEARCH,
+    MERGED_BURST_SIMILARITY, MERGED_DUPLICATES, RESNET_BURST_SIMILARITY, RESNET_DUPLICATES, SFACE_THRESHOLDS,
+    SIGLIP_BURST_SIMILARITY, SIGLIP_DUPLICATES, SIGLIP_SEARCH,
 };
 use mekiki_domain::pipeline::{
     FacesSettings, ModelFile, PoseFamily, PoseSettings, SceneFamily, SceneSettings,
@@ -104,7 +104,12 @@ impl Defaults {
                 duplicates: RESNET_DUPLICATES,
                 search: SIGLIP_SEARCH,
             },
-            fast_siglip: SceneSettings { merge_tokens: true, ..siglip.clone() },
+            fast_siglip: SceneSettings {
+                merge_tokens: true,
+                burst_similarity: MERGED_BURST_SIMILARITY,
+                duplicates: MERGED_DUPLICATES,
+                ..siglip.clone()
+            },
             siglip,
         })
     }

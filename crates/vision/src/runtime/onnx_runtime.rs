@@ -72,10 +72,11 @@ impl OnnxRuntime {
             .with_memory_pattern(false)?
             .with_env_allocators()?;
         if !self.is_on_cuda {
-            // Fused, each of YOLOX's activations would leave the blocked layout and come back.
+            // Fused, each of YOLOX's activations would leave the blocked layout and come back. A product
+            // of integers that is fused with its bias would run in floats.
             return Ok(builder
                 .with_auto_device(AutoDevicePolicy::PreferCPU)?
-                .with_disabled_optimizers("QuickGeluFusion")?);
+                .with_disabled_optimizers("QuickGeluFusion;MatMulAddFusion")?);
         }
         // The default search times every algorithm for each new shape.
         let cuda = CUDA::default().with_conv_algorithm_search(ConvAlgorithmSearch::Heuristic);

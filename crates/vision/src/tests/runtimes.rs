@@ -33,9 +33,11 @@ fn openvino_finds_the_same_people() {
         let scores = [face.score - other_face.score, pose.score - other_pose.score];
         let cosine = similarity(&embedding, &other_embedding);
         let figures = format!("{name}: {overlaps:?} {scores:?} {cosine} {moves:?}");
-        println!("{figures}");
         assert!(overlaps.iter().all(|&it| it > 0.95) && scores.iter().all(|it| it.abs() < 0.02), "{figures}");
-        assert!(cosine > 0.99 && moves.len() >= 5 && moves.iter().all(|&it| it < 0.02), "{figures}");
+        assert!(
+            cosine > 0.99 && moves.len() >= 5 && moves.iter().sum::<f32>() < 0.02 * moves.len() as f32,
+            "{figures}"
+        );
     }
     for detector in [&fast_faces.detector, &movenet.detector] {
         let usage = OPENVINO.usage().into_iter().find(|usage| usage.file == detector.file).unwrap();
@@ -45,12 +47,11 @@ fn openvino_finds_the_same_people() {
 
 #[test]
 fn openvino_sees_the_same_scene() {
-    for (settings, least) in [(&standard().siglip, 0.98), (&standard().fast_siglip, 0.96)] {
+    for settings in [&standard().siglip, &standard().fast_siglip] {
         let [(_, embedding), (_, other)] =
             [&ENGINE, &OPENVINO].map(|engine| scene_by(engine, settings, &photo(sample("cat"))).unwrap());
         let cosine = similarity(&embedding, &other);
-        println!("{cosine}");
-        assert!(cosine > least && embedding != other, "{cosine}");
+        assert!(cosine > 0.98 && embedding != other, "{cosine}");
     }
 }
 

@@ -26,7 +26,7 @@ fn merged_tokens_in_16_bits_match_their_reference_and_their_integers_are_close()
     let halves = open(&tower(&role(&standard().fast_siglip), Numbers::Halves));
     let batch = halves.run(&[&pattern(), &cat()]).unwrap();
     assert!(
-        distance(*batch[0][0].first_chunk().unwrap(), [0.0379, -0.0386, -0.0497, -0.1471]) < 0.02,
+        distance(*batch[0][0].first_chunk().unwrap(), [0.0196, -0.0433, -0.0555, -0.09]) < 0.02,
         "{:?}",
         &batch[0][0][..4]
     );
