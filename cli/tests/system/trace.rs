@@ -38,8 +38,9 @@ async fn start() -> (Deployment, Caller) {
 async fn a_trace_names_a_rejection_and_a_deletion() {
     let (_deployment, admin) = start().await;
     admin.send(ALBUM, &[("external_id", "broken")], b"no picture").await.expect(202);
-    let rejected =
-        once(&admin, "broken", "a rejection", |it| step(it, "prepare")["ended_at"].is_string()).await;
+    // A trace reads Postgres first, and so may see the end in Temporal alone.
+    let has_ended = |it: &Value| it["error"].is_object() && step(it, "prepare")["ended_at"].is_string();
+    let rejected = once(&admin, "broken", "a rejection", has_ended).await;
     assert_eq!(
         (&step(&rejected, "prepare")["state"], &step(&rejected, "prepare")["cause"]),
         (&json!("failed"), &rejected["error"]["code"])

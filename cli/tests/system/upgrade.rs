@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use mekiki_domain::ids::sha256_hex;
+use mekiki_domain::pipeline::BUILT_IN_PIPELINES;
 use mekiki_domain::upload::{Place, fingerprint};
 use mekiki_servers::Postgres;
 use mekiki_steps::Kinds;
@@ -11,6 +12,7 @@ use serde_json::{Value, json};
 use sqlx::types::Json;
 use tokio::process::Command;
 
+use crate::checkout::items;
 use crate::embedded::Home;
 use crate::harness::manual::follow;
 use crate::harness::media::{filtered, marked, sample};
@@ -116,9 +118,11 @@ async fn assert_unchanged(admin: &Caller, answers: &Value) {
         }
         let mut now = admin.get(path).await.expect(200);
         if let Some(pipelines) = now.as_array_mut().filter(|_| path == "/v1/pipelines") {
-            let later =
-                |name: &Value| name.as_str().unwrap().ends_with("-2") && !then.to_string().contains("-2\"");
-            pipelines.retain(|pipeline| !later(&pipeline["name"]));
+            let is_later = |name: &Value| {
+                BUILT_IN_PIPELINES.contains(&name.as_str().unwrap())
+                    && !items(&then).any(|it| it["name"] == *name)
+            };
+            pipelines.retain(|pipeline| !is_later(&pipeline["name"]));
         }
         if path.contains("/search") {
             [&mut now, &mut then].into_iter().for_each(|page| {

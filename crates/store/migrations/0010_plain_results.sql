@@ -70,5 +70,5 @@ where step_id = scene_result;
 
 analyze results;
 
--- These may hold tokens that SigLIP never learned, which are now split. A worker embeds them again.
-delete from prompts where sentence ~ '[^ -~]';
+-- Tokens that SigLIP never learned are now split, so a worker embeds each sentence again.
+delete from prompts;

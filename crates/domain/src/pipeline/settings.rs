@@ -19,8 +19,8 @@ pub struct FacesSettings {
     /// A subject detector, which is asked about faces that the mesh does not fit.
     #[serde(default)]
     pub subjects: Option<ModelFile>,
-    /// Whether every frame is also searched rotated. If not, one with upright faces is so only where `subjects`
-    /// sees someone who has none of them.
+    /// Whether every frame is also searched rotated. If not, a frame with upright faces is rotated only when
+    /// `subjects` finds a body without a face.
     #[serde(default = "yes")]
     pub always_rotate: bool,
     /// Less certain faces are dropped.

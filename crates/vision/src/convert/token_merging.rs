@@ -2,7 +2,7 @@
 //! The method is from Bolya and others, "Token Merging: Your ViT But Faster".
 
 use super::builder::GraphBuilder;
-use super::onnx::{FLOAT, Node, Tensor};
+use super::onnx::{FLOAT, Node};
 use super::siglip::WIDTH;
 
 pub(super) struct Tokens {
@@ -49,13 +49,16 @@ impl Tokens {
         let [_, order] = graph.greatest(&likeness, 1, &all);
         let [going, staying] = [0..merged, merged..half].map(|part| graph.slice(&order, 1, part, 1));
 
-        // A matrix of ones and zeros adds each token that goes to its partner.
+        // A matrix of ones and zeros adds each token that goes to its partner. It is 1 − gap² where that is
+        // positive, since CUDA has no kernel for this opset's `Equal`.
+        let partners = graph.add(Node::new("Cast", &[&partners]).int("to", FLOAT.into()));
         let partners = pick(graph, &partners, &going);
         let partners = graph.transpose(&partners, &[0, 2, 1]);
-        let places = Tensor::of_ints("", &Vec::from_iter(0..half as i64));
-        let places = graph.constant(Tensor { dims: vec![half as i64, 1], ..places });
-        let is_partner = graph.add(Node::new("Equal", &[&places, &partners]));
-        let joins = graph.add(Node::new("Cast", &[&is_partner]).int("to", FLOAT.into()));
+        let places = graph.floats(&[half as i64, 1], &Vec::from_iter((0..half).map(|place| place as f32)));
+        let gaps = graph.add(Node::new("Sub", &[&places, &partners]));
+        let (squares, one) = (graph.add(Node::new("Mul", &[&gaps, &gaps])), graph.floats(&[], &[1.0]));
+        let nearness = graph.add(Node::new("Sub", &[&one, &squares]));
+        let joins = graph.add(Node::new("Relu", &[&nearness]));
         let sums = self.sums_and_sizes(graph);
         let [even, odd] = halves(graph, &sums);
         let (going, staying) = (pick(graph, &even, &going), pick(graph, &even, &staying));

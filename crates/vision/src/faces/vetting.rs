@@ -1,5 +1,5 @@
-//! Holds faces against a frame's subjects. It drops what only looks like a face, such as a blob of solder, a bee or a cat's ear. A real face fits the
-//! mesh or has a body. The numbers were set on WIDER FACE, COCO and Flickr8k photos.
+//! Compares faces with a frame's subjects. It drops what only looks like a face, such as a blob of solder, a bee or a
+//! cat's ear: a real face fits the mesh or has a body. The numbers were set on WIDER FACE, COCO and Flickr8k photos.
 
 use std::collections::BTreeSet;
 

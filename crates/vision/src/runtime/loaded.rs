@@ -42,7 +42,10 @@ impl<Key: PartialEq, T> Loaded<Key, T> {
 
     /// Drops those that nobody has asked for in this time, unless they are wanted. Runs under way finish first.
     pub fn unload(&self, idle: Duration, is_wanted: impl Fn(&Key) -> bool) -> Vec<Key> {
-        let is_spare = |entry: &mut Entry<Key, T>| entry.last_use.elapsed() >= idle && !is_wanted(&entry.key);
+        let is_spare = |entry: &mut Entry<Key, T>| {
+            let is_loading = Arc::strong_count(&entry.slot) > 1;
+            !is_loading && entry.last_use.elapsed() >= idle && !is_wanted(&entry.key)
+        };
         let spare = Vec::from_iter(lock(&self.0).extract_if(.., is_spare));
         spare.into_iter().map(|entry| entry.key).collect()
     }

@@ -18,6 +18,8 @@ pub(crate) struct Model {
     /// A picture goes to the first that takes its size.
     lanes: Vec<Lane>,
     pub source: ModelFile,
+    /// Then no value of a pixel can make a run fail.
+    is_converted: bool,
     trial_size: Size,
     /// The only size of input that it takes, if there is one.
     pub fixed_size: Option<Size>,
@@ -51,7 +53,7 @@ impl Model {
         role: &Role,
         wiring: &Wiring,
     ) -> Result<Self, String> {
-        let open = || PictureGraph::new(runtime.onnx.open(bytes)?, wiring, role.outputs);
+        let open = || PictureGraph::new(runtime.onnx.for_unknown_graphs().open(bytes)?, wiring, role.outputs);
         let graph = open()?;
         let encoding = if graph.element.is_float() { role.encoding } else { role.encoding.unscaled() };
         let tried = Self::tried(graph, model, role, encoding)?;
@@ -68,6 +70,7 @@ impl Model {
     ) -> Result<Self, String> {
         let mut tried =
             Self::tried(PictureGraph::with_all_outputs(session, wiring)?, model, role, role.encoding)?;
+        tried.is_converted = true;
         if runtime.fixed_shapes {
             let graph =
                 convert::for_device(graph, role.encoding, role.grids).map_err(|error| error.to_string())?;
@@ -97,7 +100,7 @@ impl Model {
         };
         let fixed_size = (own_size.is_some() || refuses_smaller).then_some(trial_size);
         let lanes = vec![Lane::on_each_core(&[], graph, encoding)];
-        Ok(Self { lanes, source: model.clone(), trial_size, fixed_size, output_shapes })
+        Ok(Self { lanes, source: model.clone(), is_converted: false, trial_size, fixed_size, output_shapes })
     }
 
     /// The session of the trial has seen other shapes, so it is dropped.
@@ -164,7 +167,8 @@ impl Model {
     /// A backend reports a picture that a graph cannot take just as it does a broken device. So the picture is
     /// at fault if its lane still runs a blank one. A lack of memory may be over by then, and is never its fault.
     fn blame(&self, lane: &Lane, size: Size, error: VisionError) -> VisionError {
-        if matches!(error, VisionError::OutOfMemory(_)) {
+        let takes_every_picture = self.is_converted && !lane.sizes.is_empty();
+        if takes_every_picture || matches!(error, VisionError::OutOfMemory(_)) {
             return error;
         }
         let known_to_fit = if lane.sizes.is_empty() { self.trial_size } else { size };

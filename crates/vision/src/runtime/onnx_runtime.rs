@@ -19,9 +19,11 @@ use super::{Backend, Session};
 /// An arena doubles as it grows, up to steps of this size.
 const LARGEST_ARENA_STEP: usize = 128 << 20;
 
+#[derive(Clone)]
 pub(crate) struct OnnxRuntime {
     environment: Environment,
     pub is_on_cuda: bool,
+    shares_arena: bool,
 }
 
 struct Graph {
@@ -35,17 +37,23 @@ impl OnnxRuntime {
         // ort allows one environment in a process's life, so it is kept to the end.
         static STARTED: OnceLock<Result<Environment, String>> = OnceLock::new();
         let environment = STARTED.get_or_init(|| start().map_err(|error| error.to_string())).clone()?;
-        Ok(Self { environment, is_on_cuda: false })
+        Ok(Self { environment, is_on_cuda: false, shares_arena: true })
     }
 
     pub fn on_cuda(&self) -> Result<Self, String> {
         static SHARED: OnceLock<Result<(), String>> = OnceLock::new();
-        let cuda = Self { environment: self.environment.clone(), is_on_cuda: true };
+        let cuda = Self { is_on_cuda: true, ..self.clone() };
         // First, since its error says best what is missing.
         cuda.probe()?;
         let share = || share_one_arena(&self.environment, c"CUDAExecutionProvider", AllocationDevice::CUDA);
         SHARED.get_or_init(|| share().map_err(|error| error.to_string())).clone()?;
         cuda.probe().map(|()| cuda)
+    }
+
+    /// A few CUDA kernels, such as Einsum's, free memory that their queued work still uses. In a shared arena, another
+    /// model could get it. The converted graphs have none of them.
+    pub fn for_unknown_graphs(&self) -> Self {
+        Self { shares_arena: !self.is_on_cuda, ..self.clone() }
     }
 
     /// The bytes that the arena has taken from the device. It gives none back.
@@ -67,10 +75,9 @@ impl OnnxRuntime {
     fn builder(&self) -> ort::Result<SessionBuilder> {
         // A run stays on its caller's thread: there is no pool to spin, and no split of the work
         // that could change a sum. A memory pattern would take each shape's memory a second time.
-        let builder = SessionBuilder::new(&self.environment)?
-            .with_intra_threads(1)?
-            .with_memory_pattern(false)?
-            .with_env_allocators()?;
+        let builder =
+            SessionBuilder::new(&self.environment)?.with_intra_threads(1)?.with_memory_pattern(false)?;
+        let builder = if self.shares_arena { builder.with_env_allocators()? } else { builder };
         if !self.is_on_cuda {
             // Fused, each of YOLOX's activations would leave the blocked layout and come back. A product
             // of integers that is fused with its bias would run in floats.

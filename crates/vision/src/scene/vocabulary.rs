@@ -12,8 +12,8 @@ use crate::{ModelFolders, VisionError};
 const PADDING_TOKEN: u32 = 0;
 const END_TOKEN: u32 = 1;
 
-/// Two rows in five were never trained, and so mean nothing, such as that of 誕生日. They still have the length of
-/// about 1 that they started with. Most others have 12 to 18.
+/// Two rows in five were never or hardly trained, and so mean nothing, such as that of 誕生日. Most of them still have
+/// the length of 1 that they started with. A trained row has about 12 to 18.
 const SHORTEST_TRAINED_ROW: f32 = 5.0;
 
 pub(crate) struct Vocabulary {
@@ -64,6 +64,10 @@ impl Vocabulary {
 
     /// The fewest trained tokens that spell an untrained one, the longer ones first. They leave out as few characters as they can.
     fn trained_parts(&self, spelling: &str) -> Result<Vec<u32>> {
+        // Such a token stands for one byte of a rare character.
+        if spelling.starts_with("<0x") {
+            return Ok(Vec::new());
+        }
         let ends = Vec::from_iter(spelling.char_indices().map(|(start, _)| start).chain([spelling.len()]));
         // For the text up to each end: how many characters are left out, and the tokens.
         let mut best = vec![(0, Vec::new())];
