@@ -286,14 +286,18 @@ async fn the_steps_alone_run_with_fixed_shapes_and_agree_with_the_plain_path() {
     for name in ["astronaut", "grace-hopper", "cat"] {
         home.save(&format!("Pictures/{name}.jpg"), &sample(name));
     }
-    let bench = "bench Pictures --steps-only --fixed-shapes --pipeline standard-3 --seconds 0 --json";
-    let report = home.run(&Vec::from_iter(bench.split(' '))).await.records.remove(0);
-    assert_eq!(json!([report["files"], report["agrees_with_cpu"]]), json!([3, true]), "{report}");
-    assert!(report["against_cpu"]["scene"]["cosine"].as_f64().unwrap() > 0.97, "{report}");
-    // Each session has run its largest batch. docs/models.md adds what a card needs besides.
-    assert!((500..2000).contains(&report["arena_mb"].as_u64().unwrap()), "{report}");
-    let models = report["models"].as_array().unwrap();
-    assert!(models.len() == 6 && models.iter().all(|it| it["most_shapes_in_a_session"] == 1), "{report}");
+    // Floats and integers may merge other tokens.
+    for (pipeline, least_cosine) in [("standard-2", 0.99), ("standard-3", 0.97)] {
+        let bench =
+            format!("bench Pictures --steps-only --fixed-shapes --pipeline {pipeline} --seconds 0 --json");
+        let report = home.run(&Vec::from_iter(bench.split(' '))).await.records.remove(0);
+        assert_eq!(json!([report["files"], report["agrees_with_cpu"]]), json!([3, true]), "{report}");
+        assert!(report["against_cpu"]["scene"]["cosine"].as_f64().unwrap() > least_cosine, "{report}");
+        // Each session has run its largest batch. docs/models.md adds what a card needs besides.
+        assert!((500..2000).contains(&report["arena_mb"].as_u64().unwrap()), "{report}");
+        let models = report["models"].as_array().unwrap();
+        assert!(models.len() == 6 && models.iter().all(|it| it["most_shapes_in_a_session"] == 1), "{report}");
+    }
     assert!(!home.data().exists());
 }
 

@@ -3,11 +3,11 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, PoisonError};
 
 use mekiki_domain::picture::Picture;
 
-use super::Outputs;
+use super::{Outputs, lock};
 use crate::VisionError;
 
 type Ticket = u64;
@@ -41,7 +41,7 @@ impl Batcher {
         inputs: Vec<Picture>,
         model: impl Fn(&[&Picture]) -> Result<Vec<Outputs>, VisionError>,
     ) -> Result<Vec<Outputs>, VisionError> {
-        let mut queue = self.lock();
+        let mut queue = lock(&self.queue);
         let tickets = queue.next_ticket..queue.next_ticket + inputs.len() as Ticket;
         queue.next_ticket = tickets.end;
         queue.waiting.extend(tickets.clone().zip(inputs));
@@ -54,7 +54,7 @@ impl Batcher {
             queue.running += 1;
             drop(queue);
             let outcomes = run_isolating_faults(&batch.iter().collect::<Vec<_>>(), &model);
-            queue = self.lock();
+            queue = lock(&self.queue);
             queue.running -= 1;
             queue.finished.extend(taken.into_iter().zip(outcomes));
             self.batch_ended.notify_all();
@@ -62,10 +62,6 @@ impl Batcher {
         // All are removed before the first error ends the collecting.
         let outcomes: Vec<_> = tickets.filter_map(|ticket| queue.finished.remove(&ticket)).collect();
         outcomes.into_iter().collect()
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Queue> {
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -128,21 +124,21 @@ mod tests {
             };
             batch.iter().map(double).collect()
         };
-        batcher.lock().running = 1;
+        lock(&batcher.queue).running = 1;
         let results = thread::scope(|scope| {
             let mut threads = Vec::new();
             for &(width, value) in callers {
                 let input = picture(width, value);
                 threads.push(scope.spawn(move || batcher.run(vec![input], model)));
-                while batcher.lock().waiting.len() < threads.len() {
+                while lock(&batcher.queue).waiting.len() < threads.len() {
                     thread::yield_now();
                 }
             }
-            batcher.lock().running = 0;
+            lock(&batcher.queue).running = 0;
             batcher.batch_ended.notify_all();
             threads.into_iter().map(|thread| Some(thread.join().unwrap().ok()?[0][0][0])).collect()
         });
-        assert!(batcher.lock().finished.is_empty());
+        assert!(lock(&batcher.queue).finished.is_empty());
         (sizes.into_inner().unwrap(), results)
     }
 

@@ -17,17 +17,17 @@ pub enum Device {
     Cuda,
 }
 
-const NAMES: [(Device, &str); 5] = [
-    (Device::Auto, "auto"),
-    (Device::Cpu, "cpu"),
-    (Device::OnnxRuntime, "onnxruntime"),
-    (Device::OpenVino, "openvino"),
-    (Device::Cuda, "cuda"),
-];
+const ALL: [Device; 5] = [Device::Auto, Device::Cpu, Device::OnnxRuntime, Device::OpenVino, Device::Cuda];
 
 impl fmt::Display for Device {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(NAMES[*self as usize].1)
+        formatter.pad(match self {
+            Self::Auto => "auto",
+            Self::Cpu => "cpu",
+            Self::OnnxRuntime => "onnxruntime",
+            Self::OpenVino => "openvino",
+            Self::Cuda => "cuda",
+        })
     }
 }
 
@@ -35,9 +35,9 @@ impl FromStr for Device {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let found = NAMES.into_iter().find_map(|(device, name)| (name == text).then_some(device));
+        let found = ALL.into_iter().find(|device| device.to_string() == text);
         found.ok_or_else(|| {
-            format!("`{text}` is not a device: choose {}", NAMES.map(|(_, name)| name).join(", "))
+            format!("`{text}` is not a device: choose {}", ALL.map(|device| device.to_string()).join(", "))
         })
     }
 }

@@ -77,7 +77,7 @@ fn the_text_tower_matches_its_reference_and_its_integers_are_close() {
             &unit_vector(in_floats(text)),
             &embed_text(&folders(), &standard().siglip, text).unwrap(),
         );
-        assert!(cosine > 0.99, "{text}: {cosine}");
+        assert!(cosine > 0.995, "{text}: {cosine}");
     }
 }
 
@@ -86,7 +86,9 @@ fn the_text_tower_matches_its_reference_and_its_integers_are_close() {
 fn texts_get_the_tokens_of_the_reference() {
     for (text, tokens) in [
         (" A girl\u{3000}on a  SWING\n", &SWING_TOKENS[..]),
-        ("ブランコ女の子", &[132086, 235645, 109464, 1]),
+        // Its 76561, に乗, is untrained and split in two. Its 241811, the cake, is left out.
+        ("ブランコに乗る女の子", &[132086, 235645, 235400, 237303, 235423, 109464, 1]),
+        ("crème brûlée 🎂", &[208486, 83544, 42829, 235248, 1]),
     ] {
         let found = VOCABULARY.tokens(text).unwrap();
         assert_eq!(
