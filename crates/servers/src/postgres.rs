@@ -16,6 +16,17 @@ const USER: &str = "mekiki";
 /// `nobody`, since Postgres refuses to run as root.
 const STAND_IN_FOR_ROOT: u32 = 65534;
 
+const SETTINGS: [&str; 5] = [
+    "listen_addresses=",
+    // Statements hold file names, which do not belong in a log.
+    "log_min_error_statement=panic",
+    "log_error_verbosity=terse",
+    // Compiling a plan never pays here.
+    "jit=off",
+    // Its own recovery would start on a disk that is still full, and Postgres 18 hangs if that fails.
+    "restart_after_crash=off",
+];
+
 pub struct Postgres {
     pub service: Service,
     cluster: PathBuf,
@@ -39,12 +50,7 @@ impl Postgres {
             fs::remove_file(socket_folder.join(".s.PGSQL.5432.lock")).ok();
             let mut command = unprivileged("postgres");
             command.arg("-D").arg(&data).arg("-k").arg(&socket_folder).args(["-p", "5432"]);
-            // Statements hold file names, which do not belong in a log. Compiling a plan never pays here.
-            for setting in
-                ["listen_addresses=", "log_min_error_statement=panic", "log_error_verbosity=terse", "jit=off"]
-            {
-                command.args(["-c", setting]);
-            }
+            command.args(SETTINGS.into_iter().flat_map(|setting| ["-c", setting]));
             Ok(command)
         });
         let mut postgres = Self { service, cluster, socket };
