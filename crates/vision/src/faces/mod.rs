@@ -4,6 +4,7 @@ mod detect;
 mod embed;
 mod expression;
 mod search;
+mod tiles;
 mod vetting;
 
 use std::sync::Arc;
@@ -44,14 +45,15 @@ pub(crate) fn analyze(
     let pyramid = Pyramid::of(frame, fit_area(frame.picture.size, DETECTOR_AREA));
     let subjects = models.subjects.as_ref().map(|detector| Search::new(detector, frame));
     let reasons = subjects.as_ref().filter(|_| !settings.always_rotate);
-    let mut found = search::find(&models.detector, &pyramid, reasons, settings.min_score)?;
+    let mut found =
+        search::find(&models.detector, &pyramid, reasons, tiles::are_needed(frame), settings.min_score)?;
     found.retain(|face| report::rect(frame, face.rect).area() > 0.0);
     found.sort_by(|a, b| b.rect.area().total_cmp(&a.rect.area()));
     found.truncate(settings.max_faces);
     let expressions = read_level(&models.mesh, &pyramid, &mut found, MOST_READINGS)?;
     let mut read = Vec::from_iter(found.into_iter().zip(expressions));
     if let Some(subjects) = &subjects {
-        vetting::drop_lookalikes(subjects, frame.picture.size, &mut read)?;
+        vetting::drop_lookalikes(subjects, frame, &mut read)?;
     }
     let (found, expressions): (Vec<_>, Vec<_>) = read.into_iter().unzip();
     let identities = embed::identify(&models.embedder, &pyramid, &found)?;
@@ -78,7 +80,7 @@ pub(crate) fn aligned_patches(
     min_score: f32,
 ) -> Result<Vec<Picture>, VisionError> {
     let pyramid = Pyramid::of(frame, fit_area(frame.picture.size, DETECTOR_AREA));
-    Ok(embed::patches(&pyramid, &search::find(detector, &pyramid, None, min_score)?))
+    Ok(embed::patches(&pyramid, &search::find(detector, &pyramid, None, false, min_score)?))
 }
 
 /// Reads the faces' expressions. The detector's landmarks lag behind a tilted face, so there they are

@@ -10,13 +10,16 @@ use mekiki_domain::geometry::Rect;
 use mekiki_domain::picture::Picture;
 
 use super::detect::{Detection, detect, one_for_each_face};
-use super::vetting;
+use super::{tiles, vetting};
 use crate::pixels::{Beyond, Mapping, Pyramid, Square, direction, fit_area, quarter_turn, resized};
 use crate::runtime::Model;
 use crate::{VisionError, subjects};
 
 /// Weaker candidates found no further faces.
 const WORTH_A_LOOK: f32 = 0.35;
+
+/// Tiles show far more patterns than a whole frame does, so a weak candidate is far less often a face.
+const LEAST_TILE_SCORE: f32 = 0.6;
 
 /// A clear, upright face scores more than this. At any other roll it can score nearly
 /// as much, with landmarks that are wrongly upright.
@@ -59,10 +62,16 @@ pub(super) fn find(
     detector: &Model,
     pyramid: &Pyramid,
     subjects: Option<&subjects::Search>,
+    in_tiles: bool,
     min_score: f32,
 ) -> Result<Vec<Detection>, VisionError> {
     let search = Search { detector, pyramid };
-    let candidates = detect(detector, &[(&pyramid.small, pyramid.small_to_full())], WORTH_A_LOOK)?.concat();
+    let mut candidates =
+        detect(detector, &[(&pyramid.small, pyramid.small_to_full())], WORTH_A_LOOK)?.concat();
+    if in_tiles {
+        candidates.extend(tiles::search(detector, pyramid.full, LEAST_TILE_SCORE)?);
+        candidates = one_for_each_face(candidates);
+    }
     let (mut faces, doubtful): (Vec<_>, Vec<_>) = candidates.into_iter().partition(|face| face.score >= SURE);
     let any_upright = faces.first().or(doubtful.first()).is_some_and(|best| best.score >= SURE_WHEN_TURNED);
     let (best, rest) = doubtful.split_at(doubtful.len().min(MOST_LOOKS));

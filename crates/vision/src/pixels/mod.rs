@@ -82,6 +82,14 @@ pub(crate) fn padded(picture: Cow<Picture>, size: Size, grey: u8) -> Picture {
     Picture { size, rgb }
 }
 
+/// The part must lie within the picture.
+pub(crate) fn cut_out(picture: &Picture, [left, top]: [u32; 2], size: Size) -> Picture {
+    let rows =
+        picture.rgb.chunks(3 * picture.size.width as usize).skip(top as usize).take(size.height as usize);
+    let parts = Vec::from_iter(rows.map(|row| &row[3 * left as usize..][..3 * size.width as usize]));
+    Picture { size, rgb: parts.concat() }
+}
+
 /// With a constant channel, the compiler picks its bytes out with vector shuffles.
 fn add_channel<const CHANNEL: usize>(values: &mut Vec<f32>, pixels: &[[u8; 3]], gain: f32, offset: f32) {
     let start = values.len();

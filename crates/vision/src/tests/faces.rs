@@ -49,6 +49,24 @@ fn a_cats_ear_is_no_face_and_a_blurred_or_turned_face_still_is() {
 }
 
 #[test]
+fn small_faces_are_found_once_anywhere_in_a_360_photo_and_an_ordinary_one_gets_no_tiles() {
+    // Each face is 16 pixels wide here, and 64 in the original. The places cross the tiles' edges.
+    let person = resized(&sample("astronaut"), Size { width: 90, height: 90 }).into_owned();
+    let places = Vec::from_iter((0..12).map(|step| [50 + 230 * step, 20 + 112 * step]));
+    let picture = painted(2752, 1376, |x, y| {
+        let within = |&[left, top]: &[u32; 2]| {
+            Some([x.checked_sub(left)?, y.checked_sub(top)?]).filter(|it| it[0].max(it[1]) < 90)
+        };
+        places.iter().find_map(within).map_or([110, 130, 90], |[x, y]| pixel(&person, x, y))
+    });
+    let count = |width| {
+        let frame = Frame::new(picture.clone(), None, Size { width, height: width / 2 });
+        ENGINE.faces(&standard().fast_faces, &frame).unwrap().len()
+    };
+    assert_eq!([count(11008), count(2752)], [12, 0]);
+}
+
+#[test]
 fn things_have_no_faces() {
     assert!(faces(sample("coffee")).is_empty() && faces(sample("rocket")).is_empty());
 }
