@@ -75,7 +75,7 @@ impl<K: Kind> Configured for K {
     }
 
     fn revision(&self) -> i32 {
-        Kind::revision(self)
+        K::REVISION
     }
 
     fn table(&self) -> Table {

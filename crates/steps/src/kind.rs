@@ -27,11 +27,6 @@ pub trait Kind: Serialize + DeserializeOwned + Send + Sync + 'static {
     /// Refuses settings that no worker should be asked to run.
     fn check(&self) -> Result<(), String>;
 
-    /// Above [`Kind::REVISION`] where a change has altered the output of only some settings.
-    fn revision(&self) -> i32 {
-        Self::REVISION
-    }
-
     /// The settings that decide the output. A change to any other reuses stored results.
     fn versioned(&self) -> Value {
         json!(self)

@@ -40,10 +40,6 @@ impl Kind for MendedPose {
 
     type Output = Bodies;
 
-    fn revision(&self) -> i32 {
-        Kind::revision(&self.0) + 1
-    }
-
     fn check(&self) -> Result<(), String> {
         self.0.check()
     }

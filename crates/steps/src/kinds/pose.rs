@@ -57,13 +57,6 @@ impl Kind for PoseSettings {
         within("max_poses", self.max_poses as f64, 1.0..=64.0)
     }
 
-    fn revision(&self) -> i32 {
-        match self.family {
-            PoseFamily::BlazePose => Self::REVISION,
-            PoseFamily::MoveNet => Self::REVISION + 1,
-        }
-    }
-
     fn versioned(&self) -> Value {
         without(self, if self.family == PoseFamily::default() { &["family"] } else { &[] })
     }
