@@ -13,24 +13,14 @@ use jiff::civil::date;
 use mekiki_domain::findings::{Embedding, Face};
 use mekiki_domain::geometry::Rect;
 use mekiki_domain::ids::MediumId;
-use mekiki_domain::people::{Sighting, Thresholds, regroup};
+use mekiki_domain::people::{Sighting, regroup};
+use mekiki_domain::pipeline::thresholds::SFACE_THRESHOLDS;
 
 const DIMENSIONS: usize = 128;
 const DAYS: usize = 3650;
 const FAMILY: usize = 6;
 const CHILDREN: usize = 3;
 const FRIENDS: usize = 60;
-
-const THRESHOLDS: Thresholds = Thresholds {
-    same_person: 0.54,
-    may_join: 0.42,
-    first_match: 0.55,
-    near_tie: 0.06,
-    unmistakable: 0.6,
-    near_copy: 0.7,
-    lowest_merge: 0.5,
-    clear_of_others: 0.25,
-};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut sizes: Vec<usize> =
@@ -42,7 +32,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     for size in sizes {
         let (sightings, truth) = album(size);
         let start = Instant::now();
-        let groups = regroup(&sightings, &BTreeMap::new(), THRESHOLDS);
+        let groups = regroup(&sightings, &BTreeMap::new(), SFACE_THRESHOLDS);
         let seconds = start.elapsed().as_secs_f32();
 
         let said = || {

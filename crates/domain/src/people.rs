@@ -13,9 +13,11 @@ mod likeness;
 mod matching;
 mod merging;
 mod naming;
+mod repeats;
 pub mod review;
 mod roster;
 mod search;
+mod small_groups;
 #[cfg(test)]
 mod tests;
 mod thresholds;
@@ -26,6 +28,7 @@ use jiff::civil::Date;
 
 pub use self::appearances::appearances;
 pub use self::matching::match_faces;
+pub(crate) use self::repeats::SAME_PHOTO;
 pub use self::thresholds::Thresholds;
 use crate::findings::{Embedding, Face};
 use crate::ids::{BurstId, MediumId, PersonId};
@@ -48,6 +51,11 @@ pub struct Sighting {
     pub current: Option<PersonId>,
     /// Whether the user has confirmed `current` as a person, who then keeps this face.
     pub confirmed: bool,
+    /// The confirmed people whom it had to leave, for a birth date or while recognition was off.
+    /// It returns to the first that it can be.
+    pub was: Vec<PersonId>,
+    /// Whether it belonged to someone whom the user has deleted. No guess gives it to another known person.
+    pub was_someone_else: bool,
 }
 
 impl Sighting {
@@ -63,6 +71,8 @@ impl Sighting {
             is_not: Vec::new(),
             current: None,
             confirmed: false,
+            was: Vec::new(),
+            was_someone_else: false,
         }
     }
 }
@@ -117,6 +127,7 @@ pub fn regroup(
     let roster = roster::Roster::new(sightings, births, thresholds);
     let mut clusters = merging::found_people(&roster);
     claims::name_other_looks(&roster, &mut clusters);
+    small_groups::join_large_ones(&roster, &mut clusters);
     let people = assignment::assign(&roster, &clusters);
     let ids = naming::stable_ids(&roster, &people);
     let exemplars = exemplars::choose(&roster, &people);
@@ -137,8 +148,8 @@ impl Sighting {
 
     /// The person that no regrouping may take it from. Only the user's own word outranks a confirmed person.
     fn owner(&self, births: &BTreeMap<PersonId, Date>) -> Option<PersonId> {
-        let keeps = |person: &PersonId| self.confirmed && self.could_be(*person, births.get(person).copied());
-        self.is.or(self.current.filter(keeps))
+        let mut keepers = self.was.iter().copied().chain(self.current.filter(|_| self.confirmed));
+        self.is.or_else(|| keepers.find(|person| self.could_be(*person, births.get(person).copied())))
     }
 
     /// Equal for faces of one photo, or of one frame of a video.

@@ -8,10 +8,6 @@ use super::cluster::{Cluster, targets};
 use super::roster::Roster;
 use super::search::similar;
 
-/// A burst in sunglasses makes a cluster of its own, and would tie with many of that person's
-/// other faces. So a cluster this many times lighter than a face's own must plainly beat it.
-const OUTWEIGHED: f32 = 10.0;
-
 /// Each person's faces, in the roster's order.
 pub(super) fn assign(roster: &Roster, clusters: &[Cluster]) -> Vec<Vec<usize>> {
     let Thresholds { may_join, near_tie, .. } = roster.thresholds;
@@ -37,19 +33,22 @@ pub(super) fn assign(roster: &Roster, clusters: &[Cluster]) -> Vec<Vec<usize>> {
             |cluster: usize| face.likeness(&clusters[cluster].profile, Some(cluster) == home[number]);
         let is_possible =
             |&cluster: &usize| clusters[cluster].name.is_none_or(|name| roster.could_be(number, name));
-        let own = home[number].filter(is_possible).map(|cluster| (cluster, likeness(cluster)));
-        let is_rival = |&(cluster, likeness): &(usize, f32)| {
-            own.is_none_or(|(home, at_home)| {
-                let Cluster { name, weight, .. } = clusters[cluster];
-                name.is_some()
-                    || weight * OUTWEIGHED > clusters[home].weight
-                    || likeness - at_home >= near_tie
+        let others = hits[number].iter().map(|hit| hit.owner).filter(|&owner| Some(owner) != home[number]);
+        let possible = home[number].into_iter().chain(others).filter(is_possible);
+        let possible = Vec::from_iter(possible.map(|cluster| (cluster, likeness(cluster))));
+        let at_home = possible.iter().find(|(cluster, _)| Some(*cluster) == home[number]);
+        let first_choice = at_home.or_else(|| possible.iter().max_by(|a, b| a.1.total_cmp(&b.1)));
+        // Shots in sunglasses may stay a cluster of their own, and would tie with many of that person's other faces.
+        // So a small unnamed cluster must plainly beat a large one.
+        let is_rival = |&&(cluster, likeness): &&(usize, f32)| {
+            first_choice.is_none_or(|&(first, its_likeness)| {
+                let is_minor =
+                    clusters[cluster].name.is_none() && clusters[first].outweighs(&clusters[cluster]);
+                !is_minor || likeness - its_likeness >= near_tie
             })
         };
-        let others = hits[number].iter().map(|hit| hit.owner).filter(|&owner| Some(owner) != home[number]);
-        let rivals = others.filter(is_possible).map(|cluster| (cluster, likeness(cluster))).filter(is_rival);
-        let mut people: Vec<_> =
-            rivals.chain(own).map(|(cluster, likeness)| (person_of[cluster], likeness)).collect();
+        let rivals = possible.iter().filter(is_rival);
+        let mut people = Vec::from_iter(rivals.map(|&(cluster, likeness)| (person_of[cluster], likeness)));
         people.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
         people.dedup_by_key(|&mut (person, _)| person);
         Evidence::Resembles(people)
@@ -58,7 +57,7 @@ pub(super) fn assign(roster: &Roster, clusters: &[Cluster]) -> Vec<Vec<usize>> {
     let mut people = vec![Vec::new(); clusters.len()];
     for frame in &roster.frames {
         let faces: Vec<_> = frame.iter().map(|&face| evidence(face)).collect();
-        for (&face, choice) in frame.iter().zip(choose(&faces, may_join, near_tie)) {
+        for (&face, choice) in frame.iter().zip(choose(&faces, may_join, roster.thresholds)) {
             if let Some(person) = choice {
                 people[person].push(face);
             }

@@ -1,5 +1,7 @@
 //! Who each face of one frame is, given how much it is like each person.
 
+use super::Thresholds;
+
 pub(super) enum Evidence<Person> {
     /// The user said so.
     Told(Person),
@@ -11,7 +13,7 @@ pub(super) enum Evidence<Person> {
 pub(super) fn choose<Person: Copy + Eq>(
     faces: &[Evidence<Person>],
     least: f32,
-    near_tie: f32,
+    Thresholds { near_tie, unmistakable, .. }: Thresholds,
 ) -> Vec<Option<Person>> {
     let favourites: Vec<_> = faces.iter().map(|face| leaders(face.likenesses(), near_tie)).collect();
     // A person who is plainly someone else in the frame is no rival, which tells siblings apart.
@@ -30,9 +32,11 @@ pub(super) fn choose<Person: Copy + Eq>(
             // A reflection is most like someone who is taken, and must not become their sibling.
             let is_second_best = favourites[number].iter().all(|&(favourite, _)| favourite != person);
             let others = hopes.iter().enumerate().filter(|&(other, _)| other != number);
+            // Of two faces that are both unmistakable, as in a mirror, one surely is this person.
+            let lead = if likeness >= unmistakable { f32::MIN_POSITIVE } else { near_tie };
             let is_contested = others
                 .flat_map(|(_, hopes)| hopes)
-                .any(|&(wanted, theirs)| wanted == person && likeness - theirs < near_tie);
+                .any(|&(wanted, theirs)| wanted == person && likeness - theirs < lead);
             (!is_second_best && !is_contested).then_some(person)
         }
         _ => None,

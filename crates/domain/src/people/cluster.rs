@@ -7,6 +7,15 @@ use super::roster::Roster;
 use super::search::Target;
 use crate::ids::PersonId;
 
+/// A cluster outweighs another from this weight, and this many times the other's. On halves of two family
+/// albums, ten times left a child in pieces.
+const LEAST_LARGE: f32 = 20.0;
+const TIMES_LARGER: f32 = 5.0;
+
+/// The second faces of a few mirrors or photo pairs make a cluster that has no other photo. It is judged as one of this
+/// weight, which allows three.
+const LENIENT_WEIGHT: f32 = 10.0;
+
 #[derive(Default)]
 pub(super) struct Cluster {
     /// Who the user said that it is.
@@ -36,6 +45,10 @@ impl Cluster {
         }
     }
 
+    pub fn outweighs(&self, other: &Self) -> bool {
+        self.weight >= LEAST_LARGE.max(TIMES_LARGER * other.weight)
+    }
+
     /// One odd photo must not cut a person in two, so a few objections are overruled here. The
     /// faces that raised them are turned away later, when each is assigned.
     pub fn may_merge(&self, other: &Self, likeness: f32, roster: &Roster) -> bool {
@@ -59,8 +72,10 @@ impl Cluster {
         let shared =
             fewer.frames.iter().filter_map(|(frame, weight)| Some(weight.max(*more.frames.get(frame)?)));
         let shared: f32 = shared.sum();
-        // A mirror or a collage shows one person twice. Siblings share photos far more often.
-        let is_reflection = is_unmistakable && are_few(shared, self.weight.min(other.weight));
+        // A mirror or a pair of photos shows one person twice. Twins share photos far more often.
+        let among =
+            self.weight.min(other.weight).max(LENIENT_WEIGHT).min(self.weight + other.weight - shared);
+        let is_reflection = is_unmistakable && are_few(shared, among);
         shared > 0.0 && !is_reflection
     }
 }

@@ -1,24 +1,16 @@
 //! Matches a new medium's faces against the exemplars of the people already known.
 
-use std::collections::BTreeMap;
-
 use super::choice::{Evidence, choose};
 use super::likeness::{Era, Likeness};
-use super::{Neighbour, Sighting, Thresholds};
+use super::{Neighbour, Sighting, Thresholds, repeats};
 use crate::ids::PersonId;
 
 /// Who each face of one new medium is.
 pub fn match_faces(faces: &[(Sighting, Vec<Neighbour>)], thresholds: Thresholds) -> Vec<Option<PersonId>> {
-    let mut frames: BTreeMap<_, Vec<usize>> = BTreeMap::new();
-    for (number, (sighting, _)) in faces.iter().enumerate() {
-        frames.entry(sighting.frame()).or_default().push(number);
-    }
     let mut people = vec![None; faces.len()];
-    for frame in frames.values() {
+    for frame in repeats::pictures(&Vec::from_iter(faces.iter().map(|(sighting, _)| sighting)), thresholds) {
         let evidence: Vec<_> = frame.iter().map(|&face| evidence(&faces[face].0, &faces[face].1)).collect();
-        for (&face, person) in
-            frame.iter().zip(choose(&evidence, thresholds.first_match, thresholds.near_tie))
-        {
+        for (&face, person) in frame.iter().zip(choose(&evidence, thresholds.first_match, thresholds)) {
             people[face] = person;
         }
     }
@@ -28,6 +20,9 @@ pub fn match_faces(faces: &[(Sighting, Vec<Neighbour>)], thresholds: Thresholds)
 fn evidence(sighting: &Sighting, neighbours: &[Neighbour]) -> Evidence<PersonId> {
     if let Some(person) = sighting.is {
         return Evidence::Told(person);
+    } else if sighting.was_someone_else || !sighting.was.is_empty() {
+        // The next regrouping knows whether it can return.
+        return Evidence::Resembles(Vec::new());
     }
     let mut possible: Vec<_> = neighbours.iter().filter(|it| sighting.could_be(it.person, it.born)).collect();
     possible.sort_by(|a, b| {

@@ -27,7 +27,7 @@ pub(super) fn stable_ids(roster: &Roster, people: &[Vec<usize>]) -> Vec<Option<P
 
     for (.., group, id) in overlaps {
         let is_free = ids[group].is_none() && !used.contains(&id);
-        if is_free && people[group].iter().all(|&face| roster.could_be(face, id)) {
+        if is_free && people[group].iter().all(|&face| roster.could_have_id(face, id)) {
             ids[group] = Some(id);
             used.insert(id);
         }

@@ -7,7 +7,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use jiff::civil::Date;
 
 use super::likeness::{Era, Profile};
-use super::{Sighting, Thresholds, is_clear};
+use super::{Sighting, Thresholds, is_clear, repeats};
 use crate::findings::similarity;
 use crate::ids::{MediumId, PersonId};
 
@@ -16,7 +16,7 @@ const MOST_COMPARED: usize = 512;
 
 pub(super) struct Roster<'a> {
     pub faces: Vec<Entry<'a>>,
-    /// The faces of each photo and of each frame of a video.
+    /// The faces of each photo, of each frame of a video, and of each part of a collage.
     pub frames: Vec<Vec<usize>>,
     pub thresholds: Thresholds,
     births: &'a BTreeMap<PersonId, Date>,
@@ -31,7 +31,7 @@ pub(super) struct Entry<'a> {
     pub frame: usize,
     pub era: Era,
     pub clear: bool,
-    /// 1 in a photo. In a video, a person's faces share that weight.
+    /// 1 in a photo. In a video or a collage, a person's faces share that weight.
     pub weight: f32,
 }
 
@@ -44,33 +44,30 @@ impl<'a> Roster<'a> {
         let fingerprints = fingerprints(sightings, births);
         let mut order: Vec<usize> = (0..sightings.len()).collect();
         order.sort_by_key(|&index| fingerprints[index]);
-        let mut roster =
-            Self { faces: Vec::with_capacity(order.len()), frames: Vec::new(), thresholds, births };
-        let mut frame_numbers = HashMap::new();
-        for index in order {
+        let frames =
+            repeats::pictures(&Vec::from_iter(order.iter().map(|&index| &sightings[index])), thresholds);
+        let entry = |index: usize| {
             let sighting = &sightings[index];
-            let frame = *frame_numbers.entry(sighting.frame()).or_insert_with(|| {
-                roster.frames.push(Vec::new());
-                roster.frames.len() - 1
-            });
-            roster.frames[frame].push(roster.faces.len());
             let (era, clear) = (Era::of(sighting.taken), is_clear(&sighting.face));
-            roster.faces.push(Entry {
-                sighting,
-                index,
-                owner: sighting.owner(births),
-                frame,
-                era,
-                clear,
-                weight: 1.0,
-            });
+            Entry { sighting, index, owner: sighting.owner(births), frame: 0, era, clear, weight: 1.0 }
+        };
+        let mut faces = Vec::from_iter(order.into_iter().map(entry));
+        for (number, frame) in frames.iter().enumerate() {
+            frame.iter().for_each(|&face| faces[face].frame = number);
         }
-        roster.share_weight_within_videos();
+        let mut roster = Self { faces, frames, thresholds, births };
+        roster.share_weight_within_media();
         roster
     }
 
-    pub fn could_be(&self, face: usize, person: PersonId) -> bool {
+    pub fn could_have_id(&self, face: usize, person: PersonId) -> bool {
         self.faces[face].sighting.could_be(person, self.births.get(&person).copied())
+    }
+
+    /// Of a person that the user has had a say about.
+    pub fn could_be(&self, face: usize, person: PersonId) -> bool {
+        let Sighting { was_someone_else, current, .. } = *self.faces[face].sighting;
+        self.could_have_id(face, person) && (!was_someone_else || current == Some(person))
     }
 
     /// Whether clear faces among these come from two moments or more. A burst is one, or every passer-by would be a person.
@@ -89,24 +86,22 @@ impl<'a> Roster<'a> {
         profile
     }
 
-    fn share_weight_within_videos(&mut self) {
-        let mut videos: HashMap<MediumId, Vec<usize>> = HashMap::new();
-        for (number, face) in self.faces.iter().enumerate() {
-            if face.clear && face.sighting.face.at.is_some() {
-                videos.entry(face.sighting.medium).or_default().push(number);
-            }
+    fn share_weight_within_media(&mut self) {
+        let mut media: HashMap<MediumId, Vec<usize>> = HashMap::new();
+        for (number, face) in self.faces.iter().enumerate().filter(|(_, face)| face.clear) {
+            media.entry(face.sighting.medium).or_default().push(number);
         }
-        for video in videos.values() {
+        for medium in media.values() {
             // The roster's order is as good as random, so its first faces are a fair sample.
-            let sample = &video[..video.len().min(MOST_COMPARED)];
-            for &number in video {
+            let sample = &medium[..medium.len().min(MOST_COMPARED)];
+            for &number in medium {
                 let face = &self.faces[number];
                 let others = sample.iter().map(|&other| &self.faces[other]);
                 let repeats = others.filter(|other| {
                     other.frame != face.frame
                         && similarity(face.embedding(), other.embedding()) >= self.thresholds.same_person
                 });
-                let repeats = (repeats.count() * video.len() / sample.len()) as f32;
+                let repeats = (repeats.count() * medium.len() / sample.len()) as f32;
                 self.faces[number].weight = 1.0 / (1.0 + repeats);
             }
         }

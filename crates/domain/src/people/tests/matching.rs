@@ -43,18 +43,20 @@ fn an_undated_face_favours_no_year() {
 
 #[test]
 fn faces_of_one_frame_are_different_people() {
-    let seen = |ann: f32, ben: f32| (face(0, 0), vec![like(ANN, ann), like(BEN, ben)]);
+    let seen = |ann: f32, ben: f32| (face(0, (1000.0 * ann) as i32), vec![like(ANN, ann), like(BEN, ben)]);
     let at = |second: u32| (face(0, 0).at(second), vec![like(ANN, 0.8)]);
     let told = || (face(0, 0).named(ANN), vec![]);
     for (rule, mut faces, expected) in [
         ("the better one", [seen(0.8, 0.1), seen(0.6, 0.1)], "A."),
-        ("neither is better", [seen(0.8, 0.1), seen(0.78, 0.1)], ".."),
+        ("neither is better", [seen(0.59, 0.1), seen(0.57, 0.1)], ".."),
+        ("both are unmistakable", [seen(0.8, 0.1), seen(0.78, 0.1)], "A."),
         ("a sibling by elimination", [seen(0.8, 0.5), seen(0.62, 0.6)], "AB"),
         ("a reflection is not the sibling", [seen(0.9, 0.5), seen(0.75, 0.6)], "A."),
         ("taken by the user's word", [told(), seen(0.9, 0.1)], "A."),
         ("twice by the user's word", [told(), told()], "AA"),
         ("two frames of a video", [at(1), at(2)], "AA"),
-        ("one frame of a video", [at(1), at(1)], ".."),
+        ("one frame of a video", [at(1), (face(0, 40).at(1), at(1).1)], ".."),
+        ("the same photo twice", [at(1), at(1)], "AA"),
     ] {
         assert_eq!(matched(&faces), expected, "{rule}");
         faces.reverse();

@@ -11,12 +11,12 @@ use std::collections::BTreeMap;
 use jiff::civil::{Date, date};
 use uuid::Uuid;
 
-use super::Thresholds;
 use super::roster::hash;
 use super::{Sighting, regroup};
 use crate::findings::Face;
 use crate::geometry::Rect;
 use crate::ids::{MediumId, PersonId};
+use crate::pipeline::thresholds::SFACE_THRESHOLDS as THRESHOLDS;
 
 const NOISE_DIMENSIONS: usize = 62;
 
@@ -49,6 +49,8 @@ fn face(medium: u32, degrees: i32) -> Sighting {
         is_not: Vec::new(),
         current: None,
         confirmed: false,
+        was: Vec::new(),
+        was_someone_else: false,
     }
 }
 
@@ -117,14 +119,3 @@ fn initial(person: PersonId) -> char {
         _ => '?',
     }
 }
-
-const THRESHOLDS: Thresholds = Thresholds {
-    same_person: 0.54,
-    may_join: 0.42,
-    first_match: 0.55,
-    near_tie: 0.06,
-    unmistakable: 0.6,
-    near_copy: 0.7,
-    lowest_merge: 0.5,
-    clear_of_others: 0.25,
-};

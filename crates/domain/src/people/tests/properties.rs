@@ -4,6 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
+use crate::people::repeats::pictures;
 use crate::people::search::{Target, similar};
 
 fn person() -> impl Strategy<Value = PersonId> {
@@ -70,6 +71,7 @@ proptest! {
     #[test]
     fn every_rule_holds(sightings in album()) {
         let (mut person_of, mut ids) = (HashMap::new(), HashSet::new());
+        let pictures = pictures(&Vec::from_iter(&sightings), THRESHOLDS);
         for group in regroup(&sightings, &births(), THRESHOLDS) {
             prop_assert!(group.id.is_none_or(|id| ids.insert(id)));
             prop_assert!(!group.exemplars.is_empty());
@@ -82,7 +84,8 @@ proptest! {
                 prop_assert!(clear.map(|it| it.medium).collect::<HashSet<_>>().len() >= 2);
             }
             for guessed in members.iter().filter(|it| it.is.is_none()) {
-                prop_assert_eq!(members.iter().filter(|it| it.frame() == guessed.frame()).count(), 1);
+                let picture = pictures.iter().find(|picture| picture.iter().any(|&it| std::ptr::eq(&sightings[it], *guessed)));
+                prop_assert_eq!(picture.unwrap().iter().filter(|index| group.members.contains(index)).count(), 1);
                 prop_assert!(group.id.is_none_or(|id| !guessed.is_not.contains(&id)));
                 prop_assert!(group.id != Some(BEN) || guessed.taken.is_none_or(|day| day >= spring(2020)));
             }

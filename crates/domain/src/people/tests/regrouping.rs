@@ -73,7 +73,7 @@ fn two_faces_of_one_frame_are_two_people() {
     check([
         ("twins", faces(0..3, 0).chain(faces(0..3, 35)).collect(), "xxxyyy"),
         ("the better of two", with(vec![face(20, 0), face(20, 40)]), "xxxxxxxxxxxxx."),
-        ("a collage", with(vec![face(20, 1), face(20, 2), face(20, 3)]), "xxxxxxxxxxxx..."),
+        ("a collage", with(vec![face(20, 1), face(20, 2), face(20, 3)]), "xxxxxxxxxxxxxxx"),
         ("one frame of a video", with(vec![face(20, 0).at(1), face(20, 40).at(1)]), "xxxxxxxxxxxxx."),
         ("two frames", with(vec![face(20, 0).at(1), face(20, 40).at(2)]), "xxxxxxxxxxxxxx"),
         ("the user says otherwise", vec![face(0, 0).named(ANN), face(0, 1).named(ANN), face(1, 0)], "AAA"),
@@ -90,10 +90,61 @@ fn a_reflection_does_not_cut_a_person_in_two() {
 }
 
 #[test]
+fn collages_and_sheets_do_not_dissolve_a_person() {
+    let parts = |media: std::ops::Range<u32>, angles: &'static [i32]| {
+        media.flat_map(move |medium| angles.iter().map(move |&degrees| face(medium, degrees)))
+    };
+    let with = |more: Vec<Sighting>| faces(0..6, 0).chain(more).collect();
+    check([
+        ("two collages", with(parts(10..12, &[-15, -5, 5, 15]).collect()), &*"x".repeat(14)),
+        ("three sheets", with(parts(10..13, &[10; 6]).collect()), &"x".repeat(24)),
+        ("two pairs of photos", with(parts(10..12, &[0, 20]).collect()), "xxxxxxx.x."),
+        ("one sheet is one moment", parts(0..1, &[0; 6]).collect(), "......"),
+    ]);
+}
+
+#[test]
 fn a_small_cluster_does_not_unsettle_a_large_one() {
     // The last face is about as like the pair as it is like the rest of its own person.
     let sightings: Vec<_> = faces(0..2, 70).chain(faces(2..30, 0)).chain([face(30, 34)]).collect();
     assert_eq!(outcome(&sightings), format!("xx{}", "y".repeat(29)));
+}
+
+#[test]
+fn a_small_group_joins_a_large_one_unless_something_tells_them_apart() {
+    // At 58°, they are 0.48 alike.
+    let (child, in_a_hat) = (|| faces(0..30, 0), || faces(40..43, 58));
+    let ending = |sightings: Vec<Sighting>| outcome(&sightings).split_off(sightings.len() - 4);
+    let elder = child().map(|it| it.kept_by(BEN)).chain(in_a_hat().map(|it| it.in_year(2019)));
+    for (rule, sightings, expected) in [
+        ("a hat", child().chain(in_a_hat()).collect(), "xxxx"),
+        ("too unlike", child().chain(faces(40..43, 66)).collect(), "xyyy"),
+        ("too few to be sure", faces(0..15, 0).chain(in_a_hat()).collect(), "xyyy"),
+        ("too many for a hat", child().chain(faces(40..50, 58)).collect(), "yyyy"),
+        ("one photo together", child().chain(faces(29..32, 58)).collect(), "xyyy"),
+        ("like two children", faces(50..80, 116).chain(child()).chain(in_a_hat()).collect(), "yzzz"),
+        ("a twin who is never alone", child().chain(faces(25..30, 35)).collect(), "yyyy"),
+        ("named", child().chain(in_a_hat().map(|it| it.kept_by(ANN))).collect(), "xAAA"),
+        ("before the birth", elder.collect(), "Bxxx"),
+    ] {
+        assert_eq!(ending(sightings), expected, "{rule}");
+    }
+}
+
+#[test]
+fn a_face_returns_to_whom_it_left_and_a_deleted_persons_goes_to_nobody() {
+    let ann = |more: Vec<Sighting>| faces(0..3, 0).map(|it| it.kept_by(ANN)).chain(more).collect();
+    let was = |person, sighting| Sighting { was: vec![person], ..sighting };
+    let orphaned = |sighting| Sighting { was_someone_else: true, ..sighting };
+    check([
+        ("however unlike", ann(vec![was(ANN, face(3, 150))]), "AAAA"),
+        ("from a sibling", ann(vec![was(BEN, face(3, 0).kept_by(ANN).in_year(2021))]), "AAAB"),
+        ("not before the birth", ann(vec![was(BEN, face(3, 0).in_year(2019))]), "AAAA"),
+        ("not against the user's word", ann(vec![was(BEN, face(3, 0).named(ANN))]), "AAAA"),
+        ("a deleted sibling", ann(faces(3..6, 10).map(orphaned).collect()), "AAAxxx"),
+        ("their only photo", ann(vec![orphaned(face(3, 10))]), "AAA."),
+        ("merged afterwards", ann(vec![orphaned(face(3, 10).kept_by(ANN))]), "AAAA"),
+    ]);
 }
 
 #[test]
