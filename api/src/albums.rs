@@ -129,7 +129,8 @@ pub struct ChangeAlbum {
     pub paused: Option<bool>,
     /// Re-dates the media that relied on the old zone.
     pub timezone: Option<String>,
-    /// Off erases every face embedding and unassigns every face. On finds the faces again.
+    /// Off erases every face embedding and unassigns every face. It keeps a note of whose each was, for confirmed
+    /// and hidden people. On finds the faces again.
     pub recognition: Option<bool>,
     /// How often a one-second movie is made automatically.
     pub movies: Option<Movies>,

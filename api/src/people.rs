@@ -33,6 +33,7 @@ pub(crate) fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
         .routes(routes!(list_people, create_person))
         .routes(routes!(get_person, change_person, delete_person))
+        .routes(routes!(before_birth))
         .routes(routes!(merge))
         .routes(routes!(split))
         .routes(routes!(say_of_face))
@@ -95,15 +96,44 @@ async fn change_person(
 ) -> Result<Json<Person>, Problem> {
     let name = name.map(|name| name.map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()));
     check_text("name", name.as_ref().and_then(Option::as_deref))?;
-    if birth_date.flatten().is_some_and(|born| born.year() < 1800) {
-        return Err(Problem::invalid("birth_date is before 1800; write the year with four digits"));
-    }
+    birth_date.flatten().map(check_birth_year).transpose()?;
     let today = Timestamp::now().to_zoned(settings.zone().map_err(StoreError::from)?).date();
     if birth_date.flatten().is_some_and(|born| born > today) {
         return Err(Problem::invalid("birth_date is in the future"));
     }
     app.store.change_person(album, person, PersonChanges { name, birth_date, hidden }).await?;
     Ok(Json(app.store.changed_person(album, person).await?))
+}
+
+#[derive(Deserialize, IntoParams)]
+struct SupposedBirth {
+    birth_date: Date,
+}
+
+#[derive(Serialize, ToSchema)]
+struct BeforeBirth {
+    /// With hidden ones.
+    media_count: u64,
+}
+
+/// Count the media that a birth date would take from a person. They return if the date is corrected.
+#[utoipa::path(get, path = "/v1/albums/{album}/people/{person}/before-birth", params(SupposedBirth),
+    responses((status = OK, body = BeforeBirth)))]
+async fn before_birth(
+    State(app): State<App>,
+    _: Writable,
+    Path((album, person)): Path<(AlbumId, PersonId)>,
+    Query(SupposedBirth { birth_date }): Query<SupposedBirth>,
+) -> Result<Json<BeforeBirth>, Problem> {
+    check_birth_year(birth_date)?;
+    Ok(Json(BeforeBirth { media_count: app.store.media_before_birth(album, person, birth_date).await? }))
+}
+
+fn check_birth_year(born: Date) -> Result<(), Problem> {
+    match born.year() {
+        ..1800 => Err(Problem::invalid("birth_date is before 1800; write the year with four digits")),
+        _ => Ok(()),
+    }
 }
 
 /// Delete a person, with their name, birth date and corrections. Their media stay.

@@ -372,7 +372,8 @@ where step_id = faces_result;
 
 create view published_scenes as
 select album_id, medium_id, taken, burst_id, signature, sketches, version, model, embeddings[1] as embedding,
-       coalesce(output -> 0 -> 'layout', '[]') as layout, burst_time(own) is not null as forms_bursts,
+       coalesce(output -> 0 -> 'layout', '[]') as layout, (output -> 0 ->> 'clipped')::real as clipped,
+       prepare_result, scenes, burst_time(own) is not null as forms_bursts,
        (select (definition #> '{scene,burst_similarity}')::real from pipelines where name = pipeline) as burst_similarity
 from publications own join step_results using (album_id, medium_id)
 where step_id = scene_result;
@@ -432,9 +433,11 @@ create table statements (
     id bigint generated always as identity,
     medium_id uuid not null,
     anchor jsonb not null,
-    person_id uuid not null,
-    is_them boolean not null,
-    -- mekiki chose this face to stand for a person whom the user named, merged or hid.
+    -- Null where the face belonged to someone whom the user has deleted.
+    person_id uuid,
+    -- Null where it was theirs until a birth date, a deletion or switching recognition off took it away.
+    is_them boolean,
+    -- mekiki noted it, for a person whom the user named, merged or hid.
     implied boolean not null default false,
     album_id uuid not null,
     drawn boolean not null default false,

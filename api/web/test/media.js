@@ -19,13 +19,14 @@ const DIFFERENT_PICTURES = [
   "movie=astronaut.jpg,crop=110:330:0:0",
   "movie=astronaut.jpg,crop=200:170:60:300",
   "movie=grace-hopper.jpg,crop=300:200:150:380",
+  "movie=grace-hopper.jpg,crop=170:300:0:0",
   "movie=cat.jpg,crop=110:90:115:70",
   "movie=cat.jpg,crop=130:110:0:180",
   "movie=coffee.jpg,crop=140:200:460:0",
   "movie=coffee.jpg,crop=150:150:290:200",
   "movie=rocket.jpg,crop=150:300:0:60",
   "movie=rocket.jpg,crop=300:90:170:335",
-  ...["mandelbrot", "testsrc", "testsrc2", "smptebars", "colorchart", "colorspectrum", "yuvtestsrc"],
+  ...["mandelbrot", "testsrc", "testsrc2", "smptebars", "colorchart", "colorspectrum"],
   ...["sierpinski=seed=1", "life=seed=1:size=40x30", "cellauto=rule=30:seed=1", "zoneplate=kx2=256:ky2=256"],
 ];
 

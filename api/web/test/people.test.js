@@ -81,6 +81,8 @@ describe("people", () => {
     await button("Name and birth date").click();
     await page.getByLabel("Birth date").fill("2023-01-01");
     await button("Save").click();
+    await page.getByText(/^1 photo or video from before that day would leave/).waitFor();
+    await button("Save the date").click();
     await page.getByText("Gathering people…").waitFor();
     await page.getByText(/^4 photos and videos · born/).waitFor(SLOW);
     await expectCount(page.locator(".tile"), 4);

@@ -74,7 +74,7 @@ impl Family {
         let path =
             self.ids.iter().fold(template.replace("{face}", "0"), |path, (name, id)| path.replace(name, id));
         assert!(!path.contains('{'), "give this test an id for {template}");
-        path
+        if path.ends_with("/before-birth") { path + "?birth_date=2020-01-01" } else { path }
     }
 }
 

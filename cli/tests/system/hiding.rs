@@ -55,7 +55,8 @@ async fn a_read_key_finds_no_trace_of_what_is_hidden() {
     {
         let path = template.replace("{album}", id_of(&album.path)).replace("{face}", "0");
         for (parameter, id) in secrets.iter().filter(|(parameter, _)| path.contains(parameter)) {
-            reader.get(&path.replace(parameter, id)).await.expect(404);
+            let is_for_writers = path.ends_with("/before-birth");
+            reader.get(&path.replace(parameter, id)).await.expect(if is_for_writers { 403 } else { 404 });
         }
         paths.extend([path].into_iter().filter(|path| !path.contains('{') && !path.ends_with("/changes")));
     }

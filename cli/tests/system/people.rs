@@ -12,6 +12,7 @@ async fn a_family_finds_its_people_and_its_photos() {
         people_form_by_themselves_and_new_faces_join_them(&deployment.admin),
         a_named_person_keeps_their_faces_and_their_name(&deployment.admin),
         corrections_outlast_regrouping_and_reanalysis(&deployment),
+        no_slip_takes_photos_from_a_child_for_good(&deployment.admin),
         searches_combine_filters(&deployment),
     );
 }
@@ -138,6 +139,50 @@ async fn corrections_outlast_regrouping_and_reanalysis(deployment: &Deployment) 
     let [listed] =
         admin.all(&format!("{}/people", album.path)).await.try_into().expect("the hidden one is left out");
     assert_eq!(listed["name"], "kept");
+}
+
+/// The model sees two people. The user's child is a part of each, and a sibling is the rest of the first.
+async fn no_slip_takes_photos_from_a_child_for_good(admin: &Caller) {
+    let (album, mut media) = (Album::new(admin).await, Vec::new());
+    for (year, name) in
+        (2010..).zip([["grace-hopper"; 2], ["astronaut"; 2], ["astronaut"; 2], ["astronaut"; 2]].concat())
+    {
+        media.push(album.add(name, &format!("{year}0501")).await);
+    }
+    album.regroup().await;
+    let (baby, child) = (album.who(&media[0]).await, album.who(&media[2]).await);
+    admin.post(&format!("{}/merge", album.person(&child)), json!({"from": baby})).await.expect(200);
+    let last = json!({"faces": [{"medium_id": id_of(&media[7]), "face": 0}]});
+    let sibling = admin.post(&format!("{}/split", album.person(&child)), last).await.expect(201)["id"].take();
+    let count = async |person: &Value| {
+        album.regroup().await;
+        admin.get(&album.person(person)).await.expect(200)["media_count"].take()
+    };
+    assert_eq!([count(&child).await, count(&sibling).await], [7, 1]);
+
+    let early = admin.get(&format!("{}/before-birth?birth_date=2014-01-01", album.person(&child))).await;
+    assert_eq!(early.expect(200)["media_count"], 4);
+    for (born, left) in [("2014-01-01", 3), ("2004-01-01", 7)] {
+        admin.patch(&album.person(&child), json!({"birth_date": born})).await.expect(200);
+        assert_eq!(count(&child).await, left, "{born}");
+        // Tidying away the group that has left must not hold its faces back.
+        let first = album.who(&media[0]).await;
+        admin.patch(&album.person(&first), json!({"hidden": first != child})).await.expect(200);
+    }
+
+    for recognition in [false, true] {
+        admin.patch(&album.path, json!({"recognition": recognition})).await.expect(200);
+    }
+    for medium in &media {
+        admin.settled(medium).await;
+    }
+    assert_eq!([count(&child).await, count(&sibling).await], [7, 1]);
+
+    admin.delete(&album.person(&child)).await.expect(204);
+    assert_eq!(count(&sibling).await, 1);
+    let unnamed = album.who(&media[2]).await;
+    admin.post(&format!("{}/merge", album.person(&sibling)), json!({"from": unnamed})).await.expect(200);
+    assert_eq!(count(&sibling).await, 6, "the user may still say that they are one");
 }
 
 async fn searches_combine_filters(deployment: &Deployment) {

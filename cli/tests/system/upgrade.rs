@@ -311,6 +311,32 @@ async fn a_backfill_reads_the_files_of_release_0_1_0_again_and_runs_no_model() {
     }
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn a_backfill_rates_the_media_of_release_0_2_0_and_runs_no_model() {
+    let home = Home::new();
+    restore("0.2.0", &home.data()).await;
+    // Of each medium: whether it has a rating, and its models' results.
+    let published = async || {
+        let mut postgres = Postgres::start(&home.data()).await.unwrap();
+        let database = mekiki_store::connect(&postgres.url(), 1).unwrap();
+        let query = "select medium_id::text, summary #>> '{quality,rating}' is not null,
+                            array(select step_id from step_results where medium_id = own.medium_id and step <> 'prepare' order by 1)
+                     from publications own where pipeline = 'standard-2'";
+        let rows: Vec<(String, bool, Vec<i32>)> = sqlx::query_as(query).fetch_all(&database).await.unwrap();
+        database.close().await;
+        postgres.service.stop().await;
+        rows
+    };
+    let before = published().await;
+    assert_eq!(home.run(&["backfill", "--pipeline", "standard-2", "--wait"]).await.code, 0);
+    let after = published().await;
+    assert!(!before.is_empty());
+    for (medium, was_rated, results) in before {
+        let rated = (medium, true, results);
+        assert!(!was_rated && after.contains(&rated), "{rated:?} in {after:?}");
+    }
+}
+
 /// A new pipeline shares stored results only while equal settings give the digests that they gave in 0.1.0.
 #[tokio::test]
 async fn step_versions_are_those_of_release_0_1_0() {

@@ -1,8 +1,10 @@
 //! Combines the steps' results into what is published.
 
 mod best_second;
+mod framing;
 mod prompts;
 mod ranking;
+mod rating;
 mod scene_cues;
 mod scenes;
 #[cfg(test)]
@@ -12,9 +14,14 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 pub use self::prompts::{Prompts, SceneLabel};
+pub use self::rating::Rater;
 pub use self::scene_cues::has_cues;
+pub(crate) use self::scenes::{SCREENSHOT, is_paperwork};
 use crate::findings::{Bodies, Face, Pose, Subject, View};
 use crate::media_info::MediaInfo;
+
+/// Raise it when other things are decided from the same results. A backfill then publishes each medium again.
+pub const ANALYSIS_REVISION: i32 = 2;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Analysis {
@@ -39,12 +46,14 @@ pub struct Scene {
 pub struct Quality {
     /// From 0 to 1. A burst's best shot is the one with the highest.
     pub score: f32,
+    /// How people would rate the picture. Null where the scene model is not the built-in SigLIP.
+    pub rating: Option<f32>,
     pub sharpness: f32,
     pub exposure: f32,
     /// Null where no face could be read, as is `smiles`.
     pub eyes_open: Option<f32>,
     pub smiles: Option<f32>,
-    /// 1 where nobody is cut off by the edge. Null where no pose was found.
+    /// 1 where nobody is cut off by the edge. Null where no person was found.
     pub framing: Option<f32>,
 }
 
@@ -57,9 +66,15 @@ struct FrameFindings<'a> {
 }
 
 /// `views` has one entry for each frame, and a finding belongs to the frame with the same `at`.
-pub fn combine(info: &MediaInfo, faces: Vec<Face>, bodies: Bodies, views: &[View]) -> Analysis {
+pub fn combine(
+    info: &MediaInfo,
+    faces: Vec<Face>,
+    bodies: Bodies,
+    views: &[View],
+    rater: Option<&Rater>,
+) -> Analysis {
     let moments: Vec<_> = views.iter().map(|view| FrameFindings::of(view, &faces, &bodies)).collect();
-    let rated = moments.iter().map(|moment| (moment, ranking::rate(moment, info.size)));
+    let rated = moments.iter().map(|moment| (moment, ranking::rate(moment, rater, info.size)));
     let (at, quality) = best_second::best_frame(rated).unwrap_or_default();
     Analysis {
         scenes: scenes::label(&moments, info.size),

@@ -8,6 +8,9 @@ use crate::geometry::Rect;
 /// A unit vector. Only those of one model can be compared.
 pub type Embedding = Vec<f32>;
 
+/// The cells along each side of a [`View::layout`]. This coarse a grid survives a hand's drift.
+pub const LAYOUT_SIDE: usize = 6;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Face {
     #[serde(rename = "box")]

@@ -39,7 +39,7 @@ pub fn faces_to_keep(picture: Size, faces: &[Rect], poses: &[&Pose], subjects: &
     }
     // A face is exact where these are guesses, and it is the face of one person only.
     for &face in faces {
-        let holders = people.iter().enumerate().filter(|(_, head)| holds(**head, face.centre()));
+        let holders = people.iter().enumerate().filter(|(_, head)| head.holds(face.centre()));
         if let Some((owner, _)) = holders.max_by(|a, b| a.1.overlap(face).total_cmp(&b.1.overlap(face))) {
             people.remove(owner);
         }
@@ -67,10 +67,10 @@ fn face_for(Rect([x, y, width, height]): Rect) -> Rect {
 /// the top of an upright box is always in it.
 fn head_of(person: Rect, pose: Option<&Pose>) -> Rect {
     let Rect([left, top, width, height]) = person;
-    let posed = pose.and_then(around_keypoints).filter(|head| holds(person, head.centre()));
+    let posed = pose.and_then(around_keypoints).filter(|head| person.holds(head.centre()));
     let crown = Rect([left, top, width, (width * HEAD_DEPTH[0]).min(height * HEAD_DEPTH[1])]);
     match (posed, height >= width * UPRIGHT) {
-        (Some(head), true) if holds(crown, head.centre()) => {
+        (Some(head), true) if crown.holds(head.centre()) => {
             Rect::spanning([head.0[0], head.0[1].min(top)], head.corners()[1])
         }
         (Some(head), true) => union(&[head, crown]).unwrap_or(person),
@@ -93,9 +93,4 @@ fn around_keypoints(pose: &Pose) -> Option<Rect> {
     let radius =
         ((x - neck_x).hypot(y - neck_y) * HEAD_RADIUS).max(across.hypot(down) / 3.0).max(head.long_side());
     Some(Rect([x - radius, y - radius, 2.0 * radius, 2.0 * radius]))
-}
-
-fn holds(rect: Rect, point: [f32; 2]) -> bool {
-    let [start, end] = rect.corners();
-    (0..2).all(|axis| (start[axis]..=end[axis]).contains(&point[axis]))
 }

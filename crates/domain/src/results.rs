@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use crate::analysis::{Analysis, Prompts, combine};
+use crate::analysis::{ANALYSIS_REVISION, Analysis, Prompts, Rater, combine};
 use crate::findings::{Bodies, Embedding, View};
 use crate::media_info::MediaInfo;
-use crate::pipeline::{FACES, POSE, PREPARE, Pipeline, SCENE};
+use crate::pipeline::{FACES, POSE, PREPARE, Pipeline, SCENE, SceneSettings};
 
 /// For each step that has a result, the revision of the code that made it.
 pub type Revisions = BTreeMap<String, i32>;
@@ -68,15 +68,18 @@ impl Outputs {
         Ok(self.read::<Option<Bodies>>(POSE)?.unwrap_or_default())
     }
 
-    /// With `words`, the scenes come from those prompts and the frames' embeddings.
+    /// `embeddings` are the scene step's. With `prompts`, the scenes come from those.
     pub fn combine(
         &self,
-        words: Option<(&Prompts, &[Embedding])>,
+        scene: &SceneSettings,
+        embeddings: &[Embedding],
+        prompts: Option<&Prompts>,
     ) -> serde_json::Result<(MediaInfo, Analysis)> {
         let (info, views): (_, Vec<View>) = (self.read(PREPARE)?, self.read(SCENE)?);
-        let mut analysis = combine(&info, self.read(FACES)?, self.bodies()?, &views);
-        if let Some((prompts, frames)) = words {
-            analysis.scenes = prompts.scenes(frames);
+        let rater = Rater::new(&scene.classifier.sha256, &views, embeddings);
+        let mut analysis = combine(&info, self.read(FACES)?, self.bodies()?, &views, rater.as_ref());
+        if let Some(prompts) = prompts {
+            analysis.scenes = prompts.scenes(embeddings);
         }
         Ok((info, analysis))
     }
@@ -85,6 +88,11 @@ impl Outputs {
 /// One number for several results, which is 1 while each is at its first revision and rises with any of them.
 pub fn joint_revision(revisions: impl IntoIterator<Item = i32>) -> i32 {
     1 + revisions.into_iter().map(|revision| revision - 1).sum::<i32>()
+}
+
+/// That of a medium which this release publishes from results with these revisions.
+pub fn published_revision(revisions: impl IntoIterator<Item = i32>) -> i32 {
+    joint_revision(revisions.into_iter().chain([ANALYSIS_REVISION]))
 }
 
 /// How a step's label is stored, and searched for.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use mekiki_domain::pipeline::{PREPARE, Pipeline, Registered};
 use mekiki_domain::plan::{ExternalStep, Plan, Stage};
-use mekiki_domain::results::{Outputs, Revisions, joint_revision, searchable_label};
+use mekiki_domain::results::{Outputs, Revisions, joint_revision, published_revision, searchable_label};
 
 use crate::{Local, Step};
 
@@ -43,7 +43,7 @@ impl Runnable {
 
     /// What a medium's revision is once every step has run on this release.
     pub fn latest_revision(&self) -> i32 {
-        joint_revision(self.after_running(Revisions::new()).into_values())
+        published_revision(self.after_running(Revisions::new()).into_values())
     }
 
     /// The steps that are due. Unless it `waits_for_all`, it continues without an optional one that is late.

@@ -108,7 +108,7 @@ fn a_plan_has_the_steps_that_are_due_each_after_what_it_needs() {
     assert_eq!(planned(&pipeline, all(1, 2)), ["text"], "a later release made the faces");
     assert!(pipeline.is_due("prepare", &Revisions::from([("prepare".to_owned(), 1)])));
     assert!(planned(&pipeline, all(3, 1)).is_empty(), "those revisions left the frames as they were");
-    assert_eq!(pipeline.latest_revision(), 3);
+    assert_eq!(pipeline.latest_revision(), 4);
     assert_eq!(planned(&load(json!({"safety/needs": ["faces"]})), json!({})), ["faces scene safety", "text"]);
     assert_eq!(
         planned(&load(json!({"safety/needs": ["text"]})), json!({})),

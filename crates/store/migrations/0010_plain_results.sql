@@ -63,12 +63,16 @@ where step_id = faces_result;
 
 create view published_scenes as
 select album_id, medium_id, taken, burst_id, signature, sketches, version, model, embeddings[1] as embedding,
-       coalesce(output -> 0 -> 'layout', '[]') as layout, burst_time(own) is not null as forms_bursts,
+       coalesce(output -> 0 -> 'layout', '[]') as layout, (output -> 0 ->> 'clipped')::real as clipped,
+       prepare_result, scenes, burst_time(own) is not null as forms_bursts,
        (select (definition #> '{scene,burst_similarity}')::real from pipelines where name = pipeline) as burst_similarity
 from publications own join step_results using (album_id, medium_id)
 where step_id = scene_result;
 
 analyze results;
+
+-- A statement can also note whose a face was.
+alter table statements alter person_id drop not null, alter is_them drop not null;
 
 -- Tokens that SigLIP never learned are now split, so a worker embeds each sentence again.
 delete from prompts;

@@ -4,58 +4,46 @@ use std::collections::HashSet;
 
 use mekiki_domain::bursts::{LONGEST_GAP, Shot, group, same_burst};
 use mekiki_domain::event::Change;
+use mekiki_domain::findings::{Embedding, Face};
 use mekiki_domain::ids::MediumId;
-use pgvector::Vector;
+use mekiki_domain::media_info::MediaInfo;
 use sqlx::types::Json;
-use sqlx::{query, query_as, query_scalar};
+use sqlx::{query, query_scalar};
 use uuid::Uuid;
 
 use crate::Result;
 use crate::lock::LockedAlbum;
 
-struct ShotRow {
+struct Published {
     medium_id: Uuid,
     burst_id: Option<Uuid>,
-    taken: jiff_sqlx::DateTime,
-    burst_similarity: f32,
-    layout: Json<Vec<u8>>,
-    embedding: Vector,
     /// Of its scene step. `None` if it can be in no burst.
     version: Option<String>,
-}
-
-impl ShotRow {
-    fn shot(&self) -> Shot {
-        Shot {
-            taken: self.taken.to_jiff(),
-            likeness: self.embedding.to_vec(),
-            layout: self.layout.0.clone(),
-            threshold: self.burst_similarity,
-        }
-    }
+    shot: Shot,
 }
 
 impl LockedAlbum {
     /// Joins a published photo to every photo of the same moment, and their bursts.
     pub async fn join_burst(&mut self, medium: MediumId) -> Result<()> {
-        let near = query_as! {
-            ShotRow,
-            r#"with own as materialized (select taken, version from published_scenes
-                                         where album_id = $1 and medium_id = $2 and forms_bursts)
-               select medium_id as "medium_id!", burst_id, taken as "taken!", burst_similarity as "burst_similarity!",
-                      layout as "layout!: _", embedding::vector as "embedding!", version
-               from published_scenes
-               where album_id = $1 and forms_bursts and version = (select version from own)
+        let near = query_scalar! {
+            r#"with own as materialized (select taken from publications own
+                                         where album_id = $1 and medium_id = $2 and burst_time(own) is not null)
+               select medium_id from publications other
+               where album_id = $1 and burst_time(other) is not null
                  and taken between (select taken - make_interval(secs => $3) from own)
                                and (select taken + make_interval(secs => $3) from own)"#,
             self.id, medium.0, LONGEST_GAP.as_secs_f64()
         };
         let near = near.fetch_all(&mut *self.tx).await?;
-        let Some(own) = near.iter().find(|row| row.medium_id == medium.0).map(ShotRow::shot) else {
+        if near.len() < 2 {
             return Ok(());
+        }
+        let near = self.shots(&near).await?;
+        let Some(own) = near.iter().find(|row| row.medium_id == medium.0) else { return Ok(()) };
+        let is_linked = |row: &&Published| {
+            row.medium_id == medium.0 || (row.version == own.version && same_burst(&own.shot, &row.shot))
         };
-        let linked: Vec<_> =
-            near.iter().filter(|row| row.medium_id == medium.0 || same_burst(&own, &row.shot())).collect();
+        let linked = Vec::from_iter(near.iter().filter(is_linked));
         if linked.len() < 2 {
             return Ok(());
         }
@@ -109,8 +97,7 @@ impl LockedAlbum {
         if bursts.is_empty() && moved.is_empty() {
             return Ok(());
         }
-        let rows = query_as! {
-            ShotRow,
+        let media = query_scalar! {
             r#"with near (id) as (
                         select unnest($3::uuid[]) union
                         select unnest(array(
@@ -123,14 +110,13 @@ impl LockedAlbum {
                     shots as (
                         table near union
                         select unnest(array(select medium_id from publications where album_id = $1 and burst_id = id)) from bursts)
-               select medium_id as "medium_id!", burst_id, taken as "taken!", burst_similarity as "burst_similarity!",
-                      layout as "layout!: _", embedding::vector as "embedding!", case when forms_bursts then version end as version
-               from published_scenes where album_id = $1 and medium_id = any(array(table shots)) order by 7"#,
+               select id as "id!" from shots"#,
             self.id, bursts, moved, LONGEST_GAP.as_secs_f64()
         };
-        let (rows, mut groups) = (rows.fetch_all(&mut *self.tx).await?, Vec::new());
+        let media = media.fetch_all(&mut *self.tx).await?;
+        let (rows, mut groups) = (self.shots(&media).await?, Vec::new());
         for comparable in rows.chunk_by(|a, b| a.version.is_some() && a.version == b.version) {
-            let shots = Vec::from_iter(comparable.iter().map(ShotRow::shot));
+            let shots = Vec::from_iter(comparable.iter().map(|row| row.shot.clone()));
             let rows_of =
                 |group: Vec<usize>| Vec::from_iter(group.into_iter().map(|index| &comparable[index]));
             groups.extend(group(&shots).into_iter().map(rows_of));
@@ -155,6 +141,40 @@ impl LockedAlbum {
             self.announce(Change::BurstChanged, &changed).await?;
         }
         Ok(())
+    }
+
+    /// Those of one version are together.
+    async fn shots(&mut self, media: &[Uuid]) -> Result<Vec<Published>> {
+        let rows = query! {
+            r#"select medium_id as "medium_id!", burst_id, case when forms_bursts then version end as version, taken as "taken!",
+                      embedding::vector as "embedding!", layout as "layout!: Json<Vec<u8>>", clipped as "clipped!", scenes as "scenes!",
+                      burst_similarity as "burst_similarity!",
+                      (select (definition #> '{faces,grouping,same_person}')::real
+                       from albums join pipelines on pipelines.name = pipeline where id = $1) as "same_person!",
+                      (select output from results where album_id = $1 and medium_id = own.medium_id and step_id = prepare_result) as "info!: Json<MediaInfo>",
+                      array(select (face, coalesce(embedding::real[], '{}')) from published_faces
+                            where album_id = $1 and medium_id = own.medium_id) as "faces!: Vec<(Json<Face>, Embedding)>"
+               from published_scenes own where album_id = $1 and medium_id = any($2) order by 3"#,
+            self.id, media
+        };
+        let shots = rows.map(|row| Published {
+            medium_id: row.medium_id,
+            burst_id: row.burst_id,
+            version: row.version,
+            shot: Shot {
+                taken: row.taken.into(),
+                has_camera: row.info.camera.is_some(),
+                short_side: row.info.size.short_side(),
+                likeness: row.embedding.into(),
+                layout: row.layout.0,
+                clipped: row.clipped,
+                threshold: row.burst_similarity,
+                scenes: row.scenes,
+                faces: row.faces.into_iter().map(|(face, embedding)| (face.0, embedding)).collect(),
+                same_person: row.same_person,
+            },
+        });
+        Ok(shots.fetch_all(&mut *self.tx).await?)
     }
 
     async fn bursts_of(&mut self, media: &[Uuid]) -> Result<Vec<Uuid>> {

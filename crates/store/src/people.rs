@@ -4,6 +4,7 @@ mod announcing;
 mod corrections;
 mod directory;
 mod drawn;
+mod former;
 mod matching;
 mod recognition;
 mod regrouping;
@@ -34,19 +35,24 @@ struct Statement {
     id: i64,
     medium_id: MediumId,
     anchor: Json<Anchor>,
-    person_id: PersonId,
-    is_them: bool,
+    /// As in `schema.sql`, which says what `None` means.
+    person_id: Option<Uuid>,
+    is_them: Option<bool>,
     drawn: bool,
 }
 
 impl Statement {
-    /// Notes it on the face that it is about, among the sightings of its medium.
-    fn apply(&self, sightings: &mut [Sighting]) {
-        let Some(index) = self.anchor.find(sightings.iter().map(|sighting| &sighting.face)) else { return };
-        match self.is_them {
-            true => sightings[index].is = Some(self.person_id),
-            false => sightings[index].is_not.push(self.person_id),
+    /// Notes it on the face that it is about, among the sightings of its medium, and returns which that is.
+    fn apply(&self, sightings: &mut [Sighting]) -> Option<usize> {
+        let index = self.anchor.find(sightings.iter().map(|sighting| &sighting.face))?;
+        let sighting = &mut sightings[index];
+        match (self.person_id.map(PersonId), self.is_them) {
+            (Some(person), Some(true)) => sighting.is = Some(person),
+            (Some(person), Some(false)) => sighting.is_not.push(person),
+            (Some(person), None) => sighting.was.push(person),
+            (None, _) => sighting.was_someone_else = true,
         }
+        Some(index)
     }
 }
 
@@ -80,7 +86,7 @@ impl LockedAlbum {
                                                order by embedding <#> own.embedding limit 1) heir
                        where own.medium_id = $2 and own.person_id in (select person_id from said where is_them))
                select person_id as "id!" from faces where album_id = $1 and medium_id = $2 and person_id is not null
-               union select person_id from said"#,
+               union select person_id from said where person_id is not null"#,
             self.id, medium.0
         }
         .fetch_all(&mut *self.tx)
@@ -121,7 +127,7 @@ impl LockedAlbum {
     async fn drop_anchors_before_birth(&mut self, person: PersonId) -> Result<()> {
         query! {
             "delete from statements using people join publications own using (album_id)
-             where people.album_id = $1 and people.id = $2 and statements.album_id = $1 and person_id = $2 and implied
+             where people.album_id = $1 and people.id = $2 and statements.album_id = $1 and person_id = $2 and implied and is_them
                and own.medium_id = statements.medium_id and known_day(own) < birth_date
                and exists (select from faces where album_id = $1 and person_id = $2)",
             self.id, person.0

@@ -12,7 +12,7 @@ use mekiki_domain::media_info::{Kind, MediaInfo};
 use mekiki_domain::picture::Picture;
 use mekiki_domain::pipeline::{FACES, PREPARE, Registered, SCENE};
 use mekiki_domain::record::Status;
-use mekiki_domain::results::joint_revision;
+use mekiki_domain::results::published_revision;
 use mekiki_domain::search::scene_signature;
 use serde::{Deserialize, Serialize};
 use sqlx::query;
@@ -93,7 +93,7 @@ impl Store {
                    (select extract(epoch from clock_timestamp() - min(created_at))::float8 from uploads
                     where album_id = $1 and medium_id = $2) as "seconds_since_upload!",
                    array(select step_id from results where album_id = $1 and medium_id = $2) @> $5 as "has_results!""#,
-            locked.id, medium.0, joint_revision(pipeline.versions.keys().map(revision_of)),
+            locked.id, medium.0, published_revision(pipeline.versions.keys().map(revision_of)),
             info.pixels.first(), &ids
         };
         let finished = finished.fetch_one(&mut *locked.tx).await?;

@@ -87,6 +87,9 @@ export class AlbumApi {
   /** @type {(id: string, changes: Api.ChangePerson) => Promise<Api.Person>} */
   changePerson = (id, body) => request("PATCH", `${this.path}/people/${id}`, { body });
 
+  /** @type {(id: string, birth_date: string) => Promise<Api.BeforeBirth>} */
+  beforeBirth = (id, birth_date) => request("GET", `${this.path}/people/${id}/before-birth`, { query: { birth_date } });
+
   /** @type {(id: string) => Promise<void>} */
   deletePerson = (id) => request("DELETE", `${this.path}/people/${id}`);
 

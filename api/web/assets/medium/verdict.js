@@ -3,6 +3,7 @@
 import { formatList } from "../common/format.js";
 
 export const REASONS = /** @type {const} */ ([
+  { key: "rating", name: "First impression", advantage: "looks better as a whole" },
   { key: "sharpness", name: "Sharpness", advantage: "is sharper" },
   { key: "exposure", name: "Light", advantage: "is better lit" },
   { key: "eyes_open", name: "Open eyes", advantage: "has more open eyes" },

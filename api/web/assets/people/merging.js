@@ -4,7 +4,7 @@ import { avatar } from "../common/avatar.js";
 import { ask } from "../common/dialogs.js";
 import { element, fromTemplate } from "../common/dom.js";
 import { faceGroups } from "./face-groups.js";
-import { formatDay, formatList, mediaOf, nameOf } from "../common/format.js";
+import { countedMedia, formatDay, formatList, mediaOf, nameOf } from "../common/format.js";
 import { everyItem, paging } from "../common/http.js";
 import { notify } from "../shell/notices.js";
 
@@ -35,9 +35,13 @@ export async function mergeIfSure(api, kept, absorbed, question = "Merge these t
     absorbed.birth_date && differs("birth_date") ? [`the birth date ${formatDay(absorbed.birth_date)}`] : [],
   ].flat();
   const name = kept.name ?? absorbed.name;
+  const born = kept.birth_date ?? absorbed.birth_date;
+  const early = born ? await Promise.all([kept, absorbed].map(({ id }) => api.beforeBirth(id, born))) : [];
+  const leaving = early.reduce((sum, { media_count }) => sum + media_count, 0);
   view.consequence.textContent =
     `Their photos and videos come together in one album${name ? `, named ${name}` : ""}. ` +
-    (dropped.length > 0 ? `This drops ${formatList(dropped)}.` : "No name or birth date is lost.");
+    (dropped.length > 0 ? `This drops ${formatList(dropped)}.` : "No name or birth date is lost.") +
+    (born && leaving > 0 ? ` The birth date ${formatDay(born)} keeps out up to ${countedMedia(leaving)}.` : "");
   if ((await ask(view.root)) !== "yes") return null;
   const merged = await api.merge(kept.id, absorbed.id, asksAboutHiding ? view.hidden.checked : undefined);
   notify(merged.hidden ? "Merged, and hidden." : "Merged.");

@@ -3,7 +3,7 @@
 import { avatar } from "../common/avatar.js";
 import { confirmed } from "../common/dialogs.js";
 import { fromTemplate } from "../common/dom.js";
-import { formatDay, mediaOf, nameOf } from "../common/format.js";
+import { countedMedia, formatDay, mediaOf, nameOf } from "../common/format.js";
 import { gallery } from "../timeline/gallery.js";
 import { mergeIfSure, offerMergeWithNamesake } from "./merging.js";
 import { message } from "../shell/message.js";
@@ -81,6 +81,7 @@ export async function personView(visit) {
       ...(name !== person.name && { name }),
       ...(birthDate !== person.birth_date && { birth_date: birthDate }),
     };
+    if (changes.birth_date && !(await acceptsLosses(api, person, changes.birth_date))) return;
     const saved = await api.changePerson(person.id, changes);
     notify("Saved.");
     const merged = "name" in changes && (await offerMergeWithNamesake(api, saved));
@@ -96,6 +97,22 @@ export async function personView(visit) {
   view.remove.onclick = acting(() => remove(api, person));
   view.remove.hidden = person.name === null && person.birth_date === null;
   return { title: nameOf(person), root: view.root, shown: media.resume };
+}
+
+/**
+ * A mistyped year shows itself by how many photos it rules out.
+ * @param {Visit["api"]} api
+ * @param {Api.Person} person
+ * @param {string} born
+ */
+async function acceptsLosses(api, person, born) {
+  const { media_count } = await api.beforeBirth(person.id, born);
+  if (media_count === 0) return true;
+  return confirmed({
+    question: `Born on ${formatDay(born)}?`,
+    consequence: `${countedMedia(media_count)} from before that day would leave this person. Correcting the date undoes that.`,
+    answer: "Save the date",
+  });
 }
 
 /**

@@ -95,8 +95,9 @@ function confirmErasing() {
   return confirmed({
     question: "Switch face recognition off?",
     consequence:
-      "What mekiki has learnt of this album’s faces is erased. Your photos and videos stay. " +
-      "Names, birth dates and your corrections are kept, and apply again if you switch it back on.",
+      "What mekiki has learnt of how this album’s faces look is erased. Your photos and videos stay. " +
+      "Names, birth dates, your corrections and which photos those people are in are kept, and apply again if you " +
+      "switch it back on. To erase those too, delete the people first.",
     answer: "Switch off and erase",
   });
 }

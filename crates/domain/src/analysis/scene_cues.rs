@@ -45,8 +45,8 @@ pub(super) const CUES: &[Cues] = &[
     },
     // Bassinet, bib, cradle, crib, diaper, bottle teat.
     Cues { label: "baby", classes: &[431, 443, 516, 520, 529, 680], ..NONE },
-    // Bathtub, shower curtain, tub.
-    Cues { label: "bath", class_weight: SIGN, classes: &[435, 794, 876], ..NONE },
+    // Bathtub, tub. A flag or a drape passes for a shower curtain.
+    Cues { label: "bath", class_weight: SIGN, classes: &[435, 876], ..NONE },
     // Breakwater, promontory, sandbar, seashore.
     Cues {
         label: "beach",

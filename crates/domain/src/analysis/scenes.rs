@@ -8,6 +8,13 @@ use crate::geometry::Size;
 /// Doubtful labels are left out.
 const LEAST_SCORE: f32 = 0.5;
 
+pub(crate) const SCREENSHOT: &str = "screenshot";
+
+/// Whether a scene label says that a picture is no memory.
+pub(crate) fn is_paperwork(label: &str) -> bool {
+    ["document", "receipt", SCREENSHOT].contains(&label)
+}
+
 pub(super) fn label(moments: &[FrameFindings], size: Size) -> Vec<Scene> {
     over_frames(
         CUES.iter()

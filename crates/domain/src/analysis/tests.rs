@@ -44,7 +44,7 @@ fn person(top: f32) -> Bodies {
 }
 
 fn quality(view: View, faces: &[Face], bodies: Bodies) -> Quality {
-    combine(&info(None), faces.to_vec(), bodies, &[view]).quality
+    combine(&info(None), faces.to_vec(), bodies, &[view], None).quality
 }
 
 fn labels(classes: &[(u16, f32)], subjects: &[(&str, f32, f32)]) -> Vec<String> {
@@ -56,7 +56,8 @@ fn labels(classes: &[(u16, f32)], subjects: &[(&str, f32, f32)]) -> Vec<String> 
     };
     let bodies = Bodies { subjects: subjects.iter().map(subject).collect(), poses: Vec::new() };
     let scenes =
-        combine(&info(None), Vec::new(), bodies, &[View { classes: classes.to_vec(), ..view() }]).scenes;
+        combine(&info(None), Vec::new(), bodies, &[View { classes: classes.to_vec(), ..view() }], None)
+            .scenes;
     scenes.into_iter().map(|scene| scene.label).collect()
 }
 
@@ -82,7 +83,7 @@ fn each_fault_lowers_the_score_and_shows_in_its_reason() {
 fn a_face_that_cannot_be_read_neither_smiles_nor_fails_to() {
     let (unread, serious) =
         (Face { eyes_open: 0.499, smile: 0.503, ..face() }, Face { smile: 0.1, ..face() });
-    let alone = combine(&info(None), vec![unread.clone()], Bodies::default(), &[view()]);
+    let alone = combine(&info(None), vec![unread.clone()], Bodies::default(), &[view()], None);
     assert_eq!((alone.shows_a_smile(), alone.quality.smiles, alone.quality.eyes_open), (false, None, None));
     let beside = |other: Face| quality(view(), &[other, serious.clone()], Bodies::default());
     let (worst, unknown, best) =
@@ -95,6 +96,66 @@ fn a_face_that_cannot_be_read_neither_smiles_nor_fails_to() {
 #[test]
 fn legs_that_leave_by_the_bottom_are_no_fault() {
     assert_eq!(quality(view(), &[], person(600.0)).framing, Some(1.0));
+}
+
+#[test]
+fn someone_whose_head_is_outside_is_not_framed_at_all() {
+    let rect = Rect([300.0, 0.0, 400.0, 900.0]);
+    let unposed = |rect| Bodies {
+        subjects: vec![Subject { label: "person".into(), rect, score: 0.9, at: None }],
+        poses: Vec::new(),
+    };
+    let guessed = Bodies {
+        poses: vec![Pose { rect, score: 0.9, keypoints: vec![[500.0, 10.0, 0.3]; 17], at: None }],
+        ..unposed(rect)
+    };
+    let framing = |faces: &[Face], bodies| quality(view(), faces, bodies).framing;
+    assert_eq!([framing(&[], guessed), framing(&[], unposed(rect))], [Some(0.0); 2]);
+    assert_eq!(framing(&[face()], unposed(rect)), Some(1.0), "only the hair is cut");
+    assert_eq!(framing(&[], unposed(Rect([0.0, 0.0, 100.0, 100.0]))), Some(0.9), "a passer-by's legs");
+}
+
+/// The fit's own model, and an embedding that it rates so much above a plain one.
+fn rated(lead: f32) -> (String, Vec<f32>) {
+    let fit: serde_json::Value = serde_json::from_str(include_str!("rating.json")).unwrap();
+    let weights: Vec<f32> = serde_json::from_value(fit["weights"].clone()).unwrap();
+    let scale = lead / crate::findings::similarity(&weights, &weights);
+    (fit["model"].as_str().unwrap().into(), weights.iter().map(|weight| weight * scale).collect())
+}
+
+#[test]
+fn a_rating_leads_the_score_but_focus_and_open_eyes_outweigh_its_drift() {
+    let quality = |lead, sharpness, eyes_open| {
+        let ((model, embedding), views) = (rated(lead), [View { embedding: Some(0), sharpness, ..view() }]);
+        let (faces, rater) =
+            (vec![Face { eyes_open, sharpness, ..face() }], Rater::new(&model, &views, &[embedding]));
+        combine(&info(None), faces, Bodies::default(), &views, rater.as_ref()).quality
+    };
+    let plain = quality(0.0, 0.65, 1.0);
+    assert!(quality(0.2, 0.6, 1.0).score > plain.score);
+    assert!(quality(0.05, 0.6, 1.0).score < plain.score);
+    assert!(quality(0.1, 0.65, 0.0).score < plain.score);
+    assert_eq!([-2.0, 2.0].map(|lead| quality(lead, 0.65, 1.0).rating), [Some(0.0), Some(1.0)]);
+    assert!(quality(-2.0, 0.65, 1.0).score > quality(-2.0, 0.65, 0.0).score);
+    assert!(Rater::new("another model", &[], &[]).is_none());
+}
+
+#[test]
+fn a_videos_frame_is_rated_like_the_one_that_it_resembles() {
+    let frame = |at: f64, level: u8, embedding, sharpness| View {
+        at: Some(at),
+        layout: vec![level; 36],
+        embedding,
+        sharpness,
+        ..view()
+    };
+    let views = [frame(1.0, 40, Some(0), 0.65), frame(3.0, 200, Some(1), 0.6), frame(5.0, 190, None, 0.62)];
+    let ((model, poor), (_, good)) = (rated(-0.2), rated(0.2));
+    let rater = Rater::new(&model, &views, &[poor, good]);
+    assert_eq!(
+        combine(&info(Some(8.0)), Vec::new(), Bodies::default(), &views, rater.as_ref()).best_second,
+        Some(4.5)
+    );
 }
 
 #[test]
@@ -123,6 +184,13 @@ fn doubtful_cues_give_a_label_only_together() {
 }
 
 #[test]
+fn a_curtain_is_no_bath() {
+    const BATHTUB: u16 = 435;
+    const SHOWER_CURTAIN: u16 = 794;
+    assert_eq!([BATHTUB, SHOWER_CURTAIN].map(|class| labels(&[(class, 0.95)], &[]).len()), [1, 0]);
+}
+
+#[test]
 fn a_distant_subject_is_not_the_scene() {
     assert_eq!(labels(&[(MOUNTAIN_BIKE, 0.3)], &[("bicycle", 0.9, 300.0)]), ["cycling"]);
     assert!(labels(&[(MOUNTAIN_BIKE, 0.3)], &[("bicycle", 0.9, 30.0)]).is_empty());
@@ -136,7 +204,7 @@ fn a_video_is_labelled_by_what_lasts() {
             classes: vec![(SEASHORE, (at < beach_frames).into())],
             ..view()
         };
-        combine(&info(Some(8.0)), Vec::new(), Bodies::default(), &Vec::from_iter((0..8).map(frame)))
+        combine(&info(Some(8.0)), Vec::new(), Bodies::default(), &Vec::from_iter((0..8).map(frame)), None)
             .scenes
             .len()
     };
@@ -152,14 +220,14 @@ fn the_best_second_shows_a_face_and_stays_within_the_clip() {
             ..view()
         });
         let faces = Option::into_iter(face_at).map(|at| Face { at: Some(at), ..face() }).collect();
-        combine(&info(Some(duration)), faces, Bodies::default(), &views).best_second
+        combine(&info(Some(duration)), faces, Bodies::default(), &views, None).best_second
     };
     assert_eq!(best(6.0, None), Some(1.5));
     assert_eq!(best(6.0, Some(4.0)), Some(3.5));
     assert_eq!(best(4.25, Some(4.0)), Some(3.25));
     assert_eq!(best(6.0, Some(0.0)), Some(0.0));
     assert_eq!(best(0.5, None), Some(0.0));
-    assert_eq!(combine(&info(None), Vec::new(), Bodies::default(), &[view()]).best_second, None);
+    assert_eq!(combine(&info(None), Vec::new(), Bodies::default(), &[view()], None).best_second, None);
 }
 
 proptest! {

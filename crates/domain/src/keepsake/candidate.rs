@@ -7,8 +7,9 @@ use jiff::civil::{Date, DateTime};
 use serde::{Deserialize, Serialize};
 
 use super::{KeepsakeKind, Reason};
+use crate::analysis::is_paperwork;
 use crate::capture::Source;
-use crate::findings::similarity;
+use crate::findings::{LAYOUT_SIDE, similarity};
 use crate::geometry::Size;
 use crate::ids::{BurstId, MediumId, PersonId};
 use crate::media_info::{Kind, Origin};
@@ -18,18 +19,18 @@ use crate::search::Signature;
 
 pub(super) const ADULT_MONTHS: u32 = 18 * 12;
 
-/// Scenes that are no memories.
-const PAPERWORK: [&str; 3] = ["document", "receipt", "screenshot"];
 /// A book goes to a printer, and a movie is passed around.
 const PRIVATE: &str = "bath";
 
-/// Copies of 1,282 photos at a third of their size had 0.997 or more, and 1 in 20,000 other pairs reached this.
-const COPY_LAYOUT_CORRELATION: f32 = 0.99;
+/// Smaller, grey and mirrored copies had 0.997 or more, and none of two million pairs of other photos reached this.
+const COPY_LAYOUT_CORRELATION: f32 = 0.995;
 const SAME_SCENE_WITHIN: SignedDuration = SignedDuration::from_mins(10);
 
 /// Under this a picture is dark or smeared, and is taken only when nothing else is left.
 const POOR_QUALITY: f32 = 0.1;
 const GOOD_QUALITY: f32 = 0.5;
+/// Under this, the people in a picture have their heads outside it.
+const HEADLESS_FRAMING: f32 = 0.25;
 /// Short sides: one that fills a framed page at 300 dpi, and the least that is not poor in each kind.
 const PRINT_PIXELS: u32 = 1500;
 const LEAST_BOOK_PIXELS: u32 = 700;
@@ -93,6 +94,7 @@ pub struct Candidate {
     pub taken: DateTime,
     pub dated_by: Source,
     pub quality: f32,
+    pub framing: Option<f32>,
     pub smiling: bool,
     pub favorite: bool,
     pub hidden: bool,
@@ -102,7 +104,7 @@ pub struct Candidate {
     pub signature: Signature,
     /// The version of its scene step. Only the signatures of one version can be compared.
     pub scene_version: String,
-    /// Its brightness in a coarse grid, which no model changes. Only where the pool has several versions.
+    /// Its brightness in a coarse grid, centred. No model changes it.
     pub layout: Vec<f32>,
     /// Of the pipeline that published it.
     pub duplicates: Duplicates,
@@ -159,13 +161,15 @@ impl Candidate {
             && !self.missing
             && self.dated_by != Source::Upload
             && !self.names.iter().any(is_screen_name)
-            && (self.favorite
-                || !self.scenes.iter().any(|scene| scene == PRIVATE || PAPERWORK.contains(&scene.as_str())))
+            && (self.favorite || !self.scenes.iter().any(|scene| scene == PRIVATE || is_paperwork(scene)))
     }
 
     pub(super) fn is_poor(&self, kind: KeepsakeKind) -> bool {
         let least_pixels = if kind == KeepsakeKind::Movie { LEAST_MOVIE_PIXELS } else { LEAST_BOOK_PIXELS };
-        (self.quality < POOR_QUALITY || self.size.short_side() < least_pixels) && !self.favorite
+        let is_headless =
+            self.people.is_empty() && self.framing.is_some_and(|framing| framing < HEADLESS_FRAMING);
+        (self.quality < POOR_QUALITY || is_headless || self.size.short_side() < least_pixels)
+            && !self.favorite
     }
 
     pub(super) fn shows(&self, person: PersonId) -> bool {
@@ -179,10 +183,15 @@ impl Candidate {
     }
 
     fn looks_like(&self, other: &Self, limit: f32) -> bool {
-        match self.scene_version == other.scene_version {
-            true => self.signature.is_as_similar_as(other.signature, limit),
-            false => similarity(&self.layout, &other.layout) >= COPY_LAYOUT_CORRELATION,
-        }
+        (self.scene_version == other.scene_version && self.signature.is_as_similar_as(other.signature, limit))
+            || self.has_layout_of(other)
+    }
+
+    /// As it is, or mirrored.
+    fn has_layout_of(&self, other: &Self) -> bool {
+        let mirrored = other.layout.chunks(LAYOUT_SIDE).flat_map(|row| row.iter().rev());
+        let mirrored: f32 = self.layout.iter().zip(mirrored).map(|(a, b)| a * b).sum();
+        mirrored.max(similarity(&self.layout, &other.layout)) >= COPY_LAYOUT_CORRELATION
     }
 
     /// Another shot of the same burst is none, however alike: people hide the ones with a blink.

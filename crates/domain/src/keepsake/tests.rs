@@ -10,6 +10,7 @@ use uuid::Uuid;
 
 use super::*;
 use crate::capture::Source;
+use crate::findings::centred;
 use crate::ids::{BurstId, PersonId};
 use crate::media_info::Origin;
 use crate::search::Signature;
@@ -42,6 +43,7 @@ fn photo(number: usize, hour: usize) -> Candidate {
         taken: date(2024, 4, 1).at(0, 0, 0, 0) + SignedDuration::from_hours(hour as i64),
         dated_by: Source::Exif,
         quality: 0.45,
+        framing: None,
         smiling: false,
         favorite: false,
         hidden: false,
@@ -171,6 +173,33 @@ fn a_hidden_copy_of_any_date_bars_an_item_that_was_already_chosen() {
     assert!(ids(&movie.items).contains(&id(3)) && !ids(&movie.cast(&pool, &[]).unwrap()).contains(&id(3)));
     movie.forget(id(3));
     assert_eq!(movie.swap(&pool, id(4), Some(id(3))), Err(Refusal::UnfitReplacement));
+}
+
+#[test]
+fn a_mirrored_copy_is_the_same_picture_also_when_it_is_hidden() {
+    let laid_out = |number: usize, cell: fn(usize) -> usize| Candidate {
+        layout: centred(&Vec::from_iter((0..36).map(|index| (cell(index) * cell(index) % 11) as f32))),
+        ..photo(number, number * 24)
+    };
+    let (original, mirrored) =
+        (laid_out(20, |index| index), laid_out(21, |index| index / 6 * 6 + 5 - index % 6));
+    let upside_down = laid_out(22, |index| 35 - index);
+    let chosen = |more: [&Candidate; 2]| {
+        april(KeepsakeKind::Movie, &pool(daily(10).chain(more.map(Clone::clone)))).unwrap().items.len() - 10
+    };
+    assert_eq!([chosen([&original, &mirrored]), chosen([&original, &upside_down])], [1, 2]);
+    assert_eq!(chosen([&original, &Candidate { hidden: true, ..mirrored }]), 0);
+}
+
+#[test]
+fn a_book_takes_headless_people_only_when_nothing_else_is_left() {
+    let headless = Candidate { framing: Some(0.0), quality: 0.9, ..photo(99, 29 * 24) };
+    let has_it = |others: usize, candidate: Candidate| {
+        ids(&april(KeepsakeKind::Photobook, &pool(daily(others).chain([candidate]))).unwrap().items)
+            .contains(&id(99))
+    };
+    assert_eq!([23, 22].map(|others| has_it(others, headless.clone())), [false, true]);
+    assert!(has_it(23, Candidate { people: vec![None], ..headless }), "a child beside a parent's legs");
 }
 
 #[test]

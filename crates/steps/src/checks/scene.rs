@@ -1,5 +1,6 @@
 //! Scene labels, likeness and bursts.
 
+use mekiki_domain::analysis::has_cues;
 use mekiki_domain::bursts::{Shot, same_burst};
 use mekiki_domain::comparison::{Basis, Check, Pair, Rule, Share, neighbours};
 use mekiki_domain::findings::View;
@@ -41,10 +42,8 @@ pub fn checks(settings: [&SceneSettings; 2], pairs: &[Pair]) -> Vec<Check> {
     let is_switched_off =
         |label: &str| settings[1].labels.get(label).is_some_and(|label| label.shows.is_empty());
     // ImageNet's classes cannot show the labels that only sentences give.
-    let is_possible = |label: &&str| {
-        !is_switched_off(label)
-            && (!settings[1].labels.is_empty() || mekiki_domain::analysis::has_cues(label))
-    };
+    let is_possible =
+        |label: &&str| !is_switched_off(label) && (!settings[1].labels.is_empty() || has_cues(label));
     let given = Vec::from_iter(pairs.iter().map(|pair| {
         pair.sides.each_ref().map(|side| {
             side.analysis.scene_labels().into_iter().filter(is_possible).map(str::to_owned).collect()
@@ -83,9 +82,17 @@ fn moments_alike(settings: [&SceneSettings; 2], pairs: &[Pair]) -> Vec<Share> {
     let shots = |pair: &Pair| {
         let (taken, views) = (pair.medium.taken?, pair.outputs::<Vec<View>>(SCENE)?);
         let [before, after] = [0, 1].map(|side| {
-            let (likeness, layout) =
-                (pair.sides[side].embedding(SCENE, 0)?.to_vec(), views[side].first()?.layout.clone());
-            Some(Shot { taken, likeness, layout, threshold: settings[side].burst_similarity })
+            let (own, view) = (&pair.sides[side], views[side].first()?);
+            Some(Shot {
+                taken,
+                likeness: own.embedding(SCENE, 0)?.to_vec(),
+                layout: view.layout.clone(),
+                clipped: view.clipped,
+                threshold: settings[side].burst_similarity,
+                scenes: own.analysis.scene_labels().into_iter().map(str::to_owned).collect(),
+                // The rest is from other steps, whose checks judge it.
+                ..Shot::default()
+            })
         });
         Some((pair.medium.album_id, [before?, after?]))
     };

@@ -66,11 +66,10 @@ async fn candidates(database: impl PgExecutor<'_>, album: AlbumId, media: &[Uuid
                   signature::text as "signature!", output as "info: Json<MediaInfo>",
                   (select definition #> '{scene,duplicates}' from pipelines where name = publications.pipeline) as "duplicates!: Json<Duplicates>",
                   (select version from step_revisions where id = scene_result) as "scene_version!",
-                  case when (select count(distinct version) > 1 from step_revisions made
-                             where exists (select from publications where album_id = $1 and scene_result = made.id))
-                  then (select coalesce((select view -> 'layout' from json_array_elements(output) view where view ->> 'embedding' = '0'),
-                                        to_json((embeddings[1]::real[])[vector_dims(embeddings[1]) - 35:]))
-                        from step_results where album_id = $1 and medium_id = media.id and step_id = scene_result) end as "layout: Json<Vec<f32>>",
+                  (summary #>> '{quality,framing}')::real as framing,
+                  (select coalesce((select view -> 'layout' from json_array_elements(output) view where view ->> 'embedding' = '0'),
+                                   to_json((embeddings[1]::real[])[vector_dims(embeddings[1]) - 35:]))
+                   from results where album_id = $1 and medium_id = media.id and step_id = scene_result) as "layout: Json<Vec<f32>>",
                   array(select name from uploads where album_id = $1 and medium_id = media.id) as "names!",
                   array(select distinct person_id from faces where album_id = $1 and medium_id = media.id) as "people!: Vec<Option<Uuid>>"
            from publications join results using (album_id, medium_id) join media using (album_id)
@@ -88,6 +87,7 @@ async fn candidates(database: impl PgExecutor<'_>, album: AlbumId, media: &[Uuid
         taken: row.taken.into(),
         dated_by: row.date_source.0,
         quality: row.quality,
+        framing: row.framing,
         smiling: row.smiling,
         favorite: row.favorite,
         hidden: row.hidden,

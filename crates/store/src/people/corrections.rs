@@ -37,6 +37,11 @@ impl Store {
             locked.id, into.0, from.0
         };
         let joint = joint.fetch_one(&mut *locked.tx).await?;
+        if joint.name.is_some() || joint.born.is_some() {
+            for person in [into, from] {
+                locked.forget_former_owners(person).await?;
+            }
+        }
         let (birth_date, hidden) = (Some(joint.born.map(Into::into)), hidden.unwrap_or(joint.hidden));
         if hidden {
             locked.take_name_out_of_books(from).await?;
@@ -121,7 +126,8 @@ impl Store {
 impl LockedAlbum {
     /// What was said of a clip's faces holds for the same faces in its photo, unless that has a word of its own.
     pub async fn pass_on_statements(&mut self, clip: MediumId, photo: MediumId) -> Result<()> {
-        let statements = self.statements_in(clip).await?;
+        let mut statements = self.statements_in(clip).await?;
+        statements.retain(|said| said.is_them.is_some());
         if statements.is_empty() {
             return Ok(());
         }
@@ -138,13 +144,18 @@ impl LockedAlbum {
         let faces = faces.fetch_all(&mut *self.tx).await?;
         let (own_words, in_photo) = (self.statements_in(photo).await?, self.faces_in(photo).await?);
         let settled = Vec::from_iter(
-            own_words.iter().filter_map(|said| said.anchor.find(in_photo.iter().map(|(face, _)| face))),
+            own_words
+                .iter()
+                .filter(|said| said.is_them.is_some())
+                .filter_map(|said| said.anchor.find(in_photo.iter().map(|(face, _)| face))),
         );
         for said in statements {
             let same =
                 said.anchor.find(faces.iter().map(|row| &row.face.0)).and_then(|item| faces[item].in_photo);
-            if let Some(item) = same.filter(|&item| !settled.contains(&(item as usize))) {
-                self.say(FaceRef { medium_id: photo, face: item as u16 }, said.person_id, Some(said.is_them))
+            if let Some((item, person)) =
+                same.filter(|&item| !settled.contains(&(item as usize))).zip(said.person_id)
+            {
+                self.say(FaceRef { medium_id: photo, face: item as u16 }, PersonId(person), said.is_them)
                     .await?;
             }
         }
@@ -193,7 +204,7 @@ impl LockedAlbum {
         let mut replaced = self.statements_in(medium).await?;
         replaced.retain(|said| {
             said.anchor.find(faces.iter().map(|(face, _)| face)) == Some(item)
-                && (said.person_id == person || (said.is_them && is_them))
+                && (said.person_id == Some(person.0) || (is_them && said.is_them != Some(false)))
         });
         let after = if is_them { Some(person.0) } else { before.filter(|&before| before != person.0) };
         query! {

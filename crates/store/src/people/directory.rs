@@ -52,6 +52,12 @@ impl Store {
     ) -> Result<()> {
         let mut locked = self.lock(album).await?;
         locked.require_person(person).await?;
+        if matches!(changes.name, Some(Some(_))) || matches!(changes.birth_date, Some(Some(_))) {
+            locked.forget_former_owners(person).await?;
+        }
+        if changes.birth_date.is_some() {
+            locked.release_noted_faces(person).await?;
+        }
         locked.change_person(person, changes).await?;
         locked.drop_anchors_before_birth(person).await?;
         locked.anchor(person).await?;
@@ -59,12 +65,13 @@ impl Store {
         locked.commit().await
     }
 
-    /// With all that the user said of them. Their faces may form an unnamed person at the next regrouping.
+    /// With all that the user said of them. Their faces may form an unnamed person, and go to nobody else.
     pub async fn delete_person(&self, album: AlbumId, person: PersonId) -> Result<()> {
         let mut locked = self.lock(album).await?;
         locked.require_person(person).await?;
         locked.take_name_out_of_books(person).await?;
         locked.announce_media_of(person).await?;
+        locked.disown_faces(person).await?;
         locked.remove_person(person).await?;
         locked.people_changed().await?;
         locked.commit().await

@@ -97,10 +97,9 @@ impl LockedAlbum {
         }
         // Nobody can have said anything of a medium that is published for the first time.
         if job.generation > 1 {
-            self.statements_in(job.medium_id)
-                .await?
-                .iter()
-                .for_each(|statement| statement.apply(&mut sightings));
+            for statement in self.statements_in(job.medium_id).await? {
+                statement.apply(&mut sightings);
+            }
         }
         Ok(match_faces(&sightings.into_iter().zip(neighbours).collect::<Vec<_>>(), thresholds))
     }

@@ -4,11 +4,13 @@ use mekiki_domain::event::Change;
 use sqlx::{query, query_scalar};
 use uuid::Uuid;
 
+use super::former::Leaving;
 use crate::Result;
 use crate::lock::LockedAlbum;
 
 impl LockedAlbum {
     pub async fn forget_faces(&mut self) -> Result<()> {
+        self.note_owners(Leaving::All).await?;
         let cleared: Vec<Uuid> = query_scalar! {
             "with erased as (update results set embeddings = null from step_revisions
                              where album_id = $1 and id = step_id and step = 'faces' and embeddings is not null),

@@ -14,6 +14,7 @@ use sqlx::{query, query_as, query_scalar};
 use uuid::Uuid;
 
 use super::Statement;
+use super::former::Leaving;
 use crate::lock::LockedAlbum;
 use crate::{Result, Store, StoreError};
 
@@ -29,6 +30,8 @@ pub struct Snapshot {
     album: AlbumId,
     /// For each sighting: the result that it is from, and its index in that.
     pub(super) items: Vec<(i32, i32)>,
+    /// Each statement that notes whose a face was, with that sighting and that person.
+    notes: Vec<(i64, usize, Uuid)>,
     state: AlbumState,
 }
 
@@ -119,9 +122,13 @@ impl Store {
             });
             items.push((row.result, row.item));
         }
+        let mut notes = Vec::new();
         for statement in statements {
-            if let Some(span) = spans.get(&statement.medium_id) {
-                statement.apply(&mut sightings[span.clone()]);
+            if let Some(span) = spans.get(&statement.medium_id)
+                && let Some(index) = statement.apply(&mut sightings[span.clone()])
+                && let (Some(person), None) = (statement.person_id, statement.is_them)
+            {
+                notes.push((statement.id, span.start + index, person));
             }
         }
         Ok(Some(Snapshot {
@@ -130,6 +137,7 @@ impl Store {
             thresholds: state.thresholds.map(|it| it.0),
             album,
             items,
+            notes,
             state,
         }))
     }
@@ -176,6 +184,9 @@ impl LockedAlbum {
         for (group, &id) in groups.iter().zip(ids) {
             group.members.iter().for_each(|&member| wanted[member] = Some(id));
         }
+        let returned = snapshot.notes.iter().filter(|&&(_, face, person)| wanted[face] == Some(person));
+        self.drop_notes(&Vec::from_iter(returned.map(|&(note, ..)| note))).await?;
+        self.note_owners(Leaving::BeforeBirth).await?;
         let faces = snapshot.sightings.iter().zip(&snapshot.items).zip(wanted);
         // The result tells whether this is still that face, where the medium was republished meanwhile.
         let (media, items, people, results): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = faces

@@ -117,7 +117,7 @@ impl Analysed {
             }
         }
         pipeline.required_steps().all(|step| outputs.0.contains_key(step)).then_some(())?;
-        let (_, analysis) = outputs.combine(prompts.zip(embeddings.get(SCENE).map(Vec::as_slice))).ok()?;
+        let (_, analysis) = outputs.combine(&pipeline.scene, embeddings.get(SCENE)?, prompts).ok()?;
         Some(Side { analysis, outputs, embeddings, step_ms })
     }
 }
@@ -198,7 +198,7 @@ impl LockedAlbum {
             read_pipelines(&mut *self.tx, Some(&own)).await?.pop().ok_or(StoreError::UnknownPipeline)??;
         let named = query_scalar! {
             r#"select medium_id as "id!" from (
-                   select medium_id, 0 as rank from statements where album_id = $1
+                   select medium_id, 0 as rank from statements where album_id = $1 and is_them is not null
                    union all select medium_id, rank + 1 from exemplars join people using (album_id)
                    where album_id = $1 and id = person_id and confirmed) named
                group by medium_id order by min(rank) limit $2"#,

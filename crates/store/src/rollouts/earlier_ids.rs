@@ -57,7 +57,7 @@ impl LockedAlbum {
                                 and (old.album_id, old.medium_id, old.pipeline, old.faces_result) = ($1, $2, $3, $4)
                                 and old.people is not null returning old.people),
                     restored as (select place - 1 as item, before from taken, unnest(taken.people, $5::uuid[]) with ordinality as face (before, after, place)
-                                 where not exists (select from statements where album_id = $1 and medium_id = $2)
+                                 where not exists (select from statements where album_id = $1 and medium_id = $2 and is_them is not null)
                                    and not exists (select from people where album_id = $1 and id = after and confirmed)),
                     revived as (insert into people (id, album_id) select distinct before, $1 from restored
                                 where before is not null on conflict do nothing)

@@ -7,7 +7,7 @@ pub(crate) mod words;
 
 use std::ops::RangeInclusive;
 
-use mekiki_domain::findings::{Embedding, View};
+use mekiki_domain::findings::{Embedding, LAYOUT_SIDE, View};
 use mekiki_domain::geometry::Size;
 use mekiki_domain::picture::{Frame, Picture};
 
@@ -22,8 +22,7 @@ const JUDGED_AREA: f32 = 1024.0 * 768.0;
 /// phone's photos. The scale is then off by a twentieth at most.
 const NEARLY: RangeInclusive<f32> = 0.9..=1.1;
 
-/// This coarse a grid survives a hand's drift.
-const LAYOUT_GRID: Size = Size { width: 6, height: 6 };
+const LAYOUT_GRID: Size = Size { width: LAYOUT_SIDE as u32, height: LAYOUT_SIDE as u32 };
 
 /// JPEG's ringing leaves burnt-out pixels a little under 255.
 const BURNT_OUT: u8 = 250;

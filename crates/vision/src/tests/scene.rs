@@ -25,13 +25,8 @@ fn analyze(picture: Picture) -> (Analysis, Shot) {
         frames: vec![None],
     };
     (
-        combine(&info, faces, bodies, &[view]),
-        Shot {
-            taken: Default::default(),
-            likeness,
-            layout: Vec::new(),
-            threshold: pipeline.resnet.burst_similarity,
-        },
+        combine(&info, faces, bodies, &[view], None),
+        Shot { likeness, threshold: pipeline.resnet.burst_similarity, ..Shot::default() },
     )
 }
 

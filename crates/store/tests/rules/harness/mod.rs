@@ -9,7 +9,7 @@ pub mod waiting;
 
 use std::sync::Arc;
 
-use mekiki_domain::findings::{Bodies, Face, View};
+use mekiki_domain::findings::{Bodies, Face, LAYOUT_SIDE, View};
 use mekiki_domain::geometry::{Rect, Size};
 use mekiki_domain::ids::{AlbumId, UploadId, sha256_hex};
 use mekiki_domain::job::Job;
@@ -122,18 +122,20 @@ impl Stored {
             frames: vec![None],
         };
         let (views, (sin, cos)) = ([View::default()], degrees.to_radians().sin_cos());
+        // It ends with a layout, which is blank.
+        let likeness = [&[cos, sin][..], &[0.0; LAYOUT_SIDE * LAYOUT_SIDE]].concat();
         let embedder = &self.pipeline.faces.embedder.sha256;
         for (step, result) in [
             (PREPARE, StepResult::of(&info)),
             (FACES, StepResult::of(&faces).with_embeddings(embedder, vec![embedding; count])),
             (POSE, StepResult::of(&Bodies::default())),
-            (SCENE, StepResult::of(&views).with_embeddings("scene", vec![vec![cos, sin]])),
+            (SCENE, StepResult::of(&views).with_embeddings("scene", vec![likeness])),
         ] {
             let new = NewResult { step, revision: 1, took: Default::default(), result };
             self.store.save_result(job, &self.pipeline, new).await.unwrap();
         }
         let Some(results) = self.store.results(job, &self.pipeline).await.unwrap() else { return false };
-        let (info, mut analysis) = results.outputs.combine(None).unwrap();
+        let (info, mut analysis) = results.outputs.combine(&self.pipeline.scene, &[], None).unwrap();
         analysis.quality.score = quality;
         let (pipeline, results, labels) = (&self.pipeline, &results, Vec::new());
         let publication = Publication {
