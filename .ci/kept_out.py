@@ -1,6 +1,6 @@
 """Usage: kept_out.py < RECORDS
 
-For sets of ordinary photos. Fails if a scene label keeps 1 in 200 of them, or more, out of keepsakes.
+For sets of ordinary photos. Fails if scene labels keep 1 in 200 or more out of keepsakes.
 """
 
 import json
