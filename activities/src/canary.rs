@@ -20,14 +20,18 @@ pub(crate) async fn watch(runner: &Runner) -> Result<(), StepError> {
     let (sample, labelled) =
         (store.sample(&stable, &candidate).await?, store.evaluation(&candidate.name, &stable.name).await?);
     let (old, new, min_media) = (stable.clone(), candidate.clone(), canary.bounds.min_media);
-    let comparison = spawn_blocking(move || new.compare(&old, sample, labelled, min_media)).await?;
+    let comparison = spawn_blocking(move || new.compare(&old, &sample, labelled, min_media)).await?;
     if let Some(reason) =
         canary.bounds.breach(errors(&candidate.name).await?, errors(&stable.name).await?, &comparison)
     {
         tracing::error!("rolling back {}: {reason}", candidate.name);
         store.set_failure(&candidate.name, Some(&reason)).await?;
         store
-            .advance_rollout(&RolloutChange::RollBack, &format!("mekiki, because {reason}"), Some(&rollout))
+            .advance_rollout(
+                &RolloutChange::RollBack { pipeline: None },
+                &format!("mekiki, because {reason}"),
+                Some(&rollout),
+            )
             .await?;
     }
     Ok(())

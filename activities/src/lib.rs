@@ -27,6 +27,7 @@ use mekiki_domain::keepsake::{MusicDraft, RenderJob};
 use mekiki_domain::monitoring::Measure;
 use mekiki_domain::pipeline::{PREPARE, Tables};
 use mekiki_domain::playback::PlaybackJob;
+use mekiki_domain::trace::PUBLISH;
 use mekiki_media::DecoderPool;
 use mekiki_media::render::Renderer;
 use mekiki_steps::Kinds;
@@ -108,7 +109,7 @@ impl GpuActivities {
 impl CpuActivities {
     #[activity(definition = analysing::Prepare)]
     pub async fn prepare(self: Arc<Self>, ctx: ActivityContext, job: Job) -> Result<Prepared, ActivityError> {
-        self.runner.run_timed(&ctx, &job, PREPARE, self.read_and_decode(&job).boxed()).await
+        self.runner.run(&ctx, &job, PREPARE, self.read_and_decode(&job).boxed()).await
     }
 
     #[activity(definition = analysing::BestShot)]
@@ -117,9 +118,11 @@ impl CpuActivities {
         ctx: ActivityContext,
         job: Job,
     ) -> Result<Outcome, ActivityError> {
-        self.runner
-            .run_timed(&ctx, &job, "best_shot", publish::combine_and_publish(&self.runner, &job).boxed())
-            .await
+        let mut publish = publish::combine_and_publish(&self.runner, &job).boxed();
+        if !job.shadow {
+            publish = Account::of(&job, PUBLISH).timed(self.runner.slots, publish).boxed();
+        }
+        self.runner.run(&ctx, &job, PUBLISH, publish).await
     }
 
     #[activity(definition = analysing::RecordFailure)]

@@ -2,18 +2,21 @@
 
 use std::fs::File;
 use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::time::Instant;
 
+use futures::FutureExt;
 use mekiki_domain::ids::read_sha256;
 use mekiki_domain::job::Job;
 use mekiki_domain::media_info::{Kind, MediaInfo, PrepareSettings};
 use mekiki_domain::monitoring::Measure;
-use mekiki_domain::pipeline::{PREPARE, SCENE, Stamp};
-use mekiki_domain::plan::Stage;
+use mekiki_domain::pipeline::{PREPARE, Reading, SCENE, Stamp};
+use mekiki_domain::plan::{Plan, Stage};
 use mekiki_domain::results::StepResult;
 use mekiki_media::Output;
+use mekiki_steps::Runnable;
 use mekiki_store::objects::ObjectError;
-use mekiki_store::{Identity, NewResult, Original, Store, layout};
+use mekiki_store::{Identity, JobProgress, NewResult, Original, Store, layout};
 use mekiki_workflows::medium::Prepared;
 use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
@@ -37,7 +40,20 @@ impl CpuActivities {
                 return Ok(Prepared::Plan(plan));
             }
         }
+        // Only now is it a run of the step.
+        Account::of(job, PREPARE)
+            .timed(self.runner.slots, self.decode_and_save(job, &pipeline, work, plan).boxed())
+            .await
+    }
 
+    async fn decode_and_save(
+        &self,
+        job: &Job,
+        pipeline: &Runnable,
+        work: JobProgress,
+        plan: Plan,
+    ) -> Result<Prepared, StepError> {
+        let store = &self.runner.store;
         let stamp = pipeline.stamp(PREPARE, pipeline.revision(PREPARE, &work.revisions));
         let began = Instant::now();
         let (original, mut file) = open_any(store, &work.originals).await?;
@@ -50,7 +66,18 @@ impl CpuActivities {
                 return Ok(Prepared::Superseded);
             }
         }
-        let info = self.decode(job, pipeline.prepare.clone(), work.orientation, &stamp, file).await?;
+        let file = Arc::new(file);
+        let info = self.decode(job, pipeline.prepare.clone(), work.orientation, &stamp, file.clone()).await?;
+        let mut external = plan.iter().flat_map(|stage| &stage.external);
+        if external
+            .any(|step| pipeline.external(&step.name).is_some_and(|it| it.reads.contains(&Reading::Sound)))
+            && let (Kind::Video, Some(seconds)) = (info.kind, info.duration)
+        {
+            let decoders = self.decoders.clone();
+            if let Some(wav) = spawn_blocking(move || decoders.sound(&file, seconds)).await?? {
+                store.objects.put_file(&layout::sound(job), wav).await?;
+            }
+        }
         if let Some(pair_id) = &info.pair_id
             && !store.pair(job, pair_id, &info).await?
         {
@@ -62,7 +89,7 @@ impl CpuActivities {
             took: began.elapsed(),
             result: StepResult::of(&info),
         };
-        match store.save_result(job, &pipeline, result).await? {
+        match store.save_result(job, pipeline, result).await? {
             true => Ok(Prepared::Plan(plan)),
             false => superseded(store, job).await,
         }
@@ -75,7 +102,7 @@ impl CpuActivities {
         settings: PrepareSettings,
         orientation: Option<u8>,
         stamp: &Stamp,
-        file: File,
+        file: Arc<File>,
     ) -> Result<MediaInfo, StepError> {
         let (sender, mut outputs) = mpsc::channel(2);
         let decoders = self.decoders.clone();

@@ -26,7 +26,7 @@ pub(crate) async fn combine_and_publish(runner: &Runner, job: &Job) -> Result<Ou
     if pipeline.scene.reads_words() && prompts.is_none() {
         return Err(StepError::no_result(SCENE));
     }
-    let (info, analysis) = outputs.combine(&pipeline.scene, &results.likenesses, prompts.as_deref())?;
+    let (info, analysis) = outputs.combine(&pipeline, &results.likenesses, prompts.as_deref())?;
     let labels = pipeline.labels(outputs);
     let decode_thumbnail = |jpeg: &[u8]| mekiki_media::decode_frame(jpeg).ok();
     let publication = Publication {

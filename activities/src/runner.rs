@@ -50,17 +50,6 @@ impl Runner {
         Ok(pipeline)
     }
 
-    /// For an activity that is one step.
-    pub async fn run_timed<T: Send>(
-        &self,
-        ctx: &ActivityContext,
-        job: &Job,
-        step: &'static str,
-        work: Attempt<'_, T>,
-    ) -> Result<T, ActivityError> {
-        self.run(ctx, job, step, Account::of(job, step).timed(self.slots, work).boxed()).await
-    }
-
     pub async fn run<T: Send>(
         &self,
         ctx: &ActivityContext,

@@ -58,7 +58,7 @@ async fn album_failures(
     Ok(Json(app.store.failures(Some(view), page.paging()?).await?))
 }
 
-/// Run a failed or rejected medium again, with fresh attempts. Of any other, only lost previews and thumbnails are made again.
+/// Run an unfinished, failed or rejected medium again, with fresh attempts. Of an analysed one, only lost previews and thumbnails are made again.
 #[utoipa::path(post, path = "/v1/albums/{album}/media/{medium}/retry", responses((status = ACCEPTED, body = Record)))]
 async fn retry(
     State(app): State<App>,

@@ -10,8 +10,8 @@ use mekiki_domain::access::AlbumView;
 use mekiki_domain::ids::{AlbumId, MediumId};
 use mekiki_domain::pipeline::Stamp;
 use mekiki_domain::upload::Place;
-use mekiki_store::layout;
 use mekiki_store::objects::ObjectError;
+use mekiki_store::{Original, layout};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -101,19 +101,31 @@ async fn uploaded(
     motion: bool,
     headers: &HeaderMap,
 ) -> Result<Response, Problem> {
-    let files = app.store.files(view, medium).await?;
+    let mut files = app.store.files(view, medium).await?;
     if !view.shows_originals {
         return Err(Problem::forbidden(
             "an original may tell where it was taken, so this needs a key with `originals`",
         ));
     }
+    files.originals.retain(|copy| copy.motion == motion);
+    let kind = |name: &str| {
+        if motion { motion_type(name) } else { files.mime_type.as_deref().unwrap_or(UNKNOWN_TYPE) }
+    };
+    let (copy, response) = first_readable(app, &files.originals, kind, headers).await?;
+    Ok(as_download(&copy.name, response))
+}
+
+/// A file that was moved is found at its newest place; any other copy will do as well. `kind` gets a copy's name.
+pub(crate) async fn first_readable<'a>(
+    app: &App,
+    copies: &'a [Original],
+    kind: impl Fn(&str) -> &'a str,
+    headers: &HeaderMap,
+) -> Result<(&'a Original, Response), Problem> {
     let mut first_problem = None;
-    // A file that was moved is found at its newest place; any other copy will do as well.
-    for copy in files.originals.iter().filter(|copy| copy.motion == motion) {
-        let kind =
-            if motion { motion_type(&copy.name) } else { files.mime_type.as_deref().unwrap_or(UNKNOWN_TYPE) };
-        match send(app, &copy.place, copy.size, kind, headers).await {
-            Ok(response) => return Ok(as_download(&copy.name, response)),
+    for copy in copies {
+        match send(app, &copy.place, copy.size, kind(&copy.name), headers).await {
+            Ok(response) => return Ok((copy, response)),
             Err(error) => first_problem = first_problem.or(Some(error.into())),
         }
     }

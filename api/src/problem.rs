@@ -96,7 +96,9 @@ impl From<StoreError> for Problem {
         match error {
             StoreError::NotFound => Self::not_found(),
             StoreError::UnknownPipeline => Self::new(StatusCode::BAD_REQUEST, "unknown_pipeline", error),
-            StoreError::Conflict(_) => Self::new(StatusCode::CONFLICT, "conflict", error),
+            StoreError::Conflict(_) | StoreError::Rollout(_) => {
+                Self::new(StatusCode::CONFLICT, "conflict", error)
+            }
             StoreError::CursorExpired => Self::new(StatusCode::GONE, "cursor_expired", error),
             StoreError::Objects(error) => error.into(),
             StoreError::Keepsake(Refusal::TooFew { .. }) => {

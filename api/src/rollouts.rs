@@ -2,6 +2,7 @@
 
 use axum::Json;
 use axum::extract::{Query, State};
+use axum::http::StatusCode;
 use mekiki_domain::record::Page;
 use mekiki_domain::rollout::{LogEntry, Rollout, RolloutChange};
 use serde::{Deserialize, Serialize};
@@ -42,7 +43,8 @@ async fn get_rollout(State(app): State<App>, _: Admin) -> Result<Json<Rollout>, 
 
 /// Shadow, canary, promote or roll back. Needs the admin key.
 ///
-/// A rollback also starts a backfill of what the withdrawn pipeline published. Repeating one rolls back further.
+/// A rollback also starts a backfill of what the withdrawn pipeline published. Repeating one rolls back further,
+/// unless it names its pipeline. A pipeline that has failed its comparison cannot be a canary.
 #[utoipa::path(post, path = "/v1/rollout", params(By), responses((status = OK, body = Rollout)))]
 async fn advance(
     State(app): State<App>,
@@ -59,7 +61,13 @@ async fn advance(
         RolloutChange::Canary { albums, .. } if albums.len() > MOST_NAMED_ALBUMS => {
             return Err(Problem::too_large(format!("a canary names {MOST_NAMED_ALBUMS} albums at most")));
         }
-        RolloutChange::Canary { albums, .. } => {
+        RolloutChange::Canary { pipeline, albums, .. } => {
+            if let Some(reason) = app.failure_of(pipeline).await? {
+                let detail = format!(
+                    "{pipeline} has failed its comparison, so it is no canary until a shadow passes: {reason}"
+                );
+                return Err(Problem::new(StatusCode::CONFLICT, "failed_pipeline", detail));
+            }
             for &album in albums {
                 app.store.album(album).await?;
             }

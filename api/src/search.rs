@@ -1,12 +1,15 @@
 //! Searching an album.
 
+use std::collections::BTreeSet;
+
 use axum::Json;
-use axum::extract::{Query, State};
+use axum::extract::State;
+use axum_extra::extract::Query;
 use mekiki_domain::access::AlbumView;
 use mekiki_domain::ids::{AlbumId, BurstId};
 use mekiki_domain::media_info::Kind;
 use mekiki_domain::results::searchable_label;
-use mekiki_domain::search::{Facets, Filters, SearchPage};
+use mekiki_domain::search::{Facets, Filters, MinScore, SearchPage};
 use serde::{Deserialize, Serialize};
 use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
@@ -18,6 +21,7 @@ use crate::paging::page_size;
 use crate::problem::{Problem, check_text};
 
 const MOST_PEOPLE: usize = 20;
+const MOST_LABELS: usize = 20;
 
 pub(crate) fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new().routes(routes!(search)).routes(routes!(facets))
@@ -39,8 +43,12 @@ pub struct SearchQuery {
     pub until: Option<String>,
     pub scene: Option<String>,
     pub subject: Option<String>,
-    /// `step:label`, such as `safety:bath`: media to which an operator's step gave that label.
-    pub label: Option<String>,
+    /// `step:label`, such as `safety:bath`: media to which an operator's step gave that label. Repeat it to ask for all of several.
+    pub label: Vec<String>,
+    /// `step:label`: media that do not have it. It may be repeated.
+    pub without_label: Vec<String>,
+    /// `step:0.7` for a step's number, `step:label:0.9` for a label's score, or a number alone for each `label`. It may be repeated.
+    pub min_score: Vec<String>,
     /// A town, a region or a country, or several of them with commas between: `Kyoto, Japan`. Case and accents do not matter.
     pub place: Option<String>,
     /// Someone smiles.
@@ -96,6 +104,8 @@ async fn read_filters(
         scene,
         subject,
         label,
+        without_label,
+        min_score,
         place,
         smiling,
         kind,
@@ -109,15 +119,11 @@ async fn read_filters(
     } = query;
     check_text("scene", scene.as_deref())?;
     check_text("subject", subject.as_deref())?;
-    check_text("label", label.as_deref())?;
     check_text("place", place.as_deref())?;
     if place.as_ref().is_some_and(|names| names.split(',').count() > 3) {
         return Err(Problem::invalid("place takes a town, a region and a country at most"));
     }
-    let label = label.map(|label| label.split_once(':').map(|(step, label)| searchable_label(step, label)));
-    let label = label
-        .map(|label| label.ok_or_else(|| Problem::invalid("write a label as step:label")))
-        .transpose()?;
+    let of_steps = read_step_filters(app, [label, without_label, min_score]).await?;
     let people = people.iter().flat_map(|ids| ids.split(',')).map(str::parse).collect::<Result<Vec<_>, _>>();
     let people = people.map_err(|_| Problem::invalid("people takes ids with commas between them"))?;
     if people.len() > MOST_PEOPLE {
@@ -142,7 +148,6 @@ async fn read_filters(
         until,
         scene,
         subject,
-        label,
         place,
         smiling,
         kind,
@@ -152,8 +157,48 @@ async fn read_filters(
         missing,
         burst,
         like: app.media_known_as(view.album, like.as_slice()).await?.pop(),
+        ..of_steps
     };
     Ok((Some(filters), unsearched))
+}
+
+/// Takes `label`, `without_label` and `min_score`.
+async fn read_step_filters(app: &App, given: [Vec<String>; 3]) -> Result<Filters, Problem> {
+    if given.iter().any(|texts| texts.len() > MOST_LABELS) {
+        return Err(Problem::too_large(format!(
+            "a filter for labels or scores may be given {MOST_LABELS} times at most"
+        )));
+    }
+    given.iter().flatten().try_for_each(|text| check_text("label", Some(text)))?;
+    let [labels, without_labels, min_scores] = given;
+    let read = |labels: Vec<String>| {
+        let read = labels
+            .iter()
+            .map(|label| label.split_once(':').map(|(step, label)| searchable_label(step, label)));
+        read.collect::<Option<Vec<_>>>().ok_or_else(|| Problem::invalid("write a label as step:label"))
+    };
+    let (labels, without_labels) = (read(labels)?, read(without_labels)?);
+    let min_scores = min_scores.iter().map(|text| MinScore::read(text, &labels)).collect::<Option<Vec<_>>>();
+    let min_scores = min_scores
+        .ok_or_else(|| {
+            Problem::invalid("write a least score as step:0.7, as step:label:0.7, or as 0.7 beside a label")
+        })?
+        .concat();
+    let steps = labels.iter().chain(&without_labels).filter_map(|label| label.split(':').next());
+    let steps = BTreeSet::from_iter(steps.chain(min_scores.iter().map(|wanted| wanted.step.as_str())));
+    if !steps.is_empty() {
+        let pipelines = app.store.pipelines().await?;
+        let known = BTreeSet::from_iter(
+            pipelines.iter().flat_map(|it| it.extra.keys()).map(|step| step.to_lowercase()),
+        );
+        if let Some(unknown) = steps.into_iter().find(|step| !known.contains(*step)) {
+            let known = if known.is_empty() { "none".to_owned() } else { Vec::from_iter(known).join(", ") };
+            return Err(Problem::invalid(format!(
+                "there is no step {unknown:?}; the steps of your own are: {known}"
+            )));
+        }
+    }
+    Ok(Filters { labels, without_labels, min_scores, ..Filters::default() })
 }
 
 /// Count what a search finds: in all, and by month, scene, subject, place and label.

@@ -1,24 +1,26 @@
 //! Where the worker of an external step reads frames and sends its result. Only a step key opens
 //! these routes, and only while the medium waits for a step on that key's queue.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use axum::body::Bytes;
 use axum::extract::rejection::{BytesRejection, FailedToBufferBody};
 use axum::extract::{DefaultBodyLimit, FromRequestParts, Path, Query, State};
 use axum::http::request::Parts;
-use axum::http::{StatusCode, header};
-use axum::response::IntoResponse;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Response};
 use axum::{Json, RequestPartsExt};
 use jiff::Timestamp;
 use mekiki_domain::ids::{AlbumId, MediumId};
 use mekiki_domain::job::Job;
 use mekiki_domain::media_info::{Cause, Kind, MediaInfo};
 use mekiki_domain::monitoring::Measure;
-use mekiki_domain::pipeline::{External, PREPARE};
+use mekiki_domain::pipeline::{External, PREPARE, Reading};
 use mekiki_domain::results::{Outputs, StepResult};
+use mekiki_domain::upload::Place;
 use mekiki_steps::Runnable;
+use mekiki_store::objects::ObjectError;
 use mekiki_store::{JobProgress, NewResult, layout};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -29,6 +31,7 @@ use utoipa_axum::routes;
 use crate::App;
 use crate::auth::{bearer, unauthorized};
 use crate::body::FileBytes;
+use crate::files::{first_readable, send};
 use crate::problem::Problem;
 
 /// Every read of a record carries it.
@@ -40,6 +43,8 @@ pub(crate) fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
         .routes(routes!(get_work))
         .routes(routes!(get_frame))
+        .routes(routes!(get_sound))
+        .routes(routes!(get_original))
         .routes(routes!(put_result))
         .layer(DefaultBodyLimit::max(LARGEST_RESULT))
 }
@@ -60,6 +65,7 @@ struct Due {
     job: Job,
     step: String,
     version: String,
+    reads: BTreeSet<Reading>,
     pipeline: Runnable,
     work: JobProgress,
     info: MediaInfo,
@@ -80,7 +86,8 @@ impl FromRequestParts<App> for Due {
         };
         let job = Job { album_id: album, medium_id: medium, pipeline, generation, bulk: false, shadow };
         let pipeline = app.registered(&job.pipeline).await?;
-        let Some(External { version, .. }) = pipeline.external(&step).filter(|it| it.queue == queue).cloned()
+        let Some(External { version, reads, .. }) =
+            pipeline.external(&step).filter(|it| it.queue == queue).cloned()
         else {
             return Err(Problem::forbidden(format!("this key is for the steps on the queue {queue}")));
         };
@@ -88,7 +95,14 @@ impl FromRequestParts<App> for Due {
         let mut work = work.filter(|work| pipeline.is_due(&step, &work.revisions)).ok_or_else(not_wanted)?;
         let (info, needed) =
             work.info.take().zip(work.needed.needed_by(&pipeline, &step).ok()).ok_or_else(not_wanted)?;
-        Ok(Self { job, step, version, pipeline, work, info, needed })
+        Ok(Self { job, step, version, reads, pipeline, work, info, needed })
+    }
+}
+
+impl Due {
+    fn may_read(&self, reading: Reading) -> Result<(), Problem> {
+        let refusal = || Problem::forbidden(format!("the step {} does not have this in `reads`", self.step));
+        self.reads.contains(&reading).then_some(()).ok_or_else(refusal)
     }
 }
 
@@ -110,6 +124,10 @@ struct StepWork {
     height: u32,
     /// A photo has one.
     frames: Vec<StepFrame>,
+    /// The path of a video's sound, if it has any and the step reads it.
+    sound: Option<String>,
+    /// The path of the uploaded file, if the step reads it.
+    original: Option<String>,
     /// The outputs of the steps that this one needs.
     needs: BTreeMap<String, Value>,
     /// The path to put the result at.
@@ -128,18 +146,27 @@ struct StepFrame {
 /// On this route and those below it, 410 means that there is nothing left to do.
 #[utoipa::path(get, path = "/v1/steps/{pipeline}/{step}/{album}/{medium}/{run}", params(StepPath),
     responses((status = OK, body = StepWork)))]
-async fn get_work(Due { job, step, version, info, needed, .. }: Due) -> Json<StepWork> {
+async fn get_work(State(app): State<App>, due: Due) -> Result<Json<StepWork>, Problem> {
+    let Due { job, step, version, reads, info, needed, .. } = due;
     let path = job.step_path(&step);
+    let has_sound = reads.contains(&Reading::Sound)
+        && info.kind == Kind::Video
+        && match app.store.objects.size(&layout::sound(&job)).await {
+            Err(ObjectError::Missing) => false,
+            found => found.map(|_| true)?,
+        };
     let frame = |(index, &at)| StepFrame { path: format!("{path}/frames/{index}"), at };
-    Json(StepWork {
+    Ok(Json(StepWork {
         version,
         kind: info.kind,
         width: info.size.width,
         height: info.size.height,
         frames: info.frames.iter().enumerate().map(frame).collect(),
+        sound: has_sound.then(|| format!("{path}/sound")),
+        original: reads.contains(&Reading::Original).then(|| format!("{path}/original")),
         needs: needed.0,
         result: format!("{path}/result?began={}", Timestamp::now().as_millisecond()),
-    })
+    }))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -160,6 +187,25 @@ async fn get_frame(
     let prepared = due.pipeline.stamp(PREPARE, due.work.revisions[PREPARE]);
     let jpeg = app.store.objects.get(&layout::frame(&due.job, &prepared, due.info.kind, frame)).await?;
     Ok(([(header::CONTENT_TYPE, "image/jpeg")], jpeg))
+}
+
+/// Get a video's sound as WAV: mono, 16 bits, 16 kHz. Needs the key of a step that reads `sound`.
+#[utoipa::path(get, path = "/v1/steps/{pipeline}/{step}/{album}/{medium}/{run}/sound", params(StepPath),
+    responses((status = OK, body = FileBytes, content_type = "audio/wav"), (status = PARTIAL_CONTENT)))]
+async fn get_sound(State(app): State<App>, due: Due, headers: HeaderMap) -> Result<Response, Problem> {
+    due.may_read(Reading::Sound)?;
+    let key = layout::sound(&due.job);
+    let size = app.store.objects.size(&key).await?;
+    Ok(send(&app, &Place::Store { key }, size, "audio/wav", &headers).await?)
+}
+
+/// Get the bytes as they were uploaded, with all their metadata. Needs the key of a step that reads `original`.
+#[utoipa::path(get, path = "/v1/steps/{pipeline}/{step}/{album}/{medium}/{run}/original", params(StepPath),
+    responses((status = OK, body = FileBytes, content_type = "*/*"), (status = PARTIAL_CONTENT)))]
+async fn get_original(State(app): State<App>, due: Due, headers: HeaderMap) -> Result<Response, Problem> {
+    due.may_read(Reading::Original)?;
+    let (_, response) = first_readable(&app, &due.work.originals, |_| &due.info.mime_type, &headers).await?;
+    Ok(response)
 }
 
 #[derive(Deserialize, IntoParams)]

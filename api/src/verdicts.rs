@@ -6,7 +6,7 @@ use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use mekiki_domain::access::AlbumView;
-use mekiki_domain::comparison::{Basis, Check, Comparison, Side, Verdict};
+use mekiki_domain::comparison::{Basis, Check, Comparison, Sample, Side, Verdict};
 use mekiki_domain::ids::{AlbumId, MediumId};
 use mekiki_domain::record::{Content, Record, SeenFace};
 use mekiki_domain::rollout::Bounds;
@@ -25,28 +25,33 @@ pub(crate) fn routes() -> OpenApiRouter<App> {
 }
 
 impl Context {
-    async fn comparison(&self, pipeline: &str, baseline: &str) -> Result<Comparison, Problem> {
+    async fn comparison(&self, pipeline: &str, baseline: &str) -> Result<(Comparison, Sample), Problem> {
         let (baseline, candidate) = (self.registered(baseline).await?, self.registered(pipeline).await?);
         let sample = self.store.sample(&baseline, &candidate).await?;
         let labelled = self.store.evaluation(pipeline, &baseline.name).await?;
-        let compare = move || candidate.compare(&baseline, sample, labelled, Bounds::default().min_media);
+        let compare =
+            move || (candidate.compare(&baseline, &sample, labelled, Bounds::default().min_media), sample);
         tokio::task::spawn_blocking(compare)
             .await
             .map_err(|error| Problem::unavailable("The comparison", error))
     }
 
-    /// Refuses a pipeline that has failed, unless forced. An earlier failure applies until a comparison passes.
-    pub(crate) async fn refuse_failed(&self, pipeline: &str, force: bool, by: &str) -> Result<(), Problem> {
+    /// An earlier failure applies until a comparison passes.
+    pub(crate) async fn failure_of(&self, pipeline: &str) -> Result<Option<String>, Problem> {
         let (stable, mut failure) =
             (self.store.rollout().await?.stable, self.store.failure_of(pipeline).await?);
         if pipeline != stable {
-            let Comparison { verdict, reasons, .. } = self.comparison(pipeline, &stable).await?;
+            let (Comparison { verdict, reasons, .. }, _) = self.comparison(pipeline, &stable).await?;
             if verdict != Verdict::Undecided {
                 failure = (verdict == Verdict::Fail).then(|| reasons.join("; "));
                 self.store.set_failure(pipeline, failure.as_deref()).await?;
             }
         }
-        match failure {
+        Ok(failure)
+    }
+
+    pub(crate) async fn refuse_failed(&self, pipeline: &str, force: bool, by: &str) -> Result<(), Problem> {
+        match self.failure_of(pipeline).await? {
             Some(reason) if force => {
                 Ok(self.store.log_rollout(by, &format!("force {pipeline}, which failed: {reason}")).await?)
             }
@@ -73,7 +78,9 @@ async fn compare(
     Path(pipeline): Path<String>,
     Query(Against { against }): Query<Against>,
 ) -> Result<Json<Comparison>, Problem> {
-    Ok(Json(app.comparison(&pipeline, &against.unwrap_or(app.store.rollout().await?.stable)).await?))
+    let (comparison, sample) =
+        app.comparison(&pipeline, &against.unwrap_or(app.store.rollout().await?.stable)).await?;
+    Ok(Json(Comparison { keepsakes: app.store.keepsake_changes(&sample.pairs).await?, ..comparison }))
 }
 
 #[derive(Serialize, Deserialize, IntoParams)]
@@ -108,7 +115,7 @@ async fn get_record(
         faces: analysis
             .faces
             .into_iter()
-            .map(|face| SeenFace { face, person: None, age_months: None })
+            .map(|face| SeenFace { face, person: None, age_months: None, outputs: BTreeMap::new() })
             .collect(),
         poses: analysis.poses,
         subjects: analysis.subjects,
@@ -117,9 +124,11 @@ async fn get_record(
         best_second: analysis.best_second,
         burst: None,
         outputs: outputs.0,
+        decisions: analysis.decided,
         ..published.content
     };
-    let record = Record { pipeline, analyzed_at: None, content: content.with_focal_box(), ..published };
+    let content = content.with_face_outputs(&registered.face_steps()).with_focal_box();
+    let record = Record { pipeline, analyzed_at: None, content, ..published };
     Ok(Json(ShadowRecord { record, milliseconds: step_ms }))
 }
 

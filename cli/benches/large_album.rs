@@ -62,7 +62,7 @@ async fn main() {
             Filters { people: vec![child, parent], together: true, ..all() },
         ),
         ("a rare subject", Filters { subject: Some("zebra".into()), ..all() }),
-        ("a rare label", Filters { label: Some("safety:bath".into()), ..all() }),
+        ("a rare label", Filters { labels: vec!["safety:bath".into()], ..all() }),
         ("favourites", Filters { favorite: true, ..all() }),
         (
             "a child smiling on a beach, videos",

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
+use mekiki_domain::decisions::{DECISIONS, Decisions};
 use mekiki_domain::ids::sha256_hex;
 use mekiki_domain::pipeline::{BUILT_IN_PIPELINES, ModelFile, Pipeline, Tables};
 use mekiki_steps::Kinds;
@@ -63,6 +64,10 @@ pub fn read(path: &Path, registered: &[Tables], stable: &str) -> anyhow::Result<
                 value.as_str().with_context(|| format!("{name}.{key} takes the path of a model file"))?;
             *value = json!(find_model(file, path, registered, &mut own_files)?);
         }
+        if kind == DECISIONS {
+            // TOML has no null with which to take back one of the base's.
+            changes.values_mut().filter(|value| **value == false).for_each(|value| *value = Value::Null);
+        }
         merge(step, changes.into());
     }
     let pipeline = kinds.define(serde_path_to_error::deserialize(pipeline)?).map_err(anyhow::Error::msg)?;
@@ -74,10 +79,12 @@ fn differences(name: &str, before: &Value, after: &Value) -> Vec<String> {
     let is_table = |value: &Value| value.is_object() && value.get("sha256").is_none();
     let shown = |value: &Value| match value["sha256"].as_str().zip(value["file"].as_str()) {
         Some((sha256, file)) => format!("{file} ({sha256:.8})"),
+        None if value.is_null() => "none".to_owned(),
         None => value.to_string(),
     };
     match (before, after) {
         _ if before == after => Vec::new(),
+        (Value::Null, _) if name == DECISIONS => differences(name, &json!(Decisions::default()), after),
         (Value::Null, _) if is_table(after) => vec![format!("{name}: added")],
         (_, Value::Null) if is_table(before) => vec![format!("{name}: removed")],
         (Value::Object(one), Value::Object(other)) if is_table(before) => {

@@ -1,12 +1,13 @@
 """An external step for mekiki, which labels a photo or video with its main colours.
 
-Replace `describe` with your own model. The rest is the same for every step.
+Replace `colours` with your own model. The rest is the same for every step.
 """
 
 import asyncio
 import io
 import os
 from collections import Counter
+from collections.abc import Awaitable, Callable
 from typing import TypedDict
 
 import httpx
@@ -17,12 +18,29 @@ from temporalio.exceptions import ApplicationError
 from temporalio.worker import Worker
 
 HUES = ["red", "yellow", "green", "cyan", "blue", "magenta"]
+HEARTBEAT_SECONDS = 4
 
 
 class Task(TypedDict):
     """What Temporal carries. It has no pixels, and no result goes back through it."""
 
     path: str
+
+
+class Frame(TypedDict):
+    path: str
+
+
+class Work(TypedDict):
+    """What the API answers at the task's path."""
+
+    frames: list[Frame]
+    sound: str | None
+    result: str
+
+
+Fetch = Callable[[str], Awaitable[bytes]]
+Model = Callable[[Work, Fetch], Awaitable[object]]
 
 
 class Label(TypedDict):
@@ -41,19 +59,33 @@ def describe(frames: list[bytes]) -> list[Label]:
     return [Label(label=colour, score=round(share, 3)) for colour, share in shares if share > 0.2]
 
 
+async def colours(work: Work, fetch: Fetch) -> list[Label]:
+    frames = [await fetch(frame["path"]) for frame in work["frames"]]
+    # On a thread, so that heartbeats go on meanwhile.
+    return await asyncio.to_thread(describe, frames)
+
+
+async def send_heartbeats() -> None:
+    while True:
+        # Without a detail, mekiki cannot tell that this worker sends any.
+        activity.heartbeat("working")
+        await asyncio.sleep(HEARTBEAT_SECONDS)
+
+
 class Step:
-    def __init__(self, api: httpx.AsyncClient) -> None:
+    def __init__(self, api: httpx.AsyncClient, model: Model) -> None:
         self.api = api
+        self.model = model
+
+    async def fetch(self, path: str) -> bytes:
+        return (await self.api.get(path)).raise_for_status().content
 
     @activity.defn(name="analyze")
     async def analyze(self, task: Task) -> None:
+        heartbeats = asyncio.create_task(send_heartbeats())
         try:
             work = (await self.api.get(task["path"])).raise_for_status().json()
-            frames = [
-                (await self.api.get(frame["path"])).raise_for_status().content
-                for frame in work["frames"]
-            ]
-            result = await asyncio.to_thread(describe, frames)
+            result = await self.model(work, self.fetch)
             (await self.api.put(work["result"], json=result)).raise_for_status()
         except httpx.HTTPStatusError as error:
             status = error.response.status_code
@@ -61,9 +93,11 @@ class Step:
             if status != httpx.codes.GONE:
                 is_bad_result = status in (413, 422)
                 raise ApplicationError(error.response.text, non_retryable=is_bad_result) from None
+        finally:
+            heartbeats.cancel()
 
 
-async def main() -> None:
+async def serve(queue: str, model: Model) -> None:
     temporal = await Client.connect(
         os.environ.get("TEMPORAL_ADDRESS", "127.0.0.1:7233"),
         namespace=os.environ.get("TEMPORAL_NAMESPACE", "default"),
@@ -75,12 +109,12 @@ async def main() -> None:
     ) as api:
         worker = Worker(
             temporal,
-            task_queue=os.environ.get("TASK_QUEUE", "colours"),
-            activities=[Step(api).analyze],
+            task_queue=os.environ.get("TASK_QUEUE", queue),
+            activities=[Step(api, model).analyze],
             max_concurrent_activities=4,
         )
         await worker.run()
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    asyncio.run(serve("colours", colours))

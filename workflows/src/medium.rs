@@ -28,6 +28,8 @@ const LONGEST_LOCAL_BACKOFF: Duration = Duration::from_secs(2);
 const LOCAL_TIMEOUT: Duration = MINUTE.saturating_mul(5);
 /// Two minutes in all, which outlast a restart of the API. Then the medium fails, and is retried as any other.
 const EXTERNAL_ATTEMPTS: u32 = 8;
+/// How a retry policy names that timeout.
+const NO_HEARTBEAT: &str = "TemporalTimeout:Heartbeat";
 /// Ends a workflow that no worker takes. The reconciler starts it again if it is still wanted.
 const LONGEST_QUEUEING: Duration = MINUTE.saturating_mul(24 * 60);
 
@@ -139,37 +141,69 @@ async fn run_built_in(ctx: &Context, job: &Job, steps: Vec<String>) -> Result<()
     ctx.execute_activity(Steps::run_steps, StepsOfJob { job: job.clone(), steps }, on_gpu).await
 }
 
-async fn run_external(ctx: &Context, job: &Job, step: ExternalStep) -> Result<(), ActivityExecutionError> {
-    let ExternalStep { name, queue, timeout_seconds, wait_seconds } = step;
-    let start_to_close = Duration::from_secs(timeout_seconds.into());
+async fn run_external(
+    ctx: &Context,
+    job: &Job,
+    mut step: ExternalStep,
+) -> Result<(), ActivityExecutionError> {
+    let (began, mut losses) = (ctx.workflow_time(), 0);
+    let mut wait = step.wait_seconds.map(|seconds| Duration::from_secs(seconds.into()));
+    let deadline = began.zip(wait).map(|(began, wait)| began + wait);
+    let error = loop {
+        let Err(error) = ask_worker(ctx, job, &step, wait).await else { return Ok(()) };
+        losses += 1;
+        wait =
+            deadline.zip(ctx.workflow_time()).map(|(end, now)| end.duration_since(now).unwrap_or_default());
+        let silence = error.as_timeout().filter(|timeout| timeout.timeout_type() == TimeoutType::Heartbeat);
+        match silence.filter(|_| losses < EXTERNAL_ATTEMPTS && wait != Some(Duration::ZERO)) {
+            // Its worker may be one that sends no heartbeats, and only needs longer.
+            Some(silence) if silence.raw_last_heartbeat_details().is_none_or(<[_]>::is_empty) => {
+                step.heartbeat_seconds = None
+            }
+            Some(_) => {}
+            None => break error,
+        }
+    };
+    if step.wait_seconds.is_some() {
+        return Ok(());
+    }
+    if error.as_timeout().is_none_or(|timeout| timeout.timeout_type() != TimeoutType::ScheduleToStart) {
+        let failed = StepsOfJob { job: job.clone(), steps: vec![step.name] };
+        ctx.execute_local_activity(Steps::record_failure, failed, local("Count the failure")).await?;
+    }
+    Err(error)
+}
+
+/// Temporal retries all but a missing heartbeat.
+async fn ask_worker(
+    ctx: &Context,
+    job: &Job,
+    step: &ExternalStep,
+    wait: Option<Duration>,
+) -> Result<RawValue, ActivityExecutionError> {
+    let start_to_close = Duration::from_secs(step.timeout_seconds.into());
+    let retries =
+        RetryPolicy::builder().maximum_attempts(EXTERNAL_ATTEMPTS).non_retryable_error_types([NO_HEARTBEAT]);
     let mut options = ActivityOptions::with_start_to_close_timeout(start_to_close)
-        .task_queue(queue)
+        .task_queue(step.queue.clone())
         .schedule_to_start_timeout(LONGEST_QUEUEING)
-        .retry_policy(RetryPolicy::builder().maximum_attempts(EXTERNAL_ATTEMPTS).build())
-        .summary(format!("Run {name}"))
+        .maybe_heartbeat_timeout(step.heartbeat_seconds.map(|seconds| Duration::from_secs(seconds.into())))
+        .retry_policy(retries.build())
+        .summary(format!("Run {}", step.name))
         .build();
-    if let Some(seconds) = wait_seconds {
-        let schedule_to_close = Duration::from_secs(seconds.into());
+    if let Some(schedule_to_close) = wait {
         options.close_timeouts =
             ActivityCloseTimeouts::ScheduleAndStartToClose { schedule_to_close, start_to_close };
     }
     let &Job { album_id, medium_id, .. } = job;
     let task = ExternalTask {
-        path: job.step_path(&name),
-        step: name.clone(),
+        path: job.step_path(&step.name),
+        step: step.name.clone(),
         pipeline: job.pipeline.clone(),
         album_id,
         medium_id,
     };
-    let Err(error) = ctx.execute_activity(Steps::analyze, task, options).await else { return Ok(()) };
-    if wait_seconds.is_some() {
-        return Ok(());
-    }
-    if error.as_timeout().is_none_or(|timeout| timeout.timeout_type() != TimeoutType::ScheduleToStart) {
-        let failed = StepsOfJob { job: job.clone(), steps: vec![name] };
-        ctx.execute_local_activity(Steps::record_failure, failed, local("Count the failure")).await?;
-    }
-    Err(error)
+    ctx.execute_activity(Steps::analyze, task, options).await
 }
 
 /// For what is short and needs no place in a queue. It runs on the worker that runs the workflow.

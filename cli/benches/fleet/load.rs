@@ -143,7 +143,7 @@ impl Load {
     async fn publish(&self, job: &Job, pipeline: &Registered) {
         self.store.job_facts(job).await.unwrap();
         let Some(results) = self.store.results(job, pipeline).await.unwrap() else { return };
-        let (info, analysis) = results.outputs.combine(&pipeline.scene, &results.likenesses, None).unwrap();
+        let (info, analysis) = results.outputs.combine(pipeline, &results.likenesses, None).unwrap();
         let publication = Publication {
             pipeline,
             results: &results,

@@ -36,7 +36,7 @@ pub struct Failures {
 
 #[derive(Args)]
 pub struct Retry {
-    /// Ids of failed or rejected media [default: all that have failed]
+    /// Ids of unfinished, failed or rejected media [default: all that have failed]
     media: Vec<MediumId>,
     /// Only in this album [default: all albums]
     #[arg(long)]
@@ -52,7 +52,7 @@ impl Failures {
             let failures = if self.keepsakes { Vec::new() } else { list(&client, album).await? };
             let keepsakes = list_keepsakes(&client, album).await?;
             if failures.is_empty() && keepsakes.is_empty() {
-                note("Nothing has failed.");
+                note("Nothing has failed. `mekiki status` names media that are unfinished.");
             }
             for failure in failures {
                 match self.json {

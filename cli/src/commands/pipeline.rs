@@ -14,7 +14,7 @@ use mekiki_api::step_keys::{CreateStepKey, CreatedStepKey};
 use mekiki_domain::access::StepKey;
 use mekiki_domain::ids::{KeyId, MediumId};
 use mekiki_domain::pipeline::Tables;
-use mekiki_domain::rollout::{Bounds, LogEntry, Rollout, RolloutChange};
+use mekiki_domain::rollout::{Bounds, LogEntry, Rollout, RolloutChange, percent};
 use reqwest::Method;
 use tokio_util::sync::CancellationToken;
 
@@ -104,7 +104,10 @@ enum Action {
         force: bool,
     },
     /// Withdraw the candidate or, with none, the last promotion, and republish its media
-    Rollback,
+    Rollback {
+        /// The one that you mean. If another would be withdrawn, nothing happens
+        pipeline: Option<String>,
+    },
     /// Show who did what, and when
     Log,
     /// Print a new key for the workers of an external step's task queue
@@ -186,13 +189,14 @@ impl Action {
                 RolloutChange::Canary { pipeline, share: share.unwrap_or(0.0), albums, bounds }
             }
             Action::Promote { pipeline, force } => RolloutChange::Promote { pipeline, force },
-            Action::Rollback => RolloutChange::RollBack,
+            Action::Rollback { pipeline } => RolloutChange::RollBack { pipeline },
         };
         // Sent once: a rollback that is repeated goes back further.
-        let _: Rollout = client
+        let Rollout { stable, withdrawn, .. } = client
             .send_once(client.request(Method::POST, "/v1/rollout").query(&[("by", by)]).json(&stage))
             .await?;
-        if stage == RolloutChange::RollBack {
+        if let Some(withdrawn) = withdrawn {
+            writeln!(io::stdout(), "Withdrew {}. Uploads get {stable}.", withdrawn.pipeline)?;
             note("Its media are being republished; `mekiki task` shows how far that is.");
         }
         list(client).await
@@ -225,9 +229,9 @@ async fn list(client: &Client) -> anyhow::Result<()> {
         let stage = match &rollout.candidate {
             Some(candidate) if candidate.pipeline == name => {
                 format!(
-                    "candidate: shadows {}% of uploads, canary in {}% of albums and {} named ones",
-                    candidate.shadow_share * 100.0,
-                    candidate.canary_share * 100.0,
+                    "candidate: shadows {} of uploads, canary in {} of albums and {} named ones",
+                    percent(candidate.shadow_share),
+                    percent(candidate.canary_share),
                     candidate.canary_albums.len()
                 )
             }
@@ -272,5 +276,11 @@ async fn add(client: &Client, file: &Path, by: &str) -> anyhow::Result<()> {
 
 fn print_entry(entry: LogEntry) -> anyhow::Result<()> {
     let at = entry.at.to_zoned(jiff::tz::TimeZone::system());
-    Ok(writeln!(io::stdout(), "{}  {}  (by {})", at.strftime("%F %T"), entry.what, printable(&entry.by))?)
+    Ok(writeln!(
+        io::stdout(),
+        "{}  {}  (by {})",
+        at.strftime("%F %T"),
+        printable(&entry.what),
+        printable(&entry.by)
+    )?)
 }

@@ -41,9 +41,16 @@ pub struct Search {
     /// Such as dog or cake
     #[arg(long)]
     subject: Option<String>,
-    /// With this label from a step of your own, such as safety:bath; STEP is its name in the pipeline file
+    /// With this label from a step of your own, such as safety:bath; STEP is its name in the pipeline file.
+    /// Give it again for all of several
     #[arg(long, value_name = "STEP:LABEL")]
-    label: Option<String>,
+    label: Vec<String>,
+    /// Without this label
+    #[arg(long, value_name = "STEP:LABEL")]
+    without_label: Vec<String>,
+    /// With at least this score: aesthetic:0.7, safety:bath:0.9, or a number alone for each --label
+    #[arg(long, value_name = "STEP:SCORE")]
+    min_score: Vec<String>,
     /// Taken in a town, region or country, such as "Kyoto, Japan"
     #[arg(long)]
     place: Option<String>,
@@ -90,7 +97,8 @@ impl Search {
             let (mut query, mut printed) = (self.query(&client, &album).await?, 0);
             while let wanted @ 1.. = self.limit.map_or(PAGE, |limit| PAGE.min(limit - printed)) {
                 query.limit = Some(wanted);
-                let request = || Ok(client.request(Method::GET, &format!("{album}/search")).query(&query));
+                let path = format!("{album}/search?{}", serde_html_form::to_string(&query)?);
+                let request = || Ok(client.request(Method::GET, &path));
                 let page: SearchPage = client.send(request).await?;
                 if let Some(count @ 1..) = page.unsearched.filter(|_| printed == 0) {
                     note(format!(
@@ -125,6 +133,8 @@ impl Search {
             scene: self.scene.clone(),
             subject: self.subject.clone(),
             label: self.label.clone(),
+            without_label: self.without_label.clone(),
+            min_score: self.min_score.clone(),
             place: self.place.clone(),
             smiling: self.smiling,
             kind: self.kind.as_ref().map(|kind| if kind == "video" { Kind::Video } else { Kind::Photo }),

@@ -10,6 +10,7 @@ use mekiki_domain::pipeline::{DEFAULT_PIPELINE, Pipeline, Tables};
 use mekiki_domain::rollout::Rollout;
 use tokio_util::sync::CancellationToken;
 
+use super::trace::print_waiting;
 use crate::client::Client;
 use crate::session::ServerSettings;
 use crate::settings::Folders;
@@ -87,6 +88,7 @@ fn print_pipeline(out: &mut impl Write, status: &Status) -> io::Result<()> {
             if album.paused { "; PAUSED" } else { "" }
         )?;
     }
+    print_waiting(out, &status.backlog.oldest)?;
     if status.webhook.enabled {
         let WebhookLoad { backlog, oldest_seconds, delivered, failed, .. } = status.webhook;
         let oldest = oldest(oldest_seconds);

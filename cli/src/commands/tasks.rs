@@ -14,6 +14,7 @@ use reqwest::Method;
 use tokio_util::sync::CancellationToken;
 
 use super::Operator;
+use super::trace::print_waiting;
 use crate::WrongCall;
 use crate::client::Client;
 use crate::session::ServerSettings;
@@ -238,8 +239,9 @@ fn print(task: &Task) -> anyhow::Result<()> {
     let what =
         task.pipeline.as_ref().map_or("import".to_owned(), |pipeline| format!("backfill to {pipeline}"));
     let state = format!("{:?}", task.state).to_lowercase();
-    Ok(writeln!(
+    writeln!(
         io::stdout(),
         "{id}  {what}  {state}: {started} of {total} started, {in_flight} in flight, {failed} failed, {skipped} skipped"
-    )?)
+    )?;
+    Ok(print_waiting(&mut io::stdout(), &task.oldest)?)
 }

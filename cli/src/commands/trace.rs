@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::anyhow;
 use clap::Args;
 use jiff::Timestamp;
-use mekiki_domain::trace::{StepState, StepTrace, Trace};
+use mekiki_domain::trace::{StepState, StepTrace, Trace, Waiting};
 use reqwest::Method;
 use tokio_util::sync::CancellationToken;
 
@@ -83,6 +83,20 @@ fn print(out: &mut impl Write, trace: &Trace) -> io::Result<()> {
     writeln!(out, "\nStep            State        Queued               Waited      Took  Attempts  Queue")?;
     trace.steps.iter().try_for_each(|step| writeln!(out, "{}", row(step).trim_end()))?;
     writeln!(out)
+}
+
+pub fn print_waiting(out: &mut impl Write, media: &[Waiting]) -> io::Result<()> {
+    if !media.is_empty() {
+        writeln!(out, "  The oldest, for `mekiki trace ID` or `mekiki retry ID`:")?;
+    }
+    media.iter().try_for_each(|Waiting { medium_id, pipeline, seconds, steps, .. }| {
+        writeln!(
+            out,
+            "    {medium_id}  {:>8}  waits for {} of {pipeline}",
+            duration(*seconds),
+            steps.join(", ")
+        )
+    })
 }
 
 fn row(step: &StepTrace) -> String {

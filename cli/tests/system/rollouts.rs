@@ -273,6 +273,26 @@ async fn a_canary_that_loses_faces_is_rolled_back() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_sample_takes_media_that_the_stable_pipeline_has_not_analysed() {
+    let deployment = &Deployment::start(&[]).await;
+    until_pipelines_exist(deployment).await;
+    let album = Album::new(&deployment.admin).await;
+    album.add("astronaut", "20240501").await;
+    album.add("cat", "20240502").await;
+    assert_eq!(add_pipeline(deployment, "name = 'next'\n[faces]\nmax_faces = 3").await.0, 0);
+    succeeds(deployment, "pipeline promote lite-1").await;
+    succeeds(deployment, "pipeline shadow next --sample 60 --share 7%").await;
+    let report = succeeds(deployment, "pipeline compare next --wait --json").await;
+    let report: Value = serde_json::from_str(&report).unwrap();
+    assert_eq!(
+        json!([report["baseline"], report["media"], report["faces"]["kept"]]),
+        json!(["lite-1", 2, 1])
+    );
+    assert!(succeeds(deployment, "pipeline log").await.contains("on 7% of uploads and 2 stored media"));
+    assert_eq!(pipelines_of(deployment, &album).await, ["lite-2"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn an_import_can_be_paused_and_reports_what_it_could_not_take() {
     let deployment = &start_with_standard_1().await;
     let (library, mut manifest) = (deployment.s3.objects("library", "old").await, Vec::new());

@@ -1,8 +1,11 @@
 //! An operator adds steps to a stack that keeps running.
 
+mod decisions;
+mod each_face;
 mod exports;
 mod external;
 mod revisions;
+mod silent_workers;
 
 use std::fs;
 use std::path::Path;
@@ -63,9 +66,18 @@ async fn promote(deployment: &Deployment, toml: &str) {
 }
 
 pub async fn example_worker(deployment: &Deployment, queue: &str) -> Child {
+    python_worker(deployment, queue, &["worker.py"]).await
+}
+
+/// In the folder of the examples.
+async fn python_worker(deployment: &Deployment, queue: &str, arguments: &[&str]) -> Child {
     let key = succeeds(deployment, &format!("pipeline key {queue}")).await;
     let mut command = Command::new("python");
-    command.arg(Path::new(CHECKOUT).join("examples/python-step/worker.py")).kill_on_drop(true);
+    command
+        .current_dir(Path::new(CHECKOUT).join("examples/python-step"))
+        .arg("-B")
+        .args(arguments)
+        .kill_on_drop(true);
     command.env("TEMPORAL_ADDRESS", deployment.temporal.address().authority()).env("TASK_QUEUE", queue);
     command.env("MEKIKI_SERVER", &deployment.admin.base).env("MEKIKI_STEP_KEY", key.trim()).spawn().unwrap()
 }
@@ -117,6 +129,18 @@ async fn three_kinds_of_step_are_added_and_only_they_are_backfilled() {
     assert_eq!(album.search("label=Safety:%20bath").await, [green.as_str()]);
     assert_eq!(album.search("label=text:blue&kind=photo").await, [blue.as_str()]);
     admin.get(&format!("{}/search?label=bath", album.path)).await.expect(400);
+    for (query, found) in [
+        ("label=safety:bath&label=text:green", vec![&green]),
+        ("label=safety:bath&label=text:blue", vec![]),
+        ("without_label=safety:bath&kind=photo", vec![&blue]),
+        ("min_score=aesthetic:0.36", vec![&video]),
+        ("min_score=safety:bath:0.9&min_score=Aesthetic:0.3", vec![&green]),
+        ("label=safety:bath&min_score=1.1", vec![]),
+    ] {
+        assert_eq!(Vec::from_iter(&album.search(query).await), found, "{query}");
+    }
+    let misspelt = admin.get(&format!("{}/search?label=saftey:bath", album.path)).await.expect(400);
+    assert!(misspelt["detail"].as_str().unwrap().ends_with("aesthetic, safety, text"), "{misspelt}");
     let facets = admin.get(&format!("{}/facets", album.path)).await.expect(200);
     assert_eq!(named(&facets["labels"], "value", "safety:bath").unwrap()["count"], 1);
     let name = admin.get(&album.path).await.expect(200)["name"].as_str().unwrap().to_owned();

@@ -102,7 +102,22 @@ async fn a_pipeline_that_fails_is_rolled_back_and_goes_no_further_unless_forced(
             .contains("because light: the share of two pictures that are ranked")
     );
 
-    for line in ["pipeline promote reversed", "backfill --pipeline reversed"] {
+    for (line, reason) in [
+        ("pipeline rollback", "mekiki has rolled back reversed already"),
+        ("pipeline rollback reversed", "reversed has been rolled back already"),
+        ("pipeline rollback rescaled", "would withdraw first, not rescaled"),
+    ] {
+        let (status, printed) = run(&deployment, line).await;
+        assert!(status == 1 && printed.contains(reason), "{printed}");
+    }
+    assert!(
+        succeeds(&deployment, "pipeline log")
+            .await
+            .contains(&format!("canary reversed in 0% of albums, {name}"))
+    );
+    for line in
+        ["pipeline canary reversed --share 7%", "pipeline promote reversed", "backfill --pipeline reversed"]
+    {
         let (status, printed) = run(&deployment, line).await;
         assert!(status == 1 && printed.contains("reversed has failed"), "{printed}");
     }

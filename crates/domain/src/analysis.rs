@@ -17,6 +17,7 @@ pub use self::prompts::{Prompts, SceneLabel};
 pub use self::rating::Rater;
 pub use self::scene_cues::has_cues;
 pub(crate) use self::scenes::{SCREENSHOT, is_paperwork};
+use crate::decisions::{Decided, Given};
 use crate::findings::{Bodies, Face, Pose, Subject, View};
 use crate::media_info::MediaInfo;
 
@@ -33,6 +34,8 @@ pub struct Analysis {
     pub quality: Quality,
     /// Where a video's best second starts.
     pub best_second: Option<f64>,
+    /// `None` where the pipeline has no decisions.
+    pub decided: Option<Decided>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -46,7 +49,7 @@ pub struct Scene {
 pub struct Quality {
     /// From 0 to 1. A burst's best shot is the one with the highest.
     pub score: f32,
-    /// How people would rate the picture. Null where the scene model is not the built-in SigLIP.
+    /// How people would rate the picture. Null where the scene model is not the built-in SigLIP, and no step rates it.
     pub rating: Option<f32>,
     pub sharpness: f32,
     pub exposure: f32,
@@ -72,14 +75,24 @@ pub fn combine(
     bodies: Bodies,
     views: &[View],
     rater: Option<&Rater>,
+    given: Given,
 ) -> Analysis {
     let moments: Vec<_> = views.iter().map(|view| FrameFindings::of(view, &faces, &bodies)).collect();
-    let rated = moments.iter().map(|moment| (moment, ranking::rate(moment, rater, info.size)));
-    let (at, quality) = best_second::best_frame(rated).unwrap_or_default();
+    // A step rates a video as a whole, which does not tell its frames apart.
+    let shown = match given.best_second {
+        Some(start) => best_second::nearest_frame(&moments, start),
+        None => {
+            best_second::best_frame(&moments, |moment| ranking::rate(moment, rater, None, info.size).score)
+        }
+    };
+    let start = given.best_second.or_else(|| Some(shown?.view.at? - 0.5));
     Analysis {
         scenes: scenes::label(&moments, info.size),
-        quality,
-        best_second: at.map(|at| best_second::around(at, info.duration)),
+        quality: shown
+            .map(|moment| ranking::rate(moment, rater, given.rating, info.size))
+            .unwrap_or_default(),
+        best_second: start.map(|start| best_second::within(start, info.duration)),
+        decided: None,
         faces,
         poses: bodies.poses,
         subjects: bodies.subjects,

@@ -3,6 +3,7 @@
 pub mod boxes;
 mod check;
 pub mod identities;
+pub mod keepsakes;
 pub mod neighbours;
 pub mod ranking;
 mod sample;
@@ -14,6 +15,7 @@ use utoipa::ToSchema;
 
 pub use self::boxes::Agreement;
 pub use self::check::{Basis, Check, Rule, Share, Verdict};
+use self::keepsakes::{KeepsakeChange, Named};
 pub use self::sample::{Pair, Published, Said, Sample, Side, abridged};
 use crate::ids::{AlbumId, MediumId};
 
@@ -46,6 +48,10 @@ pub struct Comparison {
     /// Bursts with at least two of these media.
     pub bursts: u64,
     pub best_shots_changed: u64,
+    /// The first 20 of those.
+    pub best_shots: Vec<BestShotChange>,
+    /// Of the five movies and books that have the most of these media, those whose items would change.
+    pub keepsakes: Vec<KeepsakeChange>,
     pub steps: BTreeMap<String, StepComparison>,
     pub most_different: Vec<Difference>,
 }
@@ -64,8 +70,18 @@ pub struct StepComparison {
 pub struct Difference {
     pub album_id: AlbumId,
     pub medium_id: MediumId,
-    /// The sum of its steps' differences, plus the change in quality.
+    pub file: String,
+    /// In a video, the second at which the results differ most.
+    pub at: Option<f64>,
+    /// The sum of its steps' differences, plus the changes in quality, in the best second and in `keep_out`.
     pub difference: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct BestShotChange {
+    pub album_id: AlbumId,
+    pub baseline: Named,
+    pub candidate: Named,
 }
 
 impl Comparison {

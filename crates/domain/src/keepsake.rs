@@ -90,11 +90,13 @@ pub enum KeepsakeState {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Item {
     pub medium_id: MediumId,
-    /// Why it was picked.
+    /// Why it was picked: `user`, `fair_share`, `spread`, `favorite`, `named_person`, `smile`, `quality`,
+    /// `best_of_burst` or `video`. A pipeline's `[decisions]` add `rated_by:STEP`, `second_by:STEP` and `passed:STEP`.
+    #[schema(value_type = Vec<String>)]
     pub reasons: Vec<Reason>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reason {
     /// The user put it in.
@@ -109,6 +111,9 @@ pub enum Reason {
     Quality,
     BestOfBurst,
     Video,
+    /// From an operator's step.
+    #[serde(untagged)]
+    Decided(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -248,12 +253,15 @@ impl Keepsake {
 
     /// Chooses again, around what the user put in and took out.
     pub fn choose(&mut self, pool: &Pool) -> Result<(), Refusal> {
-        let most = self.kind.most_items(self.period.unit)?;
-        let kept = Vec::from_iter(self.items.iter().filter(|item| item.reasons == [Reason::User]).cloned());
-        let items = self.fill(pool, &kept, &[], most);
-        self.items = self.if_enough(items, pool, &[])?;
+        self.items = self.if_enough(self.would_choose(pool)?, pool, &[])?;
         self.length = self.items.len();
         Ok(())
+    }
+
+    /// However few they are.
+    pub fn would_choose(&self, pool: &Pool) -> Result<Vec<Item>, Refusal> {
+        let kept = Vec::from_iter(self.items.iter().filter(|item| item.reasons == [Reason::User]).cloned());
+        Ok(self.fill(pool, &kept, &[], self.kind.most_items(self.period.unit)?))
     }
 
     /// The items to render, with the next best in place of any that are gone or `unreadable`.

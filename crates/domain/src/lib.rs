@@ -8,6 +8,7 @@ pub mod capture;
 pub mod chore;
 pub mod circumstances;
 pub mod comparison;
+pub mod decisions;
 pub mod evaluation;
 pub mod event;
 pub mod export;

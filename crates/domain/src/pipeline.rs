@@ -11,8 +11,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
-pub use self::settings::{External, FacesSettings, PoseFamily, PoseSettings, SceneFamily, SceneSettings};
+pub use self::settings::{
+    External, FacesSettings, PoseFamily, PoseSettings, Reading, SceneFamily, SceneSettings,
+};
 pub use self::tables::{Table, Tables};
+use crate::decisions::Decisions;
 use crate::media_info::PrepareSettings;
 
 /// The stable pipeline of a new installation.
@@ -28,6 +31,8 @@ pub const SCENE: &str = "scene";
 pub const CORE_STEPS: [&str; 3] = [FACES, POSE, SCENE];
 /// The kind of the steps that run on an operator's own workers.
 pub const EXTERNAL: &str = "external";
+/// The setting that has a local step run on each face.
+pub const EACH: &str = "each";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Tables", into = "Tables")]
@@ -38,6 +43,7 @@ pub struct Pipeline {
     pub pose: Option<PoseSettings>,
     pub scene: SceneSettings,
     pub extra: BTreeMap<String, Extra>,
+    pub decisions: Decisions,
     /// It has an entry for each step.
     needs: BTreeMap<String, Vec<String>>,
 }
@@ -90,6 +96,13 @@ impl Pipeline {
 
     pub fn is_optional(&self, step: &str) -> bool {
         matches!(self.extra.get(step), Some(Extra::External { optional: true, .. }))
+    }
+
+    /// Those whose output is a list with an entry for each face.
+    pub fn face_steps(&self) -> Vec<String> {
+        let is_per_face =
+            |step: &Extra| matches!(step, Extra::Local { settings, .. } if settings.contains_key(EACH));
+        self.extra.iter().filter(|(_, step)| is_per_face(step)).map(|(name, _)| name.clone()).collect()
     }
 
     pub fn external(&self, step: &str) -> Option<&External> {

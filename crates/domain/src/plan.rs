@@ -21,4 +21,6 @@ pub struct ExternalStep {
     pub timeout_seconds: u32,
     /// How long until the workflow continues without it. `None` waits for ever.
     pub wait_seconds: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub heartbeat_seconds: Option<u32>,
 }

@@ -8,12 +8,16 @@ use utoipa::ToSchema;
 
 use crate::analysis::{Quality, Scene};
 use crate::capture::Captured;
+use crate::decisions::Decided;
 use crate::findings::{Embedding, Face, Pose, Subject};
 use crate::geometry::{Rect, Size, union};
 use crate::heads::{faces_to_keep, heads};
 use crate::ids::{AlbumId, BurstId, MediumId, PersonId, UploadId};
 use crate::media_info::{Cause, Kind, Location};
 use crate::places::PlaceName;
+
+/// With this on either side, a second spans the default gap between two samples.
+const SAMPLE_REACH_SECONDS: f64 = 0.5;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Record {
@@ -97,6 +101,9 @@ pub struct Content {
     pub burst: Option<BurstPlace>,
     /// The results of the steps that an operator added, by the step's name.
     pub outputs: BTreeMap<String, serde_json::Value>,
+    /// Only where the pipeline has `[decisions]`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub decisions: Option<Decided>,
 }
 
 impl Content {
@@ -106,14 +113,30 @@ impl Content {
 
     /// In a video, those of its best second.
     pub fn faces_to_keep(&self) -> Option<Vec<Rect>> {
+        // A second that a step chose may lie between two samples.
+        let is_given = self.decisions.as_ref().is_some_and(|decided| decided.best_second.is_some());
+        let reach = if is_given { SAMPLE_REACH_SECONDS } else { 0.0 };
         let is_shown = |at: Option<f64>| {
-            at.zip(self.best_second).is_none_or(|(at, start)| (start..=start + 1.0).contains(&at))
+            at.zip(self.best_second)
+                .is_none_or(|(at, start)| (start - reach..=start + 1.0 + reach).contains(&at))
         };
         let faces = self.faces.iter().filter(|seen| is_shown(seen.face.at)).map(|seen| seen.face.rect);
         let faces = faces.chain(self.drawn_faces.iter().map(|drawn| drawn.rect));
         let poses = Vec::from_iter(self.poses.iter().filter(|pose| is_shown(pose.at)));
         let subjects = Vec::from_iter(self.subjects.iter().filter(|subject| is_shown(subject.at)));
         Some(faces_to_keep(self.size()?, &Vec::from_iter(faces), &poses, &subjects))
+    }
+
+    /// Moves the results of these steps from `outputs` to the faces that they are of.
+    pub fn with_face_outputs(mut self, steps: &[String]) -> Self {
+        for step in steps {
+            if let Some(serde_json::Value::Array(results)) = self.outputs.remove(step) {
+                for (face, result) in self.faces.iter_mut().zip(results) {
+                    face.outputs.insert(step.clone(), result);
+                }
+            }
+        }
+        self
     }
 
     pub fn with_focal_box(self) -> Self {
@@ -143,6 +166,9 @@ pub struct SeenFace {
     pub person: Option<PersonId>,
     /// Known where the person has a birth date and the day of capture is known.
     pub age_months: Option<u32>,
+    /// The results of an operator's steps with `each = "face"`, by the step's name. Left out where there are none.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub outputs: BTreeMap<String, serde_json::Value>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -9,8 +9,8 @@ use utoipa::ToSchema;
 
 use crate::analysis::{ANALYSIS_REVISION, Analysis, Prompts, Rater, combine};
 use crate::findings::{Bodies, Embedding, View};
-use crate::media_info::MediaInfo;
-use crate::pipeline::{FACES, POSE, PREPARE, Pipeline, SCENE, SceneSettings};
+use crate::media_info::{Kind, MediaInfo};
+use crate::pipeline::{FACES, POSE, PREPARE, Pipeline, SCENE};
 
 /// For each step that has a result, the revision of the code that made it.
 pub type Revisions = BTreeMap<String, i32>;
@@ -71,13 +71,16 @@ impl Outputs {
     /// `embeddings` are the scene step's. With `prompts`, the scenes come from those.
     pub fn combine(
         &self,
-        scene: &SceneSettings,
+        pipeline: &Pipeline,
         embeddings: &[Embedding],
         prompts: Option<&Prompts>,
     ) -> serde_json::Result<(MediaInfo, Analysis)> {
-        let (info, views): (_, Vec<View>) = (self.read(PREPARE)?, self.read(SCENE)?);
-        let rater = Rater::new(&scene.classifier.sha256, &views, embeddings);
-        let mut analysis = combine(&info, self.read(FACES)?, self.bodies()?, &views, rater.as_ref());
+        let (info, views): (MediaInfo, Vec<View>) = (self.read(PREPARE)?, self.read(SCENE)?);
+        let rater = Rater::new(&pipeline.scene.classifier.sha256, &views, embeddings);
+        let (given, decided) =
+            pipeline.decisions.apply(self, info.duration.filter(|_| info.kind == Kind::Video));
+        let mut analysis = combine(&info, self.read(FACES)?, self.bodies()?, &views, rater.as_ref(), given);
+        analysis.decided = (!pipeline.decisions.is_empty()).then_some(decided);
         if let Some(prompts) = prompts {
             analysis.scenes = prompts.scenes(embeddings);
         }
@@ -93,6 +96,13 @@ pub fn joint_revision(revisions: impl IntoIterator<Item = i32>) -> i32 {
 /// That of a medium which this release publishes from results with these revisions.
 pub fn published_revision(revisions: impl IntoIterator<Item = i32>) -> i32 {
     joint_revision(revisions.into_iter().chain([ANALYSIS_REVISION]))
+}
+
+/// `None` unless the output is a list of objects with a `label`, or has such a list for each face.
+pub fn labels_in(output: &Value) -> Option<Vec<&str>> {
+    let entries = output.as_array()?.iter();
+    let items = entries.flat_map(|entry| entry.as_array().map_or(std::slice::from_ref(entry), Vec::as_slice));
+    items.map(|item| item["label"].as_str()).collect()
 }
 
 /// How a step's label is stored, and searched for.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
@@ -11,6 +11,9 @@ use uuid::Uuid;
 use crate::comparison::{Comparison, Verdict};
 use crate::ids::{AlbumId, MediumId};
 
+/// For so long, an operator may not have noticed that mekiki rolled a canary back.
+const UNNOTICED_FOR: SignedDuration = SignedDuration::from_hours(24);
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Rollout {
     /// What uploads get, outside the canary.
@@ -18,6 +21,37 @@ pub struct Rollout {
     /// What was stable before, and would be again after a rollback.
     pub previous: Option<String>,
     pub candidate: Option<Candidate>,
+    /// Only where the last change was a rollback.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub withdrawn: Option<Withdrawal>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Withdrawal {
+    pub pipeline: String,
+    pub at: Timestamp,
+    /// Whether mekiki did it, since the canary failed.
+    pub automatic: bool,
+}
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum Refusal {
+    #[error("there is no candidate, and no earlier pipeline to go back to")]
+    NothingToWithdraw,
+    #[error("{0} has been rolled back already")]
+    AlreadyWithdrawn(String),
+    #[error("a rollback would withdraw {withdrawn}, not {named}")]
+    OtherPipeline { withdrawn: String, named: String },
+    #[error(
+        "mekiki has rolled back {canary} already. To also withdraw the stable pipeline from every album, name it: {stable}"
+    )]
+    JustRolledBack { canary: String, stable: String },
+    #[error("this pipeline is the stable one already")]
+    AlreadyStable,
+    #[error("another pipeline is a canary; promote it or roll it back first")]
+    OtherCanary,
+    #[error("a share lies between 0 and 1")]
+    NotAShare,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -85,7 +119,11 @@ pub enum RolloutChange {
         force: bool,
     },
     /// Withdraws the candidate or, with none, the stable pipeline.
-    RollBack,
+    RollBack {
+        /// If another one would be withdrawn, nothing happens. For a day after an automatic rollback it is needed.
+        #[serde(default)]
+        pipeline: Option<String>,
+    },
 }
 
 /// One line of the rollouts' log.
@@ -111,35 +149,37 @@ pub struct Errors {
     pub failed: u64,
 }
 
+/// Without the digits that binary fractions add.
+pub fn percent(share: f64) -> String {
+    format!("{}%", (share * 1e8).round() / 1e6)
+}
+
 impl RolloutChange {
     pub fn pipeline(&self) -> Option<&str> {
         match self {
             RolloutChange::Shadow { pipeline, .. }
             | RolloutChange::Canary { pipeline, .. }
             | RolloutChange::Promote { pipeline, .. } => Some(pipeline),
-            RolloutChange::RollBack => None,
+            RolloutChange::RollBack { pipeline } => pipeline.as_deref(),
         }
     }
 }
 
 impl Rollout {
-    /// Returns the pipeline that this withdraws, if any.
-    pub fn advance(&mut self, stage: &RolloutChange, now: Timestamp) -> Result<Option<String>, &'static str> {
-        let Some(pipeline) = stage.pipeline() else {
-            if let Some(candidate) = self.candidate.take() {
-                return Ok(Some(candidate.pipeline));
-            }
-            let previous =
-                self.previous.take().ok_or("there is no candidate, and no earlier pipeline to go back to")?;
-            return Ok(Some(std::mem::replace(&mut self.stable, previous)));
+    pub fn advance(&mut self, stage: &RolloutChange, now: Timestamp) -> Result<(), Refusal> {
+        let pipeline = match stage {
+            RolloutChange::RollBack { pipeline } => return self.roll_back(pipeline.as_deref(), now),
+            RolloutChange::Shadow { pipeline, .. }
+            | RolloutChange::Canary { pipeline, .. }
+            | RolloutChange::Promote { pipeline, .. } => pipeline.as_str(),
         };
         if pipeline == self.stable {
-            return Err("this pipeline is the stable one already");
+            return Err(Refusal::AlreadyStable);
         }
         let mut candidate = match self.candidate.clone() {
             Some(candidate) if candidate.pipeline == pipeline => candidate,
             Some(other) if other.is_canary() => {
-                return Err("another pipeline is a canary; promote it or roll it back first");
+                return Err(Refusal::OtherCanary);
             }
             _ => Candidate {
                 pipeline: pipeline.into(),
@@ -154,21 +194,45 @@ impl Rollout {
             RolloutChange::Shadow { share, .. } | RolloutChange::Canary { share, .. }
                 if !(0.0..=1.0).contains(&share) =>
             {
-                return Err("a share lies between 0 and 1");
+                return Err(Refusal::NotAShare);
             }
             RolloutChange::Shadow { share, .. } => candidate.shadow_share = share,
             RolloutChange::Canary { share, ref albums, bounds, .. } => {
                 (candidate.canary_share, candidate.canary_albums, candidate.bounds) =
                     (share, albums.clone(), bounds)
             }
-            RolloutChange::Promote { .. } | RolloutChange::RollBack => {
-                (self.previous, self.candidate) =
-                    (Some(std::mem::replace(&mut self.stable, candidate.pipeline)), None);
-                return Ok(None);
+            RolloutChange::Promote { .. } | RolloutChange::RollBack { .. } => {
+                self.previous = Some(std::mem::replace(&mut self.stable, candidate.pipeline));
+                (self.candidate, self.withdrawn) = (None, None);
+                return Ok(());
             }
         }
-        self.candidate = Some(candidate);
-        Ok(None)
+        (self.candidate, self.withdrawn) = (Some(candidate), None);
+        Ok(())
+    }
+
+    fn roll_back(&mut self, named: Option<&str>, now: Timestamp) -> Result<(), Refusal> {
+        let pipeline = self.candidate.as_ref().map_or(&self.stable, |candidate| &candidate.pipeline).clone();
+        match (named, self.withdrawn.clone()) {
+            (Some(named), Some(last)) if named == last.pipeline => {
+                return Err(Refusal::AlreadyWithdrawn(last.pipeline));
+            }
+            _ if self.candidate.is_none() && self.previous.is_none() => {
+                return Err(Refusal::NothingToWithdraw);
+            }
+            (Some(named), _) if named != pipeline => {
+                return Err(Refusal::OtherPipeline { withdrawn: pipeline, named: named.to_owned() });
+            }
+            (None, Some(last)) if last.automatic && now.duration_since(last.at) < UNNOTICED_FOR => {
+                return Err(Refusal::JustRolledBack { canary: last.pipeline, stable: pipeline });
+            }
+            _ => {}
+        }
+        if self.candidate.take().is_none() {
+            self.stable = self.previous.take().ok_or(Refusal::NothingToWithdraw)?;
+        }
+        self.withdrawn = Some(Withdrawal { pipeline, at: now, automatic: false });
+        Ok(())
     }
 
     /// What a medium may publish: `wanted` unless that is withdrawn, else what its album gets by
@@ -257,7 +321,7 @@ mod tests {
     use super::*;
 
     fn rollout(stages: &[RolloutChange]) -> Rollout {
-        let mut rollout = Rollout { stable: "old".into(), previous: None, candidate: None };
+        let mut rollout = Rollout { stable: "old".into(), previous: None, candidate: None, withdrawn: None };
         for stage in stages {
             rollout.advance(stage, Timestamp::UNIX_EPOCH).unwrap();
         }
@@ -302,14 +366,30 @@ mod tests {
         let mut promoted =
             rollout(&[canary(0.1), RolloutChange::Promote { pipeline: "new".into(), force: false }]);
         for mut rollout in [rollout(&[canary(0.1)]), promoted.clone()] {
-            assert_eq!(
-                rollout.advance(&RolloutChange::RollBack, Timestamp::UNIX_EPOCH),
-                Ok(Some("new".into()))
-            );
+            assert!(rollout.roll_back(Some("old"), Timestamp::UNIX_EPOCH).is_err());
+            rollout.roll_back(None, Timestamp::UNIX_EPOCH).unwrap();
+            assert_eq!(rollout.withdrawn.take().unwrap().pipeline, "new");
             assert_eq!(rollout, self::rollout(&[]));
-            assert!(rollout.advance(&RolloutChange::RollBack, Timestamp::UNIX_EPOCH).is_err());
+            assert_eq!(rollout.roll_back(None, Timestamp::UNIX_EPOCH), Err(Refusal::NothingToWithdraw));
         }
         assert!(promoted.advance(&canary(0.1), Timestamp::UNIX_EPOCH).is_err());
+    }
+
+    #[test]
+    fn just_after_an_automatic_rollback_the_stable_pipeline_goes_only_by_name() {
+        let mut rollout = rollout(&[RolloutChange::Promote { pipeline: "good".into(), force: false }]);
+        let at = Timestamp::UNIX_EPOCH;
+        rollout.withdrawn = Some(Withdrawal { pipeline: "new".into(), at, automatic: true });
+        let asked = [(None, at), (Some("new"), at), (Some("good"), at), (None, at + UNNOTICED_FOR)];
+        assert_eq!(
+            asked.map(|(named, now)| rollout.clone().roll_back(named, now).is_ok()),
+            [false, false, true, true]
+        );
+    }
+
+    #[test]
+    fn a_share_prints_as_it_was_typed() {
+        assert_eq!([0.07, 0.00015, 1.0].map(percent), ["7%", "0.015%", "100%"]);
     }
 
     #[test]

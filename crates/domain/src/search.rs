@@ -27,8 +27,10 @@ pub struct Filters {
     pub until: Option<Period>,
     pub scene: Option<String>,
     pub subject: Option<String>,
-    /// `step:label`.
-    pub label: Option<String>,
+    /// Each as `step:label`, in lower case.
+    pub labels: Vec<String>,
+    pub without_labels: Vec<String>,
+    pub min_scores: Vec<MinScore>,
     /// Names with commas between them, each of which is its town, its region or its country.
     pub place: Option<String>,
     pub smiling: bool,
@@ -43,6 +45,34 @@ pub struct Filters {
     pub burst: Option<BurstId>,
     pub like: Option<MediumId>,
     pub words: Option<Words>,
+}
+
+/// Of a step's number, or of the score of one of its labels. One face that has it is enough.
+#[derive(Clone, Debug, PartialEq)]
+pub struct MinScore {
+    /// In lower case, as is `label`.
+    pub step: String,
+    pub label: Option<String>,
+    pub least: f64,
+}
+
+impl MinScore {
+    /// Reads `step:0.7`, `step:label:0.9`, or a number alone, which holds for each of `labels`.
+    pub fn read(text: &str, labels: &[String]) -> Option<Vec<Self>> {
+        let (named, least) =
+            text.rsplit_once(':').map_or((None, text), |(named, least)| (Some(named), least));
+        let least = least.trim().parse().ok().filter(|least: &f64| least.is_finite())?;
+        let of = |named: &str| {
+            let (step, label) =
+                named.split_once(':').map_or((named, None), |(step, label)| (step, Some(label)));
+            let plain = |text: &str| text.trim().to_lowercase();
+            Self { step: plain(step), label: label.map(plain), least }
+        };
+        match named {
+            Some(named) => Some(vec![of(named)]),
+            None => (!labels.is_empty()).then(|| labels.iter().map(|label| of(label)).collect()),
+        }
+    }
 }
 
 /// A text to search by, of which nothing is kept but its meaning.

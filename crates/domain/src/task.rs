@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 
 use crate::ids::{AlbumId, TaskId};
 use crate::media_info::Cause;
+use crate::trace::Waiting;
 
 /// A task feeds once in this time, or more seldom where its rate is under one a second.
 const TICK: Duration = Duration::from_secs(1);
@@ -36,6 +37,8 @@ pub struct Task {
     /// because a medium failed or the new model contradicts their users.
     pub skipped: u64,
     pub created_at: Timestamp,
+    /// Up to five of its unfinished media, the oldest first.
+    pub oldest: Vec<Waiting>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

@@ -11,6 +11,21 @@ use crate::record::{Status, UploadIds};
 
 /// The cause with which a workflow ends while its album is paused.
 pub const PAUSED: &str = "paused";
+/// The last step of every run.
+pub const PUBLISH: &str = "best_shot";
+
+/// A medium that is not finished.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[schema(as = WaitingMedium)]
+pub struct Waiting {
+    pub album_id: AlbumId,
+    pub medium_id: MediumId,
+    pub pipeline: String,
+    /// Since it was queued.
+    pub seconds: f64,
+    /// Those that have no result, and need no other step first.
+    pub steps: Vec<String>,
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Trace {

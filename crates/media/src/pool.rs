@@ -88,6 +88,16 @@ impl DecoderPool {
         self.run(DecoderTask::CheckMusic, &[music], &mut |_| go_on()).map(drop).map_err(render::music::blame)
     }
 
+    /// The sound of a video that lasts `seconds`, as a mono WAV file. `None` if it has none that can be read.
+    pub fn sound(&self, video: &File, seconds: f64) -> Result<Option<File>, PrepareError> {
+        let wav = tempfile::tempfile()?;
+        match self.run(DecoderTask::Sound(seconds), &[video, &wav], &mut |_| ControlFlow::Continue(())) {
+            Ok(_) => Ok((wav.metadata()?.len() > 0).then_some(wav)),
+            Err(PrepareError::Rejected(_)) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
     /// A child that has rendered stays at the lowest priority, so a pool does one or the other.
     pub(crate) fn render(
         &self,

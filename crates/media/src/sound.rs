@@ -1,4 +1,4 @@
-//! Any sound track to stereo at 48 kHz.
+//! Any sound track to stereo, at 48 kHz unless another rate is asked for.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -31,6 +31,7 @@ pub struct SoundTrack {
     /// The stream's.
     pub index: usize,
     wanted: Range<f64>,
+    rate: usize,
     codec: decoder::Opened,
     time_base: Rational,
     /// The second of the last packet that stated one.
@@ -59,6 +60,7 @@ impl SoundTrack {
         Some(Self {
             index,
             wanted,
+            rate: SAMPLE_RATE,
             codec,
             time_base,
             reached: 0.0,
@@ -66,6 +68,10 @@ impl SoundTrack {
             converter: None,
             passages: Vec::new(),
         })
+    }
+
+    pub fn at_rate(self, rate: usize) -> Self {
+        Self { rate, ..self }
     }
 
     /// `origin` is the stream's own time at second 0. Packets of other streams are ignored.
@@ -90,13 +96,13 @@ impl SoundTrack {
     /// Counts samples, so that no timestamps can make it hold more.
     pub fn is_complete(&self) -> bool {
         let samples: usize = self.passages.iter().map(|passage| passage.samples.len()).sum();
-        samples as f64 > (self.wanted.end - self.wanted.start + 2.0 * LEAD_SECONDS) * SAMPLE_RATE as f64
+        samples as f64 > (self.wanted.end - self.wanted.start + 2.0 * LEAD_SECONDS) * self.rate as f64
     }
 
     /// What has been decoded so far, so that a long track need not be held.
     pub fn take(&mut self) -> Vec<Passage> {
         let going_on = self.passages.last().map(|last| Passage {
-            start: last.start + last.samples.len() as f64 / SAMPLE_RATE as f64,
+            start: last.start + last.samples.len() as f64 / self.rate as f64,
             samples: Vec::new(),
         });
         std::mem::replace(&mut self.passages, Vec::from_iter(going_on))
@@ -120,7 +126,7 @@ impl SoundTrack {
         let is_same = self.converter.as_ref().is_some_and(|(taken, _)| *taken == kind);
         if !is_same || (second - self.end).abs() > MIN_GAP_SECONDS {
             self.end_passage();
-            self.converter = Some((kind.clone(), converter(&kind)?));
+            self.converter = Some((kind.clone(), converter(&kind, self.rate)?));
             self.passages.push(Passage { start: second, samples: Vec::new() });
             self.end = second;
         }
@@ -149,11 +155,11 @@ impl SoundTrack {
     }
 }
 
-fn converter(kind: &str) -> Option<filter::Graph> {
+fn converter(kind: &str, rate: usize) -> Option<filter::Graph> {
     let mut graph = filter::Graph::new();
     graph.add(&filter::find("abuffer")?, "in", kind).ok()?;
     graph.add(&filter::find("abuffersink")?, "out", "").ok()?;
-    let format = format!("aformat=sample_fmts=fltp:sample_rates={SAMPLE_RATE}:channel_layouts=stereo");
+    let format = format!("aformat=sample_fmts=fltp:sample_rates={rate}:channel_layouts=stereo");
     graph.output("in", 0).ok()?.input("out", 0).ok()?.parse(&format).ok()?;
     graph.validate().ok()?;
     Some(graph)

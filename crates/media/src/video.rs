@@ -13,6 +13,7 @@ mod reel;
 mod samples;
 mod schedule;
 mod tags;
+mod wav;
 
 use std::fs::File;
 
@@ -31,6 +32,7 @@ use plan::Planner;
 pub use reel::Reel;
 use samples::{Sampled, Samples};
 use schedule::Schedule;
+pub use wav::write_sound;
 
 /// A stated duration this close to the measured one is kept, since it also covers the sound.
 const DURATION_TOLERANCE: f64 = 1.0;

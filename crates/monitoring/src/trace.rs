@@ -3,16 +3,13 @@
 use mekiki_domain::job::Job;
 use mekiki_domain::pipeline::PREPARE;
 use mekiki_domain::record::Status;
-use mekiki_domain::trace::{PAUSED, StepState, StepTrace, Trace, WorkflowState, WorkflowTrace};
+use mekiki_domain::trace::{PAUSED, PUBLISH, StepState, StepTrace, Trace, WorkflowState, WorkflowTrace};
 use mekiki_store::{StoreError, Traced};
 use mekiki_workflows::CPU_QUEUE;
 use mekiki_workflows::queues::short_name;
 
 use crate::Monitor;
 use crate::health::PATIENCE;
-
-/// A local activity, so Temporal shows nothing of it until it has ended.
-const PUBLISH: &str = "best_shot";
 
 impl Monitor {
     /// What Postgres knows is given even where Temporal does not answer.
@@ -32,7 +29,7 @@ impl Monitor {
         let pipeline = self.store.pipeline(&trace.pipeline).await?;
         let own_steps = pipeline.iter().flat_map(|pipeline| pipeline.steps());
         let step = |name: &str| {
-            let scheduled = progress.steps.iter().find(|step| step.name == name);
+            let scheduled = progress.steps.iter().rfind(|step| step.name == name);
             let scheduled = scheduled.filter(|step| step.cause.as_deref() != Some(PAUSED)).cloned();
             let step = scheduled.unwrap_or_else(|| StepTrace { name: name.to_owned(), ..Default::default() });
             // A step saves its own result, whatever becomes of the others in its activity.
@@ -53,7 +50,7 @@ impl Monitor {
     }
 }
 
-/// Fills in what no activity shows.
+/// Fills in what no activity shows. Publishing is a local one, of which Temporal shows nothing until it has ended.
 fn conclude(trace: &Trace, workflow: WorkflowState, steps: &mut [StepTrace]) {
     let is_accounted_for =
         steps.iter().any(|step| step.state.is_under_way() || step.state == StepState::Failed);

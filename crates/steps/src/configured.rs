@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::trial::Trial;
-use crate::{Kind, LocalKind, Observation, Samples};
+use crate::{Form, Kind, LocalKind, Observation, Samples};
 
 pub enum Step {
     Local(Arc<dyn Local>),
@@ -28,6 +28,7 @@ pub trait Configured: Send + Sync {
     fn table(&self) -> Table;
     fn check(&self) -> Result<(), String>;
     fn versioned(&self) -> Value;
+    fn form(&self) -> Form<'_>;
     fn labels(&self, output: &Value) -> Vec<String>;
     fn observe(&self, output: &Value) -> Vec<Observation>;
     /// `None` if an output is not of this kind.
@@ -88,6 +89,10 @@ impl<K: Kind> Configured for K {
 
     fn versioned(&self) -> Value {
         Kind::versioned(self)
+    }
+
+    fn form(&self) -> Form<'_> {
+        Kind::form(self)
     }
 
     fn labels(&self, output: &Value) -> Vec<String> {

@@ -32,6 +32,11 @@ pub trait Kind: Serialize + DeserializeOwned + Send + Sync + 'static {
         json!(self)
     }
 
+    /// What `[decisions]` can read in its output.
+    fn form(&self) -> Form<'_> {
+        Form::Any
+    }
+
     /// The labels that `search --label` matches.
     fn labels(_output: Self::Output) -> Vec<String> {
         Vec::new()
@@ -86,6 +91,17 @@ pub trait LocalKind: Kind {
     fn trial_mark(&self, _samples: &Samples<Self::Finding>) -> Option<f32> {
         None
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form<'a> {
+    /// Only a result shows it.
+    Any,
+    Number,
+    /// Some of these.
+    Labels(&'a [String]),
+    /// Nothing that a decision reads.
+    Other,
 }
 
 #[derive(Debug, PartialEq)]

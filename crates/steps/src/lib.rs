@@ -5,6 +5,7 @@ mod built_in;
 mod checks;
 mod comparing;
 mod configured;
+mod decisions;
 mod kind;
 pub mod kinds;
 mod registry;
@@ -17,7 +18,7 @@ pub use mekiki_vision::{ModelFolders, embed_text};
 
 pub use self::built_in::built_in_pipelines;
 pub use self::configured::{Configured, Local, Run, Step};
-pub use self::kind::{Kind, LocalKind, Observation};
+pub use self::kind::{Form, Kind, LocalKind, Observation};
 pub use self::registry::Kinds;
 pub use self::runnable::Runnable;
 pub use self::trial::Samples;

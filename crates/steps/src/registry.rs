@@ -3,18 +3,20 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use mekiki_domain::decisions::DECISIONS;
 use mekiki_domain::ids::sha256_hex;
 use mekiki_domain::media_info::PrepareSettings;
 use mekiki_domain::pipeline::{
-    CORE_STEPS, EXTERNAL, FacesSettings, PREPARE, Pipeline, PoseSettings, Registered, SceneSettings, Table,
-    Tables, check_name,
+    CORE_STEPS, EACH, EXTERNAL, FACES, FacesSettings, PREPARE, Pipeline, PoseSettings, Registered,
+    SceneSettings, Table, Tables, check_name,
 };
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::kind::within;
+use crate::kinds::{EachFace, GraphKind};
 use crate::runnable::waves;
-use crate::{LocalKind, Runnable, Step, kinds};
+use crate::{LocalKind, Runnable, Step, decisions, kinds};
 
 const MOST_STEPS: usize = 32;
 
@@ -34,15 +36,23 @@ impl Default for Kinds {
             .with::<FacesSettings>()
             .with::<PoseSettings>()
             .with::<SceneSettings>()
-            .with::<kinds::Classifier>()
-            .with::<kinds::Score>()
+            .with_graph::<kinds::Classifier>()
+            .with_graph::<kinds::Score>()
     }
 }
 
 impl Kinds {
     /// It replaces a kind of the same name.
     pub fn with<K: LocalKind>(mut self) -> Self {
-        let read = |table: &Table| Ok(Step::Local(Arc::new(settings_in::<K>(table)?)));
+        self.0.insert(K::NAME, Entry { models: K::MODELS, read: local::<K> });
+        self
+    }
+
+    fn with_graph<K: GraphKind>(mut self) -> Self {
+        let read = |table: &Table| match table.settings.contains_key(EACH) {
+            true => local::<EachFace<K>>(table),
+            false => local::<K>(table),
+        };
         self.0.insert(K::NAME, Entry { models: K::MODELS, read });
         self
     }
@@ -59,18 +69,23 @@ impl Kinds {
         if tables.steps().count() > MOST_STEPS {
             return Err(format!("a pipeline may have {MOST_STEPS} steps at most"));
         }
-        let mut deciding = BTreeMap::new();
+        let (mut deciding, mut steps) = (BTreeMap::new(), BTreeMap::new());
         for (name, table) in &mut tables.steps {
-            let Some(table) = table else { continue };
+            let Some(table) = table.as_mut().filter(|table| table.is_step(name)) else { continue };
             table.check(name)?;
             let step = self.read(name, table)?;
             step.check().map_err(|fault| format!("{name}.{fault}"))?;
             table.settings = step.table().settings;
+            if table.settings.contains_key(EACH) && !table.needs.iter().any(|needed| needed == FACES) {
+                table.needs.push(FACES.to_owned());
+            }
             let own = [json!(name), json!(tables.prepare), step.versioned()];
             let kind = (step.kind() != name).then(|| json!(step.kind()));
             deciding.insert(name.clone(), Vec::from_iter(own.into_iter().chain(kind)));
+            steps.insert(name.clone(), step);
         }
         let definition = Pipeline::try_from(tables)?;
+        decisions::check(&definition, &steps).map_err(|fault| format!("{DECISIONS}.{fault}"))?;
         let mut versions =
             BTreeMap::from([(PREPARE.to_owned(), digest(json!([PREPARE, definition.prepare, null])))]);
         for name in waves(&definition)?.concat() {
@@ -96,6 +111,10 @@ impl Kinds {
         let step = (entry.read)(table).map_err(|fault| format!("[{name}] {fault}"))?;
         table.has_only(name, &step.table()).map(|()| step)
     }
+}
+
+fn local<K: LocalKind>(table: &Table) -> Result<Step, String> {
+    Ok(Step::Local(Arc::new(settings_in::<K>(table)?)))
 }
 
 fn settings_in<S: DeserializeOwned>(table: &Table) -> Result<S, String> {

@@ -66,6 +66,7 @@ impl Runnable {
                     queue: step.queue.clone(),
                     timeout_seconds: step.timeout_seconds,
                     wait_seconds: (self.is_optional(name) && !waits_for_all).then_some(step.wait_seconds),
+                    heartbeat_seconds: (step.heartbeat_seconds > 0).then_some(step.heartbeat_seconds),
                 }),
             }
         }

@@ -47,10 +47,13 @@ fn a_version_changes_with_what_decides_the_output_and_with_nothing_else() {
     };
     assert_eq!(changed(json!({"safety/labels": ["a", "b"]})), "safety");
     assert_eq!(changed(json!({"text/version": "2"})), "text");
+    assert_eq!(changed(json!({"text/reads": ["sound"]})), "text");
+    assert_eq!(changed(json!({"safety/each": "face"})), "safety");
     assert_eq!(changed(json!({"faces/min_score": 0.6})), "faces text");
     assert_eq!(changed(json!({"prepare/max_frames": 3})), "faces prepare safety scene text");
     let same = json!({"scene/burst_similarity": 0.9, "scene/search": {"least_similarity": 0.2, "furthest_behind": 0.1},
-                      "text/optional": true, "text/wait_seconds": 1,
+                      "text/optional": true, "text/wait_seconds": 1, "text/heartbeat_seconds": 0, "text/reads": [],
+                      "decisions": {"rating": "text", "keep_out": ["safety:Bath"], "best_second": "text"},
                       "safety/activation": "softmax", "faces/kind": "faces", "name": "other"});
     assert_eq!(changed(same), "");
 }
@@ -58,11 +61,15 @@ fn a_version_changes_with_what_decides_the_output_and_with_nothing_else() {
 #[test]
 fn a_defined_pipeline_is_defined_the_same_again() {
     let named_after_its_kind = json!({"queue": "q", "version": "1", "optional": true, "needs": ["text"]});
-    let defined = define(json!({"external": named_after_its_kind, "left_out": null})).unwrap();
+    let defined = define(json!({"external": named_after_its_kind, "left_out": null, "decisions/rating": "text", "safety/each": "face"})).unwrap();
     let stored = serde_json::to_string(&defined.definition).unwrap();
     assert_eq!(Kinds::default().define(serde_json::from_str(&stored).unwrap()).unwrap(), defined);
     assert_eq!(Vec::from_iter(defined.steps()), ["external", "faces", "safety", "scene", "text"]);
     assert_eq!(Vec::from_iter(defined.required_steps()), ["prepare", "faces", "safety", "scene", "text"]);
+    assert_eq!(
+        (defined.face_steps(), defined.needs("safety")),
+        (vec!["safety".into()], &["faces".into()][..])
+    );
     assert_eq!(defined.external("external").unwrap().queue, "q");
 }
 
@@ -85,7 +92,16 @@ fn a_faulty_step_is_refused_with_its_name() {
         (json!({"text/kind": "faces"}), "go by their own names"),
         (json!({"render": {"kind": "external", "queue": "q", "version": "1"}}), "may not be called render"),
         (json!({"a:b": {"kind": "external", "queue": "q", "version": "1"}}), "a step's name must be"),
-        (json!({"scene/labels": {"kites": {"shows": ["a kite"]}}}), "no other takes that or labels"),
+        (json!({"scene/labels": {"kites": {"shows": ["a kite"]}}}), "labels need family \"siglip\""),
+        (json!({"scene/tokenizer": model()}), "try base = \"lite-2\""),
+        (json!({"safety/each": "person"}), "unknown variant `person`, expected `face`"),
+        (json!({"text/reads": ["video"]}), "unknown variant `video`"),
+        (json!({"decisions/ratings": "text"}), "[decisions] has no ratings"),
+        (json!({"decisions/rating": "scene"}), "no step of your own; this pipeline has safety, text"),
+        (json!({"decisions/rating": "safety"}), "decisions.rating needs one number"),
+        (json!({"decisions/best_second": "safety"}), "an external step can"),
+        (json!({"decisions/keep_out": ["bath"]}), "takes labels as step:label"),
+        (json!({"decisions/keep_out": ["safety:bth"]}), "never gives; it has fine, bath"),
         (
             json!({"scene/search": {"least_similarity": 7, "furthest_behind": 0}}),
             "least_similarity must be from",

@@ -59,6 +59,14 @@ impl Runnable {
         for (name, step) in self.local_steps() {
             let outputs = step.try_out(&trial, &needed, is_new(&self.versions[name]));
             let outputs = outputs.map_err(|fault| format!("[{name}] {fault}"))?;
+            let is_no_rating = |number: &f64| !(0.0..=1.0).contains(number);
+            if self.decisions.rating.as_deref() == Some(name)
+                && let Some(number) = outputs.all().into_iter().filter_map(Value::as_f64).find(is_no_rating)
+            {
+                return Err(format!(
+                    "[{name}] gives {number:.2} for a sample photo, and a rating runs from 0 to 1"
+                ));
+            }
             let Samples { smiling, serious, cat, coffee } = &mut needed;
             for (all, own) in [smiling, serious, cat, coffee].into_iter().zip(outputs.all()) {
                 all.0.insert(name.to_owned(), own.clone());

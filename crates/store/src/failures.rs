@@ -138,12 +138,19 @@ impl Store {
         Ok(paging.page(failures.fetch_all(&self.pool).await?))
     }
 
-    /// Gives a medium that failed, was rejected or has lost a picture a new generation and fresh attempts.
+    /// Gives a medium that is not analysed, or has lost a picture, a new generation and fresh attempts.
     pub async fn retry(&self, album: AlbumId, medium: MediumId) -> Result<Option<Job>> {
         let medium = self.files(AlbumView::whole(album), medium).await?.id;
         let lost = self.lost_pictures(album, medium).await?;
         let mut locked = self.lock(album).await?;
-        let job = locked.run_again_with_pictures(medium, &lost, &[Status::Failed, Status::Rejected]).await?;
+        let job = locked
+            .run_again_with_pictures(medium, &lost, &[Status::Pending, Status::Failed, Status::Rejected])
+            .await?;
+        if let Some(job) = &job {
+            locked
+                .discard(&[layout::video_frames(&Job { generation: job.generation - 1, ..job.clone() })])
+                .await?;
+        }
         locked.commit().await?;
         Ok(job)
     }

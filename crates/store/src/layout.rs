@@ -100,6 +100,11 @@ pub fn video_frame(job: &Job, index: usize) -> String {
     format!("{}{index}.jpg", video_frames(job))
 }
 
+/// It goes with the frames.
+pub fn sound(job: &Job) -> String {
+    format!("{}sound.wav", video_frames(job))
+}
+
 pub(crate) fn keepsake_prefix(album: AlbumId, keepsake: KeepsakeId) -> String {
     format!("albums/{album}/keepsakes/{keepsake}/")
 }

@@ -46,6 +46,7 @@ mod sessions;
 mod tasks;
 mod trace;
 mod variant;
+mod waiting;
 mod webhooks;
 mod workers;
 
@@ -54,6 +55,7 @@ use std::time::Duration;
 
 use mekiki_domain::keepsake::Refusal;
 use mekiki_domain::record::Page;
+use mekiki_domain::rollout;
 pub use sqlx::PgPool;
 use sqlx::postgres::{PgArguments, PgConnectOptions, PgPoolOptions, PgRow};
 use sqlx::query::QueryAs;
@@ -105,6 +107,8 @@ pub enum StoreError {
     CursorExpired,
     #[error(transparent)]
     Keepsake(#[from] Refusal),
+    #[error(transparent)]
+    Rollout(#[from] rollout::Refusal),
     #[error("Postgres: {0}")]
     Database(#[source] sqlx::Error),
     #[error(transparent)]
@@ -205,6 +209,7 @@ impl StoreError {
             | Self::Conflict(_)
             | Self::CursorExpired
             | Self::Keepsake(_)
+            | Self::Rollout(_)
             | Self::Zone(_) => false,
         }
     }

@@ -25,7 +25,7 @@ pub use self::s3::{PresignedPut, S3, S3Config};
 use crate::layout;
 use crate::meter::{OBJECTS, count_error, timed};
 
-pub(crate) const READ_CHUNK: usize = 256 << 10;
+const READ_CHUNK: usize = 256 << 10;
 
 pub type ByteStream = BoxStream<'static, io::Result<Bytes>>;
 type Result<T> = std::result::Result<T, ObjectError>;
@@ -132,6 +132,12 @@ impl Objects {
         };
         stored.inspect_err(count_outage)?;
         Ok((size, hex::encode(digest.finalize())))
+    }
+
+    /// From the file's current position. Returns the number of bytes.
+    pub async fn put_file(&self, key: &str, file: std::fs::File) -> Result<u64> {
+        let bytes = tokio_util::io::ReaderStream::with_capacity(tokio::fs::File::from_std(file), READ_CHUNK);
+        Ok(self.put_stream(key, bytes).await?.0)
     }
 
     pub async fn get(&self, key: &str) -> Result<Bytes> {

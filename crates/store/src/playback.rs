@@ -5,10 +5,8 @@ use mekiki_domain::media_info::Cause;
 use mekiki_domain::playback::{Playback, PlaybackJob};
 use sqlx::query;
 use sqlx::types::Json;
-use tokio_util::io::ReaderStream;
 
 use crate::lock::LockedAlbum;
-use crate::objects::READ_CHUNK;
 use crate::{Result, Store, layout};
 
 /// After a failure that may pass, a request this much later tries again.
@@ -47,8 +45,7 @@ impl Store {
     /// Returns the bytes that were stored.
     pub async fn finish_playback(&self, job: PlaybackJob, copy: std::fs::File) -> Result<u64> {
         let key = layout::playback(job.album_id, job.medium_id);
-        let bytes = ReaderStream::with_capacity(tokio::fs::File::from_std(copy), READ_CHUNK);
-        let (size, _) = self.objects.put_stream(&key, bytes).await?;
+        let size = self.objects.put_file(&key, copy).await?;
         let save = query! {
             "update playbacks set size = $3, error = null, retry_at = null where album_id = $1 and medium_id = $2",
             job.album_id.0, job.medium_id.0, size as i64

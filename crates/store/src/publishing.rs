@@ -5,6 +5,7 @@ use std::time::Duration;
 use jiff_sqlx::ToSqlx;
 use mekiki_domain::analysis::{Analysis, Quality, Scene};
 use mekiki_domain::circumstances::Circumstances;
+use mekiki_domain::decisions::Decided;
 use mekiki_domain::event::Change;
 use mekiki_domain::findings::View;
 use mekiki_domain::job::Job;
@@ -42,6 +43,11 @@ pub(crate) struct Summary {
     pub scenes: Vec<Scene>,
     pub quality: Quality,
     pub best_second: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub decided: Option<Decided>,
+    /// The steps whose outputs belong to the faces.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub face_steps: Vec<String>,
 }
 
 pub enum Published {
@@ -84,8 +90,10 @@ impl Store {
             locked.remember_ids(medium, &pipeline.name).await?;
         }
         let published_before = job.generation > 1 && locked.withdraw(medium).await?;
-        let Analysis { scenes, quality, best_second, .. } = analysis.clone();
-        let summary = serde_json::to_string(&Summary { scenes, quality, best_second }).unwrap_or_default();
+        let Analysis { scenes, quality, best_second, decided, .. } = analysis.clone();
+        let is_kept_out = decided.as_ref().is_some_and(|decided| !decided.kept_out.is_empty());
+        let summary = Summary { scenes, quality, best_second, decided, face_steps: pipeline.face_steps() };
+        let summary = serde_json::to_string(&summary).unwrap_or_default();
         let finished = query! {
             r#"update media set state = 'analyzed', error = null, failures = 0, due_at = null, revision = $3, pixels = coalesce($4, pixels)
                where album_id = $1 and id = $2
@@ -140,8 +148,11 @@ impl Store {
         } else if published_before {
             locked.leave_keepsakes_if_unfit(medium).await?;
         }
-        if taken_before.is_some_and(|before| before != captured.local) {
+        let has_moved = taken_before.is_some_and(|before| before != captured.local);
+        if has_moved || (published_before && is_kept_out) {
             locked.remake_keepsakes_with(&[medium]).await?;
+        }
+        if has_moved {
             locked.people_changed().await?;
         }
         if published_before {

@@ -150,13 +150,14 @@ async fn read_records(
             let seen = |(face, (person, born)): (_, (Option<Uuid>, Option<Date>))| SeenFace {
                 face,
                 person: person.map(PersonId),
+                outputs: Default::default(),
                 age_months: born.zip(row.day).and_then(|(born, day)| age_in_months(born.into(), day.into())),
             };
             let drawn = |(anchor, person): (Json<Anchor>, _)| DrawnFace {
                 rect: anchor.rect,
                 person: PersonId(person),
             };
-            Some(Content {
+            let content = Content {
                 kind: Some(info.kind),
                 width: Some(info.size.width),
                 height: Some(info.size.height),
@@ -181,6 +182,7 @@ async fn read_records(
                 quality: Some(summary.quality),
                 best_second: summary.best_second,
                 outputs: row.outputs.into_iter().flatten().collect(),
+                decisions: summary.decided,
                 burst: row.burst_id.filter(|_| row.burst_size > 1 && !row.missing).map(|id| BurstPlace {
                     id: id.into(),
                     best: row.best,
@@ -188,7 +190,8 @@ async fn read_records(
                     size: row.burst_size as u32,
                     hidden: row.burst_hidden as u32,
                 }),
-            })
+            };
+            Some(content.with_face_outputs(&summary.face_steps))
         };
         // A published analysis stays whole, whatever a later generation is going through.
         let (status, error, content) = match content() {

@@ -10,11 +10,13 @@ mod verdicts;
 use std::collections::HashMap;
 
 use jiff::Timestamp;
+use mekiki_domain::album::label;
 use mekiki_domain::ids::{AlbumId, MediumId};
 use mekiki_domain::record::Page;
-use mekiki_domain::rollout::{LogEntry, PipelineState, Rollout, RolloutChange};
+use mekiki_domain::rollout::{LogEntry, PipelineState, Rollout, RolloutChange, percent};
 use sqlx::types::Json;
 use sqlx::{PgConnection, query, query_scalar};
+use uuid::Uuid;
 
 pub use self::backfills::NewBackfill;
 pub(crate) use self::backfills::insert_backfill;
@@ -55,43 +57,62 @@ impl Store {
         Ok(rollout)
     }
 
+    /// Albums are stored by id and shown by name, so that a name goes with its album.
     pub async fn rollout_log(&self, paging: Paging) -> Result<Page<LogEntry>> {
         let rows = query! {
-            "select id, at, by, what from rollout_log where id > $1 order by id limit $2",
+            r#"select id, at, by, what,
+                      array(select (albums.id, name, external_id) from regexp_matches(what, '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}', 'g') found
+                            join albums on albums.id = found[1]::uuid) as "albums!: Vec<(Uuid, String, Option<String>)>"
+               from rollout_log where id > $1 order by id limit $2"#,
             paging.after, paging.limit
         };
-        let entries = rows.map(|row| (row.id, LogEntry { at: row.at.into(), by: row.by, what: row.what }));
+        let entries = rows.map(|row| {
+            let what = row.albums.iter().fold(row.what, |what, (id, name, external_id)| {
+                what.replace(&id.to_string(), label(AlbumId(*id), name, external_id.as_deref()))
+            });
+            (row.id, LogEntry { at: row.at.into(), by: row.by, what })
+        });
         Ok(paging.page(entries.fetch_all(&self.pool).await?))
     }
 
-    /// With `only_from`, nothing happens if someone has changed the rollout since it was read.
+    /// `only_from` is for a change that mekiki makes itself. Nothing happens if someone has changed the rollout since it was read.
     pub async fn advance_rollout(
         &self,
         stage: &RolloutChange,
         by: &str,
         only_from: Option<&Rollout>,
     ) -> Result<Rollout> {
+        let sample = match *stage {
+            RolloutChange::Shadow { sample: size @ 1.., .. } => self.draw_sample(size).await?,
+            _ => Vec::new(),
+        };
         let mut tx = self.begin().await?;
         query!("select from pg_advisory_xact_lock($1)", STAGE_LOCK).execute(&mut *tx).await?;
         let Json(mut rollout) = query_scalar!("select state from rollout").fetch_one(&mut *tx).await?;
         if only_from.is_some_and(|expected| *expected != rollout) {
             return Ok(rollout);
         }
-        let withdrawn = rollout.advance(stage, Timestamp::now()).map_err(StoreError::Conflict)?;
-        if let Some(pipeline) = stage.pipeline() {
+        rollout.advance(stage, Timestamp::now())?;
+        rollout.withdrawn.iter_mut().for_each(|withdrawal| withdrawal.automatic = only_from.is_some());
+        let withdrawn = rollout.withdrawn.as_ref().map(|withdrawal| withdrawal.pipeline.clone());
+        if let Some(pipeline) = stage.pipeline().filter(|_| withdrawn.is_none()) {
             reinstate(&mut tx, pipeline).await?;
         }
         query!("update rollout set state = $1", Json(&rollout) as _).execute(&mut *tx).await?;
         let what = match stage {
-            RolloutChange::Shadow { pipeline, share, sample } => {
-                format!("shadow {pipeline} on {}% of uploads and {sample} stored media", share * 100.0)
+            RolloutChange::Shadow { pipeline, share, .. } => {
+                format!(
+                    "shadow {pipeline} on {} of uploads and {} stored media",
+                    percent(*share),
+                    sample.len()
+                )
             }
             RolloutChange::Canary { pipeline, share, albums, .. } => {
                 let named = String::from_iter(albums.iter().map(|album| format!(", {album}")));
-                format!("canary {pipeline} in {}% of albums{named}", share * 100.0)
+                format!("canary {pipeline} in {} of albums{named}", percent(*share))
             }
             RolloutChange::Promote { pipeline, .. } => format!("promote {pipeline}"),
-            RolloutChange::RollBack => {
+            RolloutChange::RollBack { .. } => {
                 format!("roll back {} to {}", withdrawn.as_deref().unwrap_or_default(), rollout.stable)
             }
         };
@@ -114,8 +135,8 @@ impl Store {
         }
         tx.commit().await?;
         match (stage, withdrawn) {
-            (RolloutChange::Shadow { pipeline, sample: sample @ 1.., .. }, _) => {
-                self.shadow_sample(pipeline, &rollout.stable, *sample).await?
+            (RolloutChange::Shadow { pipeline, sample: 1.., .. }, _) => {
+                self.shadow_sample(&sample, [&rollout.stable, pipeline]).await?
             }
             (_, Some(withdrawn)) => self.release_unfinished(&withdrawn, &rollout.stable).await?,
             _ => {}

@@ -108,6 +108,7 @@ impl Store {
             unfinished: unfinished.fetch_all(&self.pool).await?.into_iter().collect(),
             parked: parked.fetch_one(&self.pool).await? as u64,
             albums: albums.fetch_all(&self.pool).await?,
+            oldest: self.oldest_unfinished(None).await?,
         })
     }
 

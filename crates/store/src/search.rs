@@ -11,7 +11,7 @@ use jiff_sqlx::ToSqlx;
 use mekiki_domain::access::AlbumView;
 use mekiki_domain::ids::{AlbumId, MediumId};
 use mekiki_domain::places::spellings;
-use mekiki_domain::search::{Filters, Found, SearchPage};
+use mekiki_domain::search::{Filters, Found, MinScore, SearchPage};
 use sqlx::{Postgres, QueryBuilder, query_scalar};
 use uuid::Uuid;
 
@@ -124,7 +124,7 @@ fn push_matching(query: &mut QueryBuilder<Postgres>, view: AlbumView, filters: &
                 .push_unseparated(")");
         }
         query.push(" order by taken desc, medium_id desc) seen");
-        query.push(" join (select medium_id, album_id, kind, smiling, best, burst_id, scenes, subjects, labels, town, region, country, signature, sketches, scene_result from publications) found using (medium_id)");
+        query.push(" join (select medium_id, album_id, kind, smiling, best, burst_id, scenes, subjects, labels, results, town, region, country, signature, sketches, scene_result from publications) found using (medium_id)");
     } else {
         query.push("publications found");
     }
@@ -179,9 +179,14 @@ fn push_conditions(query: &mut QueryBuilder<Postgres>, album: AlbumId, filters: 
     if let Some(until) = filters.until {
         query.push(" and taken < ").push_bind(DateTime::from(until.end).to_sqlx());
     }
-    for (column, label) in
-        [("scenes", &filters.scene), ("subjects", &filters.subject), ("labels", &filters.label)]
-    {
+    if !filters.labels.is_empty() {
+        query.push(" and labels @> ").push_bind(filters.labels.clone());
+    }
+    if !filters.without_labels.is_empty() {
+        query.push(" and (labels && ").push_bind(filters.without_labels.clone()).push(") is not true");
+    }
+    filters.min_scores.iter().for_each(|wanted| push_min_score(query, album, wanted));
+    for (column, label) in [("scenes", &filters.scene), ("subjects", &filters.subject)] {
         if let Some(label) = label {
             query.push(" and ").push_bind(label.trim().to_lowercase()).push(" = any(").push(column).push(")");
         }
@@ -198,4 +203,31 @@ fn push_conditions(query: &mut QueryBuilder<Postgres>, album: AlbumId, filters: 
     if filters.smiling {
         query.push(" and smiling");
     }
+}
+
+/// It reads the published result itself. In a path, `[*]` takes a value that is no list as it is.
+fn push_min_score(
+    query: &mut QueryBuilder<Postgres>,
+    album: AlbumId,
+    MinScore { step, label, least }: &MinScore,
+) {
+    query.push(
+        " and exists (select from (select medium_id as medium, results as published) own, step_results,",
+    );
+    query.push(" jsonb_path_query(output::jsonb, '$[*][*]') item where album_id = ").push_bind(album.0);
+    query
+        .push(" and medium_id = medium and step_id = any(published) and lower(step) = ")
+        .push_bind(step.clone());
+    let score = match label {
+        Some(label) => {
+            // The database's own locale may know no letters beyond ASCII.
+            query
+                .push(" and lower(trim(item ->> 'label') collate \"und-x-icu\") = ")
+                .push_bind(label.clone());
+            "item -> 'score'"
+        }
+        None => "item",
+    };
+    query.push(format_args!(" and jsonb_typeof({score}) = 'number' and {score} >= to_jsonb("));
+    query.push_bind(*least).push("))");
 }

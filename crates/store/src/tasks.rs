@@ -67,10 +67,15 @@ impl Store {
                 failed: row.failed as u64,
                 skipped: row.skipped as u64,
                 created_at: row.created_at.into(),
+                oldest: Vec::new(),
             };
             (row.position, task)
         });
-        Ok(paging.page(tasks.fetch_all(&self.pool).await?))
+        let mut page = paging.page(tasks.fetch_all(&self.pool).await?);
+        for task in page.items.iter_mut().filter(|task| task.in_flight + task.failed > 0) {
+            task.oldest = self.oldest_unfinished(Some(task.id)).await?;
+        }
+        Ok(page)
     }
 
     pub async fn running_tasks(&self) -> Result<Vec<TaskId>> {

@@ -117,6 +117,17 @@ impl Engine {
         graph::run(&model, settings, checked(frame)?)
     }
 
+    pub fn graph_on_faces(
+        &self,
+        settings: &GraphSettings,
+        frame: &Frame,
+        faces: &[&Face],
+        margin: f32,
+    ) -> Result<Vec<GraphOutput>, VisionError> {
+        let model = self.wired_model(&settings.model, &graph::role(settings), &settings.wiring)?;
+        graph::run_on_faces(&model, settings, checked(frame)?, faces, margin)
+    }
+
     fn face_models(&self, settings: &FacesSettings) -> Result<faces::Models, VisionError> {
         Ok(faces::Models {
             detector: self.model(&settings.detector, &faces::DETECTOR)?,

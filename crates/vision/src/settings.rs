@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use mekiki_domain::pipeline::ModelFile;
 use serde::{Deserialize, Serialize};
 
-/// Any model that takes a whole frame.
+/// Any model that takes one picture.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GraphSettings {
     pub model: ModelFile,
-    /// Height and width. The frame is stretched to it.
+    /// Height and width. The picture is stretched to it.
     pub size: [u32; 2],
     /// Of red, green and blue, each from 0 to 1.
     #[serde(default)]

@@ -65,7 +65,7 @@ fn payloads_and_queues_keep_their_form() {
         json!({"album_id": id, "medium_id": id, "pipeline": "p", "generation": 2, "bulk": true, "shadow": false}),
     );
     assert_eq!(job.workflow_id(), format!("medium/{id}/p/2"));
-    let external = json!({"name": "text", "queue": "q", "timeout_seconds": 1, "wait_seconds": null});
+    let external = json!({"name": "text", "queue": "q", "timeout_seconds": 1, "wait_seconds": null, "heartbeat_seconds": 20});
     pinned::<Prepared>(json!({"plan": [{"built_in": ["faces"], "external": [external]}]}));
     pinned::<StepsOfJob>(json!({"job": job, "steps": ["faces"]}));
     assert_eq!(Job::of_workflow(job.album_id, &job.workflow_id()), Some(Job { bulk: false, ..job.clone() }));
@@ -93,7 +93,7 @@ async fn every_workflow_runs_to_its_end_and_replays() {
     let (temporal, album, task) = (&server.temporal, AlbumId::random(), TaskId::random());
     let run_all = async {
         let mut histories = Vec::new();
-        for path in ["analysed", "stored", "superseded", "external", "late", "rejected", "broken"] {
+        for path in ["analysed", "stored", "superseded", "external", "late", "silent", "rejected", "broken"] {
             let job = job(path);
             eventually(async || temporal.start(&job, Launch::First).await.is_ok()).await;
             assert_eq!(server.succeeds(&job.workflow_id()).await, !["rejected", "broken"].contains(&path));

@@ -161,6 +161,7 @@ impl Answers {
                 queue: queue.into(),
                 timeout_seconds: 60,
                 wait_seconds,
+                heartbeat_seconds: (name == "silent").then_some(1),
             }],
         };
         match job.pipeline.as_str() {
@@ -171,6 +172,7 @@ impl Answers {
             "stored" => Ok(Prepared::Plan(Vec::new())),
             "external" => Ok(Prepared::Plan(vec![core, external("text", CPU_QUEUE, None)])),
             "late" => Ok(Prepared::Plan(vec![core, external("text", "unserved", Some(1))])),
+            "silent" => Ok(Prepared::Plan(vec![core, external("silent", CPU_QUEUE, None)])),
             "broken" => Ok(Prepared::Plan(vec![external("broken", CPU_QUEUE, None), core])),
             _ => Ok(Prepared::Plan(vec![core])),
         }
@@ -191,6 +193,10 @@ impl Answers {
         match task.step.as_str() {
             "broken" => {
                 Err(ActivityError::Application(Box::new(ApplicationFailure::non_retryable("broken"))))
+            }
+            "silent" => {
+                tokio::time::sleep(std::time::Duration::from_secs(3)).await;
+                Ok(RawValue::empty())
             }
             _ => Ok(RawValue::empty()),
         }

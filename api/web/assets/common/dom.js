@@ -56,10 +56,10 @@ export function element(tag, properties = {}, ...children) {
 /**
  * Replaces a list's entries, and leaves the keyboard's focus at the same place among them.
  * @param {HTMLElement} list
- * @param {HTMLElement[]} entries
+ * @param {Node[]} entries
  */
 export function replaceEntries(list, entries) {
-  const controls = () => /** @type {HTMLElement[]} */ ([...list.querySelectorAll("a, button")]);
+  const controls = () => /** @type {HTMLElement[]} */ ([...list.querySelectorAll("a, button, summary, video")]);
   const focused = controls().findIndex((control) => control === document.activeElement);
   list.replaceChildren(...entries);
   if (focused >= 0) (controls()[focused] ?? controls().at(-1))?.focus({ preventScroll: true });

@@ -3,14 +3,14 @@
 import { capitalised, counted, formatList } from "../common/format.js";
 import { formatPeriod } from "./periods.js";
 
-/** @type {Partial<Record<Api.Reason, string>>} */
+/** @type {Record<string, string>} */
 const GROUNDS = {
   user: "You chose it.",
   fair_share: "Gives everyone a fair share.",
   spread: "The best from around that day.",
 };
 
-/** @type {Partial<Record<Api.Reason, string>>} */
+/** @type {Record<string, string>} */
 const VIRTUES = {
   favorite: "is a favourite",
   named_person: "shows someone you named",
@@ -18,6 +18,13 @@ const VIRTUES = {
   quality: "turned out well",
   best_of_burst: "is the best shot of its burst",
   video: "is a video",
+};
+
+/** @type {Record<string, (step: string) => string>} */
+const DECISIONS = {
+  rated_by: (step) => `Rated by “${step}”.`,
+  second_by: (step) => `Its second was chosen by “${step}”.`,
+  passed: (step) => `Checked by “${step}”.`,
 };
 
 /** @param {Api.Keepsake} keepsake */
@@ -38,9 +45,10 @@ export function progressOf({ kind, state, file, error }) {
   return `The ${kind} could not be made.${cause}${earlier}`;
 }
 
-/** @param {Api.Reason[]} reasons */
+/** @param {string[]} reasons */
 export function whyPicked(reasons) {
   const grounds = reasons.flatMap((reason) => GROUNDS[reason] ?? []);
   const virtues = reasons.flatMap((reason) => VIRTUES[reason] ?? []);
-  return [...grounds, ...(virtues.length > 0 ? [`It ${formatList(virtues)}.`] : [])].join(" ");
+  const decided = reasons.map((reason) => reason.split(":")).flatMap(([how = "", step = ""]) => DECISIONS[how]?.(step) ?? []);
+  return [...grounds, ...(virtues.length > 0 ? [`It ${formatList(virtues)}.`] : []), ...decided].join(" ");
 }

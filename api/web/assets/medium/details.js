@@ -32,6 +32,7 @@ export function details({ album, session }, medium) {
     Place: place && mapLink(place),
     Damage: medium.damaged && "The file is cut short, so it stays out of movies and books",
     Missing: medium.missing && "Its file is gone from its folder, so it stays out of the timeline",
+    "Kept out": medium.decisions && whyKeptOut(medium.decisions),
     Camera: medium.camera,
     Size: width !== null && `${width} × ${height}`,
     Length: duration !== null && formatClock(duration),
@@ -59,6 +60,12 @@ export function details({ album, session }, medium) {
     view.workflow.remove();
   }
   return view.root;
+}
+
+/** @param {Api.Decided} decided */
+function whyKeptOut({ kept_out: labels, unchecked }) {
+  if (labels.length > 0) return `It has the label ${labels.join(" and ")}, so it stays out of movies and books`;
+  return unchecked.length > 0 && `It stays out of movies and books until it is checked for ${unchecked.join(" and ")}`;
 }
 
 /** @param {Api.Captured} captured */

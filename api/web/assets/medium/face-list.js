@@ -4,6 +4,7 @@ import { avatar } from "../common/avatar.js";
 import { element, fromTemplate, percent } from "../common/dom.js";
 import { faceGroups } from "../people/face-groups.js";
 import { capitalised, formatAge, formatClock, nameOf } from "../common/format.js";
+import { outputLines } from "./outputs.js";
 import { acting, notify } from "../shell/notices.js";
 import { pickPerson, SOMEONE_NEW } from "../common/person-picker.js";
 import { personLink } from "../shell/routes.js";
@@ -56,6 +57,7 @@ function faceRow({ visit: { album, api }, medium, people, update }, { person, pl
   const link = person && element("a", { href: personLink(album.id, person) }, nameOf(people.get(person)));
   row.name.append(link || (album.recognition ? "Not recognised" : "A face"));
   row.notes.textContent = notesOn(face);
+  row.notes.after(...outputLines(album.id, face.outputs).map((line) => element("div", { className: "muted" }, ...line)));
   row.corrections.hidden = !album.recognition;
 
   /** @param {Says} says of the whole appearance, in a video */

@@ -28,5 +28,9 @@ export function outputOf(album, step, output) {
   return [element("details", {}, element("summary", {}, "Show"), element("pre", { className: "output" }, whole))];
 }
 
+/** @type {(album: string, outputs?: Record<string, unknown>) => (Node | string)[][]} */
+export const outputLines = (album, outputs = {}) =>
+  Object.entries(outputs).map(([step, output]) => [`${step}: `, ...outputOf(album, step, output)]);
+
 /** @type {(item: unknown) => item is {label: string, score?: unknown}} */
 const isLabel = (item) => item instanceof Object && "label" in item && typeof item.label === "string";

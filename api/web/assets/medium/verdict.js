@@ -59,7 +59,9 @@ export function verdict(medium, rival) {
  * @param {number} leastLead
  */
 function advantages(shot, other, leastLead) {
-  const leads = REASONS.map(({ key, advantage }) => {
+  // A step's rating takes the place of these two.
+  const unused = shot.decisions?.rating ? ["sharpness", "exposure"] : [];
+  const leads = REASONS.filter(({ key }) => !unused.includes(key)).map(({ key, advantage }) => {
     const [own, others] = [shot.quality?.[key] ?? null, other.quality?.[key] ?? null];
     return { advantage, lead: own === null || others === null ? 0 : own - others };
   });

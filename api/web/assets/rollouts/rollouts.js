@@ -1,12 +1,13 @@
 // The admin's view of pipelines, the rollout's stage, its tasks and its log.
 
-import { element } from "../common/dom.js";
-import { card, table } from "../common/figures.js";
+import { element, replaceEntries } from "../common/dom.js";
+import { card, showAlerts, table } from "../common/figures.js";
 import { counted } from "../common/format.js";
-import { everyItem, request } from "../common/http.js";
+import { everyItem, hasStatus, messageOf, request } from "../common/http.js";
+import { changesOf } from "./changes.js";
 import { differencesOf } from "./differences.js";
 import { verdictOf } from "./verdict.js";
-import { rolloutsLink } from "../shell/routes.js";
+import { revisit, rolloutsLink } from "../shell/routes.js";
 import { sleep } from "../common/sleep.js";
 
 const REFRESH_MS = 5000;
@@ -22,46 +23,67 @@ const NEWEST_SHOWN = 30;
 export async function rolloutsView(route, signal) {
   /** @type {(path: string, query?: Query) => Promise<any>} */
   const get = (path, query = {}) => request("GET", path, { query, signal });
-  const [stage, comparison, activity] = [element("div"), element("div"), element("div")];
+  const alerts = element("ul", { className: "alerts", ariaLive: "polite" });
+  const parts = { verdict: part(), pipelines: part(), changes: part(), differences: part(), tasks: part(), log: part() };
+  const figures = element("div", {}, ...Object.values(parts).map(({ root }) => root));
   const title = element("div", { className: "title" }, element("h1", {}, "Rollouts"));
-  const root = element("div", { className: "status rollouts" }, title, stage, comparison, activity);
+  const root = element("div", { className: "status rollouts" }, title, alerts, figures);
 
-  let [shown, isSettled] = ["", false];
   const refresh = async () => {
     /** @type {[Api.Rollout, Api.Pipeline[], Api.Task[], Api.LogEntry[]]} */
-    const state = await Promise.all([
+    const [rollout, pipelines, tasks, log] = await Promise.all([
       get("/v1/rollout"),
       get("/v1/pipelines"),
       everyItem((query) => get("/v1/tasks", query)),
       everyItem((query) => get("/v1/rollout/log", query)),
     ]);
-    // Drawing again would take the keyboard's focus and a screen reader's place.
-    if (JSON.stringify(state) === shown && isSettled) return;
-    shown = JSON.stringify(state);
-    const [rollout, pipelines, tasks, log] = state;
     const compared = route.query.pipeline ?? rollout.candidate?.pipeline;
     /** @type {Api.Comparison | null} */
     const report = compared ? await get(`/v1/pipelines/${encodeURIComponent(compared)}/comparison`) : null;
-    const differences = report?.most_different.length ? await differencesOf(report, get) : [];
-    isSettled = !report?.pending;
-    stage.replaceChildren(section("Pipelines", stageInWords(rollout), pipelineTable(pipelines, rollout)));
-    comparison.replaceChildren(
-      ...(report ? [section(`${report.candidate} against ${report.baseline}`, ...verdictOf(report))] : []),
-      ...(differences.length > 0 ? [section("Where they differ most", ...differences)] : []),
-    );
-    activity.replaceChildren(section("Tasks", ...taskList(tasks)), section("Log", logTable(log)));
+    await Promise.all([
+      parts.verdict.show(report, () => report && section(`${report.candidate} against ${report.baseline}`, ...verdictOf(report))),
+      parts.pipelines.show([rollout, pipelines], () => section("Pipelines", stageInWords(rollout), pipelineTable(pipelines, rollout))),
+      parts.changes.show(
+        report?.media && [report.best_shots_changed, report.best_shots, report.keepsakes],
+        () => (report?.media ? section("What families would see", ...changesOf(report)) : null),
+      ),
+      parts.differences.show([report?.baseline, report?.candidate, report?.most_different], async () =>
+        report?.most_different.length ? section("Where they differ most", ...(await differencesOf(report, get, signal))) : null,
+      ),
+      parts.tasks.show(tasks, () => section("Tasks", ...taskList(tasks))),
+      parts.log.show(log, () => section("Log", logTable(log))),
+    ]);
   };
   const keepFresh = async () => {
     let pause = REFRESH_MS;
     for (await sleep(pause); !signal.aborted; await sleep(pause)) {
       const began = performance.now();
-      if (!document.hidden) root.classList.toggle("stale", await refresh().then(() => false, () => true));
-      pause = Math.max(REFRESH_MS, PAUSE_PER_WORK * (performance.now() - began));
+      if (document.hidden) continue;
+      const failure = await refresh().then(() => null, (error) => error);
+      if (hasStatus(failure, 401, 403)) revisit();
+      figures.classList.toggle("stale", failure !== null);
+      showAlerts(alerts, failure ? [`This page is out of date. ${messageOf(failure)}`] : []);
+      pause = failure ? REFRESH_MS : Math.max(REFRESH_MS, PAUSE_PER_WORK * (performance.now() - began));
     }
   };
   await refresh();
   keepFresh();
   return { title: "Rollouts", root };
+}
+
+/** It is drawn only when its data change, since that takes a screen reader's place. */
+function part() {
+  const root = element("div");
+  let shown = "";
+  /** @type {(data: unknown, draw: () => Node | null | Promise<Node | null>) => Promise<void>} */
+  const show = async (data, draw) => {
+    const text = JSON.stringify([data]);
+    if (text === shown) return;
+    const drawn = await draw();
+    replaceEntries(root, drawn ? [drawn] : []);
+    shown = text;
+  };
+  return { root, show };
 }
 
 /** @type {(title: string, ...children: Node[]) => HTMLElement} */
@@ -91,7 +113,8 @@ function pipelineTable(pipelines, { stable, previous, candidate }) {
     const described = Object.entries(steps).flatMap(([step, settings]) => {
       if (step === "prepare" || !(settings instanceof Object)) return [];
       const files = Object.values(settings).flatMap((setting) => setting?.file ?? []);
-      const runs = "queue" in settings ? [`queue ${settings.queue}`] : files;
+      const decided = Object.entries(settings).flatMap(([what, by]) => (by?.length ? `${what}: ${[by].flat().join(" and ")}` : []));
+      const runs = "queue" in settings ? [`queue ${settings.queue}`] : step === "decisions" && files.length === 0 ? decided : files;
       return element("div", {}, element("strong", {}, step), " ", element("span", { className: "muted" }, runs.join(", ")));
     });
     const link = name === stable ? name : element("a", { href: rolloutsLink(name), title: `Compare with ${stable}` }, name);

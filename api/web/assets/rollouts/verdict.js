@@ -39,12 +39,12 @@ function checkTable({ baseline, candidate, checks }) {
     const result = check.basis !== "agreement" && low > check.baseline ? "Better" : VERDICTS[check.verdict];
     return [
       element("span", {}, `${check.topic}: ${check.name}`, meaning),
+      element("span", { className: check.verdict }, result),
       check.baseline.toFixed(2),
       check.candidate.toFixed(2),
       `${low.toFixed(2)} to ${high.toFixed(2)}`,
       check.least.toFixed(2),
       String(check.cases),
-      element("span", { className: check.verdict }, result),
     ];
   });
   return [
@@ -52,7 +52,7 @@ function checkTable({ baseline, candidate, checks }) {
       `Each figure is best at 1. With other media of the same kind, that of ${candidate} would lie in the interval 99 times in 100. ` +
         "It passes if it reaches what it needs, and fails if the whole interval is lower. Media counts those that it rests on.",
     ),
-    card(table(["Figure", baseline, candidate, "Interval", "Needs", "Media", "Result"], rows)),
+    card(table(["Figure", "Result", baseline, candidate, "Interval", "Needs", "Media"], rows)),
   ];
 }
 

@@ -17,6 +17,7 @@ export function pipelineSection() {
     plots: HTMLElement,
     queues: HTMLElement,
     albums: HTMLElement,
+    oldest: HTMLElement,
     waits: HTMLElement,
     batches: HTMLElement,
     steps: HTMLElement,
@@ -30,6 +31,7 @@ export function pipelineSection() {
     view.plots.replaceChildren(...overallPlots(report).map((plot) => card(plot)));
     view.queues.replaceChildren(queueTable(queues));
     view.albums.replaceChildren(albumTable(report.status.backlog.albums));
+    view.oldest.replaceChildren(...oldestTable(report.status.backlog.oldest));
     view.waits.replaceChildren(timesPlot(report, "Wait for a worker", queues, "wait_p95"));
     view.steps.replaceChildren(stepTable(steps));
     view.stepTimes.replaceChildren(timesPlot(report, "Time in a step", steps, "step_p95"));
@@ -80,6 +82,12 @@ function albumTable(albums) {
     time(album.oldest_seconds),
   ]);
   return table(["Album", "Unfinished", "Oldest"], rows);
+}
+
+/** @param {Api.WaitingMedium[]} media */
+function oldestTable(media) {
+  const rows = media.map(({ medium_id: id, seconds: waited, steps }) => [id, time(waited), steps.join(", ")]);
+  return rows.length > 0 ? [table(["Oldest media", "Waited", "For"], rows)] : [];
 }
 
 /** @param {StatusReport} report */

@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
-use mekiki_domain::comparison::{Agreement, Check, Comparison};
+use mekiki_domain::comparison::keepsakes::{KeepsakeChange, Named};
+use mekiki_domain::comparison::{Agreement, BestShotChange, Check, Comparison};
 
 use crate::client::Client;
 use crate::terminal::{print_json_line, printable};
@@ -45,6 +46,17 @@ fn print(out: &mut impl Write, report: &Comparison) -> io::Result<()> {
         }
     }
     writeln!(out, "Best shots  {} changed in {} bursts", report.best_shots_changed, report.bursts)?;
+    let shown = |medium: &Named| format!("{} ({})", printable(&medium.file), medium.medium_id);
+    for BestShotChange { baseline, candidate, .. } in &report.best_shots {
+        writeln!(out, "  {} → {}", shown(baseline), shown(candidate))?;
+    }
+    writeln!(out, "Keepsakes   {} would change", report.keepsakes.len())?;
+    for KeepsakeChange { album_id, kind, period, leaving, coming, retimed } in &report.keepsakes {
+        writeln!(out, "  The {kind} of {period} in album {album_id}")?;
+        for (how, media) in [("loses", leaving), ("gains", coming), ("shows another second of", retimed)] {
+            media.iter().try_for_each(|medium| writeln!(out, "    {how} {}", shown(medium)))?;
+        }
+    }
     let errors = Vec::from_iter(report.errors.iter().map(|(code, count)| format!("{count} {code}")));
     writeln!(out, "Errors      {}", if errors.is_empty() { "none".to_owned() } else { errors.join(", ") })?;
     let ms = |time: Option<f64>| time.map_or("none".to_owned(), |ms| format!("{ms:.0} ms"));
@@ -55,10 +67,14 @@ fn print(out: &mut impl Write, report: &Comparison) -> io::Result<()> {
     }
     for (index, medium) in report.most_different.iter().enumerate() {
         let heading = if index == 0 { "Differ most" } else { "" };
+        let at = medium.at.map(|second| format!(" at {second:.1} s")).unwrap_or_default();
         writeln!(
             out,
-            "{heading:<12}{:>5.2}  /v1/albums/{}/media/{}",
-            medium.difference, medium.album_id, medium.medium_id
+            "{heading:<12}{:>5.2}  /v1/albums/{}/media/{}  {}{at}",
+            medium.difference,
+            medium.album_id,
+            medium.medium_id,
+            printable(&medium.file)
         )?;
     }
     Ok(())

@@ -135,6 +135,13 @@ pub fn video(name: &str, arguments: &str, extension: &str) -> Vec<u8> {
     ffmpeg(name, &Vec::from_iter(arguments.split(' ')), extension)
 }
 
+/// Six seconds of a sample, with a tone in one of them.
+pub fn loud_at(second: u32) -> Vec<u8> {
+    let sound = format!("sine=d=6,volume='between(t,{second},{second}+1)':eval=frame");
+    let video = ["-t", "6", "-r", "10", "-vf", "scale=320:-2", "-pix_fmt", "yuv420p", "-preset", "ultrafast"];
+    ffmpeg("astronaut", &[&["-f", "lavfi", "-i", &sound], &video[..]].concat(), "mov")
+}
+
 /// The photo and the video of a Live Photo.
 pub fn live_photo(name: &str, identifier: &str) -> (Vec<u8>, Vec<u8>) {
     // A big-endian directory of one entry, whose value follows it.

@@ -28,7 +28,8 @@ const FULL_HIGHLIGHTS: f32 = 0.7;
 /// What a wholly burnt-out frame loses. A white backdrop is no fault, so it is not everything.
 const CLIPPING_COST: f32 = 0.7;
 
-pub(super) fn rate(moment: &FrameFindings, rater: Option<&Rater>, size: Size) -> Quality {
+/// A `given` rating takes the place of all that is not about the people.
+pub(super) fn rate(moment: &FrameFindings, rater: Option<&Rater>, given: Option<f32>, size: Size) -> Quality {
     let over_faces = |value: &dyn Fn(&Face) -> Option<f32>| {
         weighted_mean(
             moment.faces.iter().filter_map(|face| Some((value(face)?, face.score * face.rect.area()))),
@@ -49,10 +50,11 @@ pub(super) fn rate(moment: &FrameFindings, rater: Option<&Rater>, size: Size) ->
     let rating = rater.and_then(|rater| rater.rate(moment.view, sharpness));
     // A rating moves a little with a hand's drift, so focus counts once more, to settle a burst.
     let rated = |rating: f32| (RATED_SCALE * rating.max(LEAST_RATING) * sharpness.sqrt()).min(1.0);
+    let picture = given.unwrap_or(rating.map_or(sharpness, rated) * exposure);
     Quality {
         // Finer than the reasons, so that near twins seldom tie.
-        score: (rating.map_or(sharpness, rated) * exposure * people * 1e5).round() / 1e5,
-        rating: rating.map(round_score),
+        score: (picture * people * 1e5).round() / 1e5,
+        rating: given.or(rating).map(round_score),
         sharpness: round_score(sharpness),
         exposure: round_score(exposure),
         eyes_open: eyes_open.map(round_score),

@@ -44,7 +44,7 @@ fn person(top: f32) -> Bodies {
 }
 
 fn quality(view: View, faces: &[Face], bodies: Bodies) -> Quality {
-    combine(&info(None), faces.to_vec(), bodies, &[view], None).quality
+    combine(&info(None), faces.to_vec(), bodies, &[view], None, Given::default()).quality
 }
 
 fn labels(classes: &[(u16, f32)], subjects: &[(&str, f32, f32)]) -> Vec<String> {
@@ -55,9 +55,15 @@ fn labels(classes: &[(u16, f32)], subjects: &[(&str, f32, f32)]) -> Vec<String> 
         at: None,
     };
     let bodies = Bodies { subjects: subjects.iter().map(subject).collect(), poses: Vec::new() };
-    let scenes =
-        combine(&info(None), Vec::new(), bodies, &[View { classes: classes.to_vec(), ..view() }], None)
-            .scenes;
+    let scenes = combine(
+        &info(None),
+        Vec::new(),
+        bodies,
+        &[View { classes: classes.to_vec(), ..view() }],
+        None,
+        Given::default(),
+    )
+    .scenes;
     scenes.into_iter().map(|scene| scene.label).collect()
 }
 
@@ -83,7 +89,8 @@ fn each_fault_lowers_the_score_and_shows_in_its_reason() {
 fn a_face_that_cannot_be_read_neither_smiles_nor_fails_to() {
     let (unread, serious) =
         (Face { eyes_open: 0.499, smile: 0.503, ..face() }, Face { smile: 0.1, ..face() });
-    let alone = combine(&info(None), vec![unread.clone()], Bodies::default(), &[view()], None);
+    let alone =
+        combine(&info(None), vec![unread.clone()], Bodies::default(), &[view()], None, Given::default());
     assert_eq!((alone.shows_a_smile(), alone.quality.smiles, alone.quality.eyes_open), (false, None, None));
     let beside = |other: Face| quality(view(), &[other, serious.clone()], Bodies::default());
     let (worst, unknown, best) =
@@ -129,7 +136,7 @@ fn a_rating_leads_the_score_but_focus_and_open_eyes_outweigh_its_drift() {
         let ((model, embedding), views) = (rated(lead), [View { embedding: Some(0), sharpness, ..view() }]);
         let (faces, rater) =
             (vec![Face { eyes_open, sharpness, ..face() }], Rater::new(&model, &views, &[embedding]));
-        combine(&info(None), faces, Bodies::default(), &views, rater.as_ref()).quality
+        combine(&info(None), faces, Bodies::default(), &views, rater.as_ref(), Given::default()).quality
     };
     let plain = quality(0.0, 0.65, 1.0);
     assert!(quality(0.2, 0.6, 1.0).score > plain.score);
@@ -153,7 +160,8 @@ fn a_videos_frame_is_rated_like_the_one_that_it_resembles() {
     let ((model, poor), (_, good)) = (rated(-0.2), rated(0.2));
     let rater = Rater::new(&model, &views, &[poor, good]);
     assert_eq!(
-        combine(&info(Some(8.0)), Vec::new(), Bodies::default(), &views, rater.as_ref()).best_second,
+        combine(&info(Some(8.0)), Vec::new(), Bodies::default(), &views, rater.as_ref(), Given::default())
+            .best_second,
         Some(4.5)
     );
 }
@@ -204,9 +212,16 @@ fn a_video_is_labelled_by_what_lasts() {
             classes: vec![(SEASHORE, (at < beach_frames).into())],
             ..view()
         };
-        combine(&info(Some(8.0)), Vec::new(), Bodies::default(), &Vec::from_iter((0..8).map(frame)), None)
-            .scenes
-            .len()
+        combine(
+            &info(Some(8.0)),
+            Vec::new(),
+            Bodies::default(),
+            &Vec::from_iter((0..8).map(frame)),
+            None,
+            Given::default(),
+        )
+        .scenes
+        .len()
     };
     assert_eq!([scenes(1), scenes(2)], [0, 1]);
 }
@@ -220,14 +235,17 @@ fn the_best_second_shows_a_face_and_stays_within_the_clip() {
             ..view()
         });
         let faces = Option::into_iter(face_at).map(|at| Face { at: Some(at), ..face() }).collect();
-        combine(&info(Some(duration)), faces, Bodies::default(), &views, None).best_second
+        combine(&info(Some(duration)), faces, Bodies::default(), &views, None, Given::default()).best_second
     };
     assert_eq!(best(6.0, None), Some(1.5));
     assert_eq!(best(6.0, Some(4.0)), Some(3.5));
     assert_eq!(best(4.25, Some(4.0)), Some(3.25));
     assert_eq!(best(6.0, Some(0.0)), Some(0.0));
     assert_eq!(best(0.5, None), Some(0.0));
-    assert_eq!(combine(&info(None), Vec::new(), Bodies::default(), &[view()], None).best_second, None);
+    assert_eq!(
+        combine(&info(None), Vec::new(), Bodies::default(), &[view()], None, Given::default()).best_second,
+        None
+    );
 }
 
 proptest! {
@@ -243,4 +261,21 @@ proptest! {
         let quality = quality(View { sharpness, highlights, clipped, ..view() }, &[face], person(top));
         prop_assert!((0.0..=1.0).contains(&quality.score), "{quality:?}");
     }
+}
+
+#[test]
+fn a_given_rating_replaces_sharpness_and_exposure_and_a_given_second_stays_within_the_clip() {
+    let analyse = |view: View, duration, given| {
+        combine(&info(duration), Vec::new(), Bodies::default(), &[view], None, given)
+    };
+    let rated = |view, rating| analyse(view, None, Given { rating: Some(rating), best_second: None }).quality;
+    let dark_and_blurred = View { sharpness: 0.1, highlights: 0.1, ..view() };
+    assert_eq!(rated(dark_and_blurred, 0.8).score, rated(view(), 0.8).score);
+    assert!(rated(view(), 0.8).score > rated(view(), 0.7).score);
+    assert_eq!(rated(view(), 0.8).rating, Some(0.8));
+    let timed = |at| {
+        analyse(View { at: Some(1.0), ..view() }, Some(8.0), Given { rating: None, best_second: Some(at) })
+            .best_second
+    };
+    assert_eq!([timed(3.0), timed(7.5)], [Some(3.0), Some(7.0)]);
 }

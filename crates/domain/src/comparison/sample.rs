@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use jiff::civil::DateTime;
+use jiff::civil::{Date, DateTime};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::Agreement;
+use super::keepsakes::Named;
 use crate::analysis::Analysis;
 use crate::findings::Embedding;
 use crate::ids::{AlbumId, BurstId, MediumId, PersonId, sha256_hex};
@@ -31,6 +33,8 @@ pub struct Pair {
 pub struct Published {
     pub album_id: AlbumId,
     pub medium_id: MediumId,
+    pub file: String,
+    pub day: Date,
     pub burst_id: Option<BurstId>,
     /// Only for a photo that can be in a burst.
     pub taken: Option<DateTime>,
@@ -67,6 +71,31 @@ impl Pair {
         let [before, after] =
             self.sides.each_ref().map(|side| T::deserialize(side.outputs.0.get(step)?).ok());
         Some([before?, after?])
+    }
+
+    pub fn named(&self) -> Named {
+        Named { medium_id: self.medium.medium_id, file: self.medium.file.clone() }
+    }
+
+    /// Of a video: the frame in which the most faces and poses differ, or else the candidate's best second.
+    pub fn differing_second(&self) -> Option<f64> {
+        let anchors = self.sides.each_ref().map(|Side { analysis, .. }| {
+            Vec::from_iter(
+                analysis.faces.iter().map(Anchor::from).chain(analysis.poses.iter().map(Anchor::from)),
+            )
+        });
+        let changes = |at: f64| {
+            let [before, after] = anchors
+                .each_ref()
+                .map(|all| Vec::from_iter(all.iter().filter(|it| it.at == Some(at)).copied()));
+            let Agreement { gained, lost, .. } = Agreement::between(&before, &after);
+            (gained + lost, at)
+        };
+        let mut seconds = Vec::from_iter(anchors.iter().flatten().filter_map(|anchor| anchor.at));
+        seconds.sort_by(f64::total_cmp);
+        seconds.dedup();
+        let most = seconds.into_iter().rev().map(changes).max_by_key(|(changes, _)| *changes);
+        most.filter(|(changes, _)| *changes > 0).map(|(_, at)| at).or(self.sides[1].analysis.best_second)
     }
 }
 

@@ -7,8 +7,9 @@ use jiff::civil::{Date, DateTime};
 use serde::{Deserialize, Serialize};
 
 use super::{KeepsakeKind, Reason};
-use crate::analysis::is_paperwork;
+use crate::analysis::{Analysis, is_paperwork};
 use crate::capture::Source;
+use crate::decisions::Decided;
 use crate::findings::{LAYOUT_SIDE, similarity};
 use crate::geometry::Size;
 use crate::ids::{BurstId, MediumId, PersonId};
@@ -109,6 +110,7 @@ pub struct Candidate {
     /// Of the pipeline that published it.
     pub duplicates: Duplicates,
     pub scenes: Vec<String>,
+    pub decided: Decided,
     /// Who each face is taken for, once each.
     pub people: Vec<Option<PersonId>>,
 }
@@ -148,6 +150,14 @@ impl Family {
 }
 
 impl Candidate {
+    /// As if this analysis were the published one. Who its faces are stays the same.
+    pub(crate) fn judge_by(&mut self, analysis: &Analysis) {
+        (self.quality, self.framing) = (analysis.quality.score, analysis.quality.framing);
+        self.smiling = analysis.shows_a_smile();
+        self.scenes = analysis.scene_labels().into_iter().map(str::to_owned).collect();
+        self.decided = analysis.decided.clone().unwrap_or_default();
+    }
+
     pub(super) fn is_from(&self, period: Period) -> bool {
         (period.first..period.end).contains(&self.taken.date())
     }
@@ -159,6 +169,7 @@ impl Candidate {
         };
         self.origin == Origin::Camera
             && !self.missing
+            && self.decided.may_be_picked()
             && self.dated_by != Source::Upload
             && !self.names.iter().any(is_screen_name)
             && (self.favorite || !self.scenes.iter().any(|scene| scene == PRIVATE || is_paperwork(scene)))
@@ -236,7 +247,8 @@ impl Candidate {
             (self.best, Reason::BestOfBurst),
             (self.kind == Kind::Video, Reason::Video),
         ];
-        virtues.into_iter().filter_map(|(has, reason)| has.then_some(reason))
+        let decided = self.decided.reasons().into_iter().map(Reason::Decided);
+        virtues.into_iter().filter_map(|(has, reason)| has.then_some(reason)).chain(decided)
     }
 
     fn shows_someone_named(&self, family: &Family) -> bool {

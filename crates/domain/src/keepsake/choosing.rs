@@ -51,7 +51,9 @@ pub(super) fn choose(pool: &Pool, wanted: &Wanted) -> Vec<Item> {
         choice.rule_out(dropped);
     }
     for item in wanted.kept {
-        if let Some(kept) = usable.iter().find(|candidate| candidate.id == item.medium_id) {
+        let kept = usable.iter().find(|candidate| candidate.id == item.medium_id);
+        if let Some(kept) = kept.filter(|kept| kept.decided.kept_out.is_empty() || wanted.is_users_own(kept))
+        {
             choice.take(kept, item.reasons.clone());
         }
     }

@@ -26,6 +26,8 @@ impl LeftOut {
             () if unreadable.contains(&it.id) => "could not be read",
             () if keepsake.dropped.contains(&it.id) => "taken out",
             () if it.dated_by == Source::Upload => "without a date",
+            () if !it.decided.kept_out.is_empty() => "with a label of keep_out",
+            () if !it.decided.may_be_picked() => "not yet checked for keep_out",
             () if !it.is_eligible() => "screenshot, document or bath photo",
             () if dropped.iter().any(|dropped| it.repeats(dropped)) => "like one that was taken out",
             () => "too like another",

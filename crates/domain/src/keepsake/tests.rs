@@ -34,6 +34,7 @@ fn look(number: usize) -> Signature {
 /// Taken so many hours into April 2024.
 fn photo(number: usize, hour: usize) -> Candidate {
     Candidate {
+        decided: Default::default(),
         id: id(number),
         kind: Kind::Photo,
         size: Size { width: 4000, height: 3000 },
@@ -81,7 +82,9 @@ fn ids(items: &[Item]) -> Vec<MediumId> {
 
 #[test]
 fn too_few_is_refused_with_the_number_that_counts() {
-    let left_out: [Change; 12] = [
+    let left_out: [Change; 14] = [
+        |it| (it.favorite, it.decided.kept_out) = (true, vec!["safety:bath".into()]),
+        |it| it.decided.unchecked = vec!["safety:bath".into()],
         |it| it.damaged = true,
         |it| it.hidden = true,
         |it| it.origin = Origin::Screen,
@@ -122,6 +125,20 @@ fn each_virtue_wins_its_day_and_is_named() {
         let items = april(KeepsakeKind::Movie, &pool(daily(30).chain([rival]))).unwrap().items;
         assert_eq!((items.len(), items[5].medium_id, items[5].reasons.last()), (30, id(99), Some(&reason)));
     }
+}
+
+#[test]
+fn an_item_that_gets_a_label_of_keep_out_is_replaced_unless_the_user_picked_it() {
+    let mut pool = pool(daily(30).chain([photo(99, 0)]));
+    pool.candidates[7].decided.rating = Some("own".into());
+    let mut movie = april(KeepsakeKind::Movie, &pool).unwrap();
+    assert_eq!(serde_json::json!(movie.items[7].reasons.last()), "rated_by:own");
+    movie.items[4].reasons = vec![Reason::User];
+    for labelled in [4, 5] {
+        pool.candidates[labelled].decided.kept_out = vec!["safety:bath".into()];
+    }
+    let cast = ids(&movie.cast(&pool, &[]).unwrap());
+    assert_eq!((cast.len(), cast.contains(&id(4)), cast.contains(&id(5))), (30, true, false));
 }
 
 #[test]

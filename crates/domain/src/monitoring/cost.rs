@@ -46,7 +46,7 @@ pub struct CostLine {
     #[serde(default)]
     #[schema(required)]
     pub part_of_million: f64,
-    /// For a million of this pipeline's runs, or of new media. It is the sum of the next three.
+    /// For a million runs of this step, or new media. A result that is reused is no run. It is the sum of the next three.
     pub per_million: f64,
     pub workers: f64,
     pub storage: f64,
@@ -71,9 +71,17 @@ impl Cost {
     ) -> Self {
         let tallies = || daily.iter().map(|(_, tally)| tally);
         let media = Tally::total(Measure::Latency, tallies()).count() as f64;
-        let media_of = |pipeline: &str| {
-            let ended = tallies().filter(|tally| tally.label != "failed" && tally.pipeline == pipeline);
-            if pipeline.is_empty() { media } else { Tally::total(Measure::Media, ended).sum }
+        let runs_of = |pipeline: &str, step: &str| {
+            let own = |measure| {
+                Tally::total(measure, tallies().filter(|it| it.pipeline == pipeline && it.label == step))
+            };
+            let ended =
+                tallies().filter(|it| !["failed", "shadow"].contains(&&*it.label) && it.pipeline == pipeline);
+            match (pipeline, step) {
+                ("", _) => media,
+                (_, "upload") => Tally::total(Measure::Media, ended).sum,
+                _ => own(Measure::StepTime).count() as f64 - own(Measure::StepErrors).sum,
+            }
         };
         let first_day = daily.iter().map(|(day, _)| *day).min().map(|day| day.at(0, 0, 0, 0));
         let elapsed =
@@ -105,9 +113,9 @@ impl Cost {
         let lines = Vec::from_iter(spent.into_iter().map(|((pipeline, step), line)| {
             let spent = line.workers + line.storage + line.temporal;
             let part_of_million = if media > 0.0 { spent / media * 1e6 } else { 0.0 };
-            let media = media_of(pipeline);
+            let runs = runs_of(pipeline, step);
             let [workers, storage, temporal] = [line.workers, line.storage, line.temporal]
-                .map(|cost| if media > 0.0 { cost / media * 1e6 } else { 0.0 });
+                .map(|cost| if runs > 0.0 { cost / runs * 1e6 } else { 0.0 });
             CostLine {
                 pipeline: pipeline.to_owned(),
                 step: step.to_owned(),

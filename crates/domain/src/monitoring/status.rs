@@ -10,6 +10,7 @@ use utoipa::ToSchema;
 
 use super::{Cost, Drift, INTERVAL_SECONDS, Measure, Percentiles, Prices, Tally};
 use crate::ids::AlbumId;
+use crate::trace::Waiting;
 
 /// Figures of the past are over the window, but for `drift` and `cost`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -46,6 +47,8 @@ pub struct Backlog {
     pub parked: u64,
     /// The ten with the most unfinished media, and those that are paused.
     pub albums: Vec<AlbumBacklog>,
+    /// The five that have waited longest, without paused albums.
+    pub oldest: Vec<Waiting>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -85,6 +85,9 @@ fn cost_is_use_times_price() {
     .map(|(measure, label, sum)| (date(2024, 4, 5), tally(measure, label, [sum])))
     .to_vec();
     daily.push((date(2024, 4, 5), tally(Measure::Latency, "upload", [1.0; 1000])));
+    daily.extend(
+        ["prepare", "faces"].map(|step| (date(2024, 4, 5), tally(Measure::StepTime, step, [1.0; 1000]))),
+    );
     let ever = [tally(Measure::StoredBytes, "prepare", [8e9]), tally(Measure::Latency, "", [1.0; 4000])];
     let cost = Cost::of(&daily, &ever, 1_000_000_000, prices, "2024-04-20T00:00Z".parse().unwrap());
     let lines = Vec::from_iter(
@@ -97,6 +100,7 @@ fn cost_is_use_times_price() {
     let after_a_backfill =
         Cost::of(&daily, &ever, 1_000_000_000, prices, "2024-04-20T00:00Z".parse().unwrap());
     assert_eq!(after_a_backfill.per_million, cost.per_million, "more runs are not more media");
+    assert_eq!(after_a_backfill.lines[1].per_million.round(), 6000.0, "a result that is reused is no run");
     let parts: f64 = after_a_backfill.lines.iter().map(|line| line.part_of_million).sum();
     assert_eq!(parts.round(), 8500.0, "the lines add up to the whole, however many runs there were");
     assert_eq!(Cost::of(&[], &[], 0, prices, jiff::Timestamp::UNIX_EPOCH).per_million, None);

@@ -1,6 +1,6 @@
 //! What a pipeline may set for its core steps and its external ones.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -101,6 +101,19 @@ pub struct External {
     /// How long a medium waits for it, if it is optional.
     #[serde(default = "half_a_minute")]
     pub wait_seconds: u32,
+    /// After so long without a heartbeat, its worker counts as lost. 0 asks for none.
+    #[serde(default = "twenty_seconds")]
+    pub heartbeat_seconds: u32,
+    #[serde(default)]
+    pub reads: BTreeSet<Reading>,
+}
+
+/// What an external step may read besides frames.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Reading {
+    Sound,
+    Original,
 }
 
 fn yes() -> bool {
@@ -129,4 +142,8 @@ fn ten_minutes() -> u32 {
 
 fn half_a_minute() -> u32 {
     30
+}
+
+fn twenty_seconds() -> u32 {
+    20
 }

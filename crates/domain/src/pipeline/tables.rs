@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
 use super::{CORE_STEPS, EXTERNAL, Extra, FACES, ModelFile, POSE, Pipeline, SCENE, check_name};
+use crate::decisions::DECISIONS;
 use crate::ids::is_sha256;
 use crate::media_info::PrepareSettings;
 use crate::monitoring::OTHER_WORK;
@@ -17,7 +18,7 @@ use crate::monitoring::OTHER_WORK;
 pub struct Tables {
     pub name: String,
     pub prepare: PrepareSettings,
-    /// By name. Null leaves a step out.
+    /// By name, with `decisions`. Null leaves a step out.
     #[serde(flatten)]
     #[schema(value_type = BTreeMap<String, Value>)]
     pub steps: BTreeMap<String, Option<Table>>,
@@ -38,7 +39,8 @@ pub struct Table {
 
 impl Tables {
     pub fn steps(&self) -> impl Iterator<Item = (&str, &Table)> {
-        self.steps.iter().filter_map(|(name, table)| Some((name.as_str(), table.as_ref()?)))
+        let tables = self.steps.iter().filter_map(|(name, table)| Some((name.as_str(), table.as_ref()?)));
+        tables.filter(|(name, table)| table.is_step(name))
     }
 
     pub fn models(&self) -> impl Iterator<Item = ModelFile> {
@@ -55,6 +57,11 @@ impl Table {
 
     pub fn kind<'a>(&'a self, name: &'a str) -> &'a str {
         self.kind.as_deref().unwrap_or(name)
+    }
+
+    /// If not, it holds the decisions.
+    pub fn is_step(&self, name: &str) -> bool {
+        self.kind(name) != DECISIONS || name != DECISIONS
     }
 
     pub fn models(&self) -> Vec<ModelFile> {
@@ -110,7 +117,10 @@ impl TryFrom<Tables> for Pipeline {
             };
             Ok((name.to_owned(), step))
         });
+        let decisions =
+            tables.steps.get(DECISIONS).and_then(Option::as_ref).filter(|it| !it.is_step(DECISIONS));
         Ok(Self {
+            decisions: decisions.map(|table| table.read(DECISIONS)).transpose()?.unwrap_or_default(),
             faces: required(FACES)?.read(FACES)?,
             pose: steps.get(POSE).map(|table| table.read(POSE)).transpose()?,
             scene: required(SCENE)?.read(SCENE)?,
@@ -123,7 +133,7 @@ impl TryFrom<Tables> for Pipeline {
 }
 
 impl From<Pipeline> for Tables {
-    fn from(Pipeline { name, prepare, faces, pose, scene, extra, mut needs }: Pipeline) -> Self {
+    fn from(Pipeline { name, prepare, faces, pose, scene, extra, decisions, mut needs }: Pipeline) -> Self {
         let core = [Some(Table::of(&faces)), pose.as_ref().map(Table::of), Some(Table::of(&scene))];
         let extra = extra.into_iter().map(|(name, step)| {
             let kind = Some(step.kind().to_owned()).filter(|kind| *kind != name);
@@ -137,6 +147,7 @@ impl From<Pipeline> for Tables {
             let needs = needs.remove(&name).unwrap_or_default();
             (name, table.map(|table| Table { needs, ..table }))
         });
-        Self { name, prepare, steps: steps.collect() }
+        let decisions = (!decisions.is_empty()).then(|| (DECISIONS.to_owned(), Some(Table::of(&decisions))));
+        Self { name, prepare, steps: steps.chain(decisions).collect() }
     }
 }

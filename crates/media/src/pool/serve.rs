@@ -65,6 +65,9 @@ fn run(request: Request, files: Vec<File>, emit: Emit) -> Result<Option<MediaInf
         DecoderTask::CheckMusic => {
             crate::render::music::decode(&files[0], &mut Sink::new(emit)).map(|_| None)
         }
+        DecoderTask::Sound(seconds) => {
+            crate::video::write_sound(&files[0], seconds, &files[1], &mut Sink::new(emit)).map(|()| None)
+        }
         DecoderTask::Render(job) => {
             // On Linux this is for the calling thread, and for those that the codecs start from it.
             rustix::process::setpriority_process(None, LOWEST_PRIORITY).map_err(io::Error::from)?;

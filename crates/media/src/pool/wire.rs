@@ -32,6 +32,8 @@ pub struct Request {
 pub enum DecoderTask {
     Prepare(PrepareSettings, Option<u8>),
     CheckMusic,
+    /// Of a video that lasts so many seconds.
+    Sound(f64),
     Render(render::RenderTask),
 }
 

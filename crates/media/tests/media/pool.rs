@@ -271,3 +271,19 @@ mod on_linux {
         assert!(matches!(watched.prepare(&card_png()), Err(PrepareError::Io(_))));
     }
 }
+
+#[test]
+fn a_videos_sound_becomes_a_mono_wav_with_the_same_seconds() {
+    let pool = Watched::plain();
+    let video = |sound: &str| file_of(&ffmpeg(b"", &format!("-f lavfi -i color=s=64x64:d=3 {sound} a.mov")));
+    assert!(pool.pool.sound(&video(""), 3.0).unwrap().is_none());
+    let late_tone = video("-itsoffset 1 -f lavfi -i sine=d=1:r=44100 -ac 2 -c:a pcm_s16le");
+    let mut wav = Vec::new();
+    std::io::Read::read_to_end(&mut pool.pool.sound(&late_tone, 3.0).unwrap().unwrap(), &mut wav).unwrap();
+    let samples = ffmpeg(&wav, "-i in -c:a copy -f s16le out");
+    assert_eq!(samples.len(), 3 * 16_000 * 2);
+    let is_loud = |part: &[u8]| {
+        part.chunks(2).filter(|it| i16::from_le_bytes([it[0], it[1]]).abs() > 1000).count() > 1000
+    };
+    assert_eq!(Vec::from_iter(samples.chunks(16_000).map(is_loud)), [false, false, true, true, false, false]);
+}

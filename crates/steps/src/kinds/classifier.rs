@@ -9,12 +9,12 @@ use mekiki_domain::results::Label;
 use mekiki_domain::results::{Outputs, StepResult};
 use mekiki_vision::settings::GraphSettings;
 use mekiki_vision::sigmoid;
-use mekiki_vision::{Engine, VisionError};
+use mekiki_vision::{Engine, GraphOutput, VisionError};
 use serde::{Deserialize, Serialize};
 
-use super::graph::{self, Combine};
+use super::graph::{self, Combine, GraphKind};
 use crate::kind::{share_not_in_both, within};
-use crate::{Kind, LocalKind, Observation, checks};
+use crate::{Form, Kind, LocalKind, Observation, checks};
 
 pub(super) const LONGEST_LABEL: usize = 200;
 
@@ -53,12 +53,7 @@ impl LocalKind for Classifier {
     type Finding = Vec<f32>;
 
     fn run(&self, engine: &Engine, frame: &Frame, _: &Outputs) -> Result<Vec<f32>, VisionError> {
-        let values = graph::run(engine, &self.graph, frame, self.labels.len(), "a value for each label")?;
-        Ok(match self.activation {
-            Activation::Softmax => softmax(&values),
-            Activation::Sigmoid => values.into_iter().map(sigmoid).collect(),
-            Activation::None => values,
-        })
+        self.read(engine.graph(&self.graph, frame)?)
     }
 
     fn combine(&self, frames: Vec<Vec<f32>>) -> StepResult {
@@ -99,6 +94,10 @@ impl Kind for Classifier {
         Ok(())
     }
 
+    fn form(&self) -> Form<'_> {
+        Form::Labels(&self.labels)
+    }
+
     fn labels(output: Vec<Label>) -> Vec<String> {
         output.into_iter().map(|found| found.label).collect()
     }
@@ -111,14 +110,30 @@ impl Kind for Classifier {
         share_not_in_both(Self::labels(before), Self::labels(after))
     }
 
-    /// A label that it no longer has is not missed.
     fn compare(&self, _: &Self, step: &str, pairs: &[Pair]) -> Vec<Check> {
+        self.judge(step, pairs.iter().filter_map(|pair| pair.outputs(step)).collect())
+    }
+}
+
+impl GraphKind for Classifier {
+    fn graph(&self) -> &GraphSettings {
+        &self.graph
+    }
+
+    fn read(&self, output: GraphOutput) -> Result<Vec<f32>, VisionError> {
+        let values = graph::values(&self.graph, output, self.labels.len(), "a value for each label")?;
+        Ok(match self.activation {
+            Activation::Softmax => softmax(&values),
+            Activation::Sigmoid => values.into_iter().map(sigmoid).collect(),
+            Activation::None => values,
+        })
+    }
+
+    /// A label that it no longer has is not missed.
+    fn judge(&self, step: &str, outputs: Vec<[Vec<Label>; 2]>) -> Vec<Check> {
         let known =
             |output| Self::labels(output).into_iter().filter(|label| self.labels.contains(label)).collect();
-        checks::labels::kept(
-            step,
-            &Vec::from_iter(pairs.iter().filter_map(|pair| Some(pair.outputs(step)?.map(known)))),
-        )
+        checks::labels::kept(step, &Vec::from_iter(outputs.into_iter().map(|sides| sides.map(known))))
     }
 }
 

@@ -24,11 +24,18 @@ impl Kind for External {
             return Err("version must be one line of text".into());
         }
         within("timeout_seconds", self.timeout_seconds, 1.0..=21_600.0)?;
+        within("heartbeat_seconds", self.heartbeat_seconds, 0.0..=21_600.0)?;
         within("wait_seconds", self.wait_seconds, 1.0..=86_400.0)
     }
 
     fn versioned(&self) -> Value {
-        without(self, &["timeout_seconds", "wait_seconds"])
+        let unread = self.reads.is_empty().then_some("reads");
+        without(
+            self,
+            &Vec::from_iter(
+                ["timeout_seconds", "wait_seconds", "heartbeat_seconds"].into_iter().chain(unread),
+            ),
+        )
     }
 
     /// Where the output is a list of objects with a `label`, as a classifier's is.

@@ -1,11 +1,22 @@
 //! What the kinds that run an operator's model share.
 
-use mekiki_domain::picture::Frame;
+use mekiki_domain::comparison::Check;
 use mekiki_vision::settings::GraphSettings;
-use mekiki_vision::{Engine, GraphOutput, VisionError};
+use mekiki_vision::{GraphOutput, VisionError};
 use serde::{Deserialize, Serialize};
 
+use crate::LocalKind;
 use crate::kind::within;
+
+/// A kind whose model takes any one picture.
+pub(crate) trait GraphKind: LocalKind {
+    fn graph(&self) -> &GraphSettings;
+
+    fn read(&self, output: GraphOutput) -> Result<Self::Finding, VisionError>;
+
+    /// From each picture's output in the baseline and in the candidate.
+    fn judge(&self, step: &str, outputs: Vec<[Self::Output; 2]>) -> Vec<Check>;
+}
 
 /// How the numbers of a video's frames become one.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -34,14 +45,13 @@ pub(super) fn check(graph: &GraphSettings) -> Result<(), String> {
 }
 
 /// The model must give `count` values, for the reason in `why`.
-pub(super) fn run(
-    engine: &Engine,
+pub(super) fn values(
     graph: &GraphSettings,
-    frame: &Frame,
+    output: GraphOutput,
     count: usize,
     why: &str,
 ) -> Result<Vec<f32>, VisionError> {
-    match engine.graph(graph, frame)? {
+    match output {
         GraphOutput { values, .. } if values.len() == count => Ok(values),
         GraphOutput { shape, .. } => Err(VisionError::BadFrame(format!(
             "{}: expected an output of shape [N, {count}], {why}, found {shape:?}",

@@ -62,10 +62,12 @@ impl Kind for SceneSettings {
 
     fn check(&self) -> Result<(), String> {
         let SceneSettings { family, tokenizer, labels, burst_similarity, duplicates, search, .. } = self;
-        if (*family == SceneFamily::Siglip) != tokenizer.is_some()
-            || (tokenizer.is_none() && !labels.is_empty())
-        {
-            return Err("family \"siglip\" needs a tokenizer, and no other takes that or labels; try base = \"standard-3\"".into());
+        if *family == SceneFamily::Siglip && tokenizer.is_none() {
+            return Err("family \"siglip\" needs a tokenizer; try base = \"standard-3\"".into());
+        } else if *family != SceneFamily::Siglip && tokenizer.is_some() {
+            return Err("family \"imagenet\" takes no tokenizer, and a base with SigLIP has one; try base = \"lite-2\"".into());
+        } else if tokenizer.is_none() && !labels.is_empty() {
+            return Err("labels need family \"siglip\"; try base = \"standard-3\"".into());
         } else if self.merge_tokens && *family != SceneFamily::Siglip {
             return Err("only family \"siglip\" takes merge_tokens".into());
         } else if labels.values().map(|label| label.shows.len()).sum::<usize>() > MOST_SENTENCES {

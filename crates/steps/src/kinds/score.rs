@@ -4,11 +4,11 @@ use mekiki_domain::comparison::{Check, Pair, ranking};
 use mekiki_domain::picture::Frame;
 use mekiki_domain::results::{Outputs, StepResult};
 use mekiki_vision::settings::GraphSettings;
-use mekiki_vision::{Engine, VisionError};
+use mekiki_vision::{Engine, GraphOutput, VisionError};
 use serde::{Deserialize, Serialize};
 
-use super::graph::{self, Combine};
-use crate::{Kind, LocalKind, Observation};
+use super::graph::{self, Combine, GraphKind};
+use crate::{Form, Kind, LocalKind, Observation};
 
 #[derive(Serialize, Deserialize)]
 pub struct Score {
@@ -24,7 +24,7 @@ impl LocalKind for Score {
     type Finding = f32;
 
     fn run(&self, engine: &Engine, frame: &Frame, _: &Outputs) -> Result<f32, VisionError> {
-        Ok(graph::run(engine, &self.graph, frame, 1, "one number")?[0])
+        self.read(engine.graph(&self.graph, frame)?)
     }
 
     fn combine(&self, frames: Vec<f32>) -> StepResult {
@@ -42,6 +42,10 @@ impl Kind for Score {
         graph::check(&self.graph)
     }
 
+    fn form(&self) -> Form<'_> {
+        Form::Number
+    }
+
     /// A model's range is unknown, so a score counts by its first digit, as in 0.6 or 70.
     fn observe(score: f64) -> Vec<Observation> {
         let first_digit = if score.abs() < 0.05 { Ok(0.0) } else { format!("{score:.0e}").parse::<f32>() };
@@ -52,12 +56,23 @@ impl Kind for Score {
         ((before - after).abs() / before.abs().max(after.abs()).max(1.0)).min(1.0)
     }
 
-    /// Two models' scales may differ, so only their order counts.
     fn compare(&self, _: &Self, step: &str, pairs: &[Pair]) -> Vec<Check> {
-        Vec::from_iter(ranking::order(
-            step,
-            &Vec::from_iter(pairs.iter().filter_map(|pair| pair.outputs(step))),
-        ))
+        self.judge(step, pairs.iter().filter_map(|pair| pair.outputs(step)).collect())
+    }
+}
+
+impl GraphKind for Score {
+    fn graph(&self) -> &GraphSettings {
+        &self.graph
+    }
+
+    fn read(&self, output: GraphOutput) -> Result<f32, VisionError> {
+        Ok(graph::values(&self.graph, output, 1, "one number")?[0])
+    }
+
+    /// Two models' scales may differ, so only their order counts.
+    fn judge(&self, step: &str, outputs: Vec<[f64; 2]>) -> Vec<Check> {
+        Vec::from_iter(ranking::order(step, &outputs))
     }
 }
 

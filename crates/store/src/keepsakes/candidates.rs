@@ -1,6 +1,7 @@
 //! Reading what the chooser and the captions need.
 
 use jiff_sqlx::ToSqlx;
+use mekiki_domain::decisions::{Decided, Decisions};
 use mekiki_domain::findings::centred;
 use mekiki_domain::ids::{AlbumId, MediumId, PersonId};
 use mekiki_domain::keepsake::{Candidate, Duplicates, Family, Pool};
@@ -67,6 +68,9 @@ async fn candidates(database: impl PgExecutor<'_>, album: AlbumId, media: &[Uuid
                   (select definition #> '{scene,duplicates}' from pipelines where name = publications.pipeline) as "duplicates!: Json<Duplicates>",
                   (select version from step_revisions where id = scene_result) as "scene_version!",
                   (summary #>> '{quality,framing}')::real as framing,
+                  summary -> 'decided' as "decided: Json<Decided>",
+                  (select definition -> 'decisions' from pipelines
+                   where name = media.pipeline and media.pipeline <> publications.pipeline) as "next: Json<Decisions>",
                   (select coalesce((select view -> 'layout' from json_array_elements(output) view where view ->> 'embedding' = '0'),
                                    to_json((embeddings[1]::real[])[vector_dims(embeddings[1]) - 35:]))
                    from results where album_id = $1 and medium_id = media.id and step_id = scene_result) as "layout: Json<Vec<f32>>",
@@ -99,6 +103,7 @@ async fn candidates(database: impl PgExecutor<'_>, album: AlbumId, media: &[Uuid
         layout: centred(&row.layout.unwrap_or_default()),
         duplicates: row.duplicates.0,
         scenes: row.scenes,
+        decided: row.decided.unwrap_or_default().0.awaiting(&row.next.unwrap_or_default()),
         people: row.people.into_iter().map(|person| person.map(PersonId)).collect(),
     });
     Ok(candidates.fetch_all(database).await?)

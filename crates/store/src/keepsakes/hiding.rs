@@ -63,7 +63,8 @@ impl LockedAlbum {
         Ok(())
     }
 
-    /// After `media` got another time or picture: a render sorts and captions them again, and replaces those that left the period.
+    /// After `media` got another time or picture, or a label of `keep_out`. A render sorts and captions them again,
+    /// and replaces those that no longer belong.
     pub async fn remake_keepsakes_with(&mut self, media: &[MediumId]) -> Result<()> {
         for before in self.keepsakes_with(media).await? {
             self.revise(&before, before.clone()).await?;

@@ -5,12 +5,10 @@ use mekiki_domain::job::retry_delay;
 use mekiki_domain::keepsake::{Item, Keepsake, KeepsakeFile, KeepsakeState, RenderJob};
 use mekiki_domain::media_info::Cause;
 use sqlx::{PgExecutor, query_scalar};
-use tokio_util::io::ReaderStream;
 
 use super::read;
 use crate::jobs::LONGEST_CHECK_SECONDS;
 use crate::lock::LockedAlbum;
-use crate::objects::READ_CHUNK;
 use crate::{Result, Store, found, layout, unwrap_json};
 
 impl Store {
@@ -28,8 +26,7 @@ impl Store {
         file: std::fs::File,
     ) -> Result<Option<u64>> {
         let (job, key) = (rendered.job(), layout::keepsake_file(rendered, rendered.revision));
-        let bytes = ReaderStream::with_capacity(tokio::fs::File::from_std(file), READ_CHUNK);
-        let (size, _) = self.objects.put_stream(&key, bytes).await?;
+        let size = self.objects.put_file(&key, file).await?;
         let Some((mut locked, before)) = self.lock_for_render(&job).await? else {
             // Another attempt at this revision may have been first, and then the file is in use.
             let file = found(self.keepsake(job.album_id, job.keepsake_id).await)?.and_then(|it| it.file);

@@ -8,10 +8,10 @@ use jiff::Timestamp;
 use jiff_sqlx::ToSqlx;
 use mekiki_domain::access::AlbumView;
 use mekiki_domain::analysis::Prompts;
+use mekiki_domain::comparison::keepsakes::{self, KeepsakeChange};
 use mekiki_domain::comparison::{Pair, Published, Said, Sample, Side, abridged, identities};
 use mekiki_domain::findings::Embedding;
 use mekiki_domain::ids::{AlbumId, MediumId, PersonId};
-use mekiki_domain::job::ShadowState;
 use mekiki_domain::person::Anchor;
 use mekiki_domain::pipeline::{Registered, SCENE};
 use mekiki_domain::results::Outputs;
@@ -23,7 +23,7 @@ use uuid::Uuid;
 
 use crate::lock::LockedAlbum;
 use crate::pipelines::read_pipelines;
-use crate::{Result, Store, StoreError};
+use crate::{Result, Store, StoreError, unwrap_json};
 
 /// The newest so many media are looked at, which shows a shift of a few percent and stays quick.
 const WINDOW: i64 = 2000;
@@ -58,6 +58,9 @@ fn analysed<'a>(
     let versions = Vec::from_iter(pipelines.iter().flat_map(|pipeline| pipeline.versions.values().cloned()));
     let rows = query! {
         r#"select own.album_id, own.medium_id, burst_id, burst_time(own) as taken, pinned_at is not null as "pinned!",
+                  own.taken::date as "day!",
+                  (select name from uploads where album_id = own.album_id and medium_id = own.medium_id
+                   order by motion, created_at limit 1) as "file!",
                   array(select (anchor, person_id, false) from statements
                         where album_id = own.album_id and medium_id = own.medium_id and not is_them
                         union all select (face::jsonb, person_id, true)
@@ -80,6 +83,8 @@ fn analysed<'a>(
         medium: Published {
             album_id: row.album_id.into(),
             medium_id: row.medium_id.into(),
+            file: row.file,
+            day: row.day.into(),
             burst_id: row.burst_id.map(Into::into),
             taken: row.taken.map(Into::into),
             pinned: row.pinned,
@@ -95,8 +100,15 @@ impl Analysed {
         self.results.values().map(|(.., bytes)| bytes).sum()
     }
 
-    fn abridge(&mut self, pipeline: &Registered) {
-        for step in pipeline.steps().filter(|step| pipeline.external(step).is_some()) {
+    /// What a decision reads stays whole.
+    fn abridge(&mut self, pipelines: [&Registered; 2]) {
+        let is_read =
+            |step: &str| pipelines.iter().any(|pipeline| pipeline.decisions.steps().any(|read| read == step));
+        let steps =
+            pipelines.into_iter().flat_map(|pipeline| pipeline.steps().map(move |step| (pipeline, step)));
+        for (pipeline, step) in
+            steps.filter(|(pipeline, step)| pipeline.external(step).is_some() && !is_read(step))
+        {
             let result = self.results.get_mut(&pipeline.versions[step]);
             if let Some((output, .., bytes)) = result.filter(|(.., bytes)| *bytes > LARGEST_WHOLE_OUTPUT) {
                 *output = abridged(output);
@@ -117,22 +129,25 @@ impl Analysed {
             }
         }
         pipeline.required_steps().all(|step| outputs.0.contains_key(step)).then_some(())?;
-        let (_, analysis) = outputs.combine(&pipeline.scene, embeddings.get(SCENE)?, prompts).ok()?;
+        let (_, analysis) = outputs.combine(pipeline, embeddings.get(SCENE)?, prompts).ok()?;
         Some(Side { analysis, outputs, embeddings, step_ms })
     }
 }
 
 impl Store {
-    /// The newest media that one of them shadowed and the other publishes.
+    /// The newest media that the candidate shadowed, or publishes beside a shadow of the baseline.
     pub async fn sample(&self, baseline: &Registered, candidate: &Registered) -> Result<Sample> {
         let prompts = [self.scene_prompts(baseline).await?, self.scene_prompts(candidate).await?];
         let chosen = query! {
-            "select album_id, medium_id, pipeline, state, error from (
+            r#"select album_id, medium_id, pipeline, error,
+                    exists (select from shadows where album_id = own.album_id and medium_id = own.medium_id
+                            and pipeline in ($1, $2) and state = 'pending' and not follows_up) as "is_pending!"
+             from (
                  select distinct on (medium_id) * from (
                      select shadows.* from shadows join publications using (album_id, medium_id)
                      where state <> 'dropped' and not follows_up
                        and (shadows.pipeline = $2 or (shadows.pipeline = $1 and publications.pipeline = $2))
-                     order by id desc limit $3) newest order by medium_id) own order by id desc",
+                     order by id desc limit $3) newest order by medium_id) own order by id desc"#,
             baseline.name, candidate.name, WINDOW
         };
         let chosen = chosen.fetch_all(&self.pool).await?;
@@ -145,26 +160,37 @@ impl Store {
             let mut rows = analysed(&self.pool, media, &[baseline, candidate]);
             while let Some(mut row) = rows.try_next().await? {
                 read += row.bytes();
-                [baseline, candidate].into_iter().for_each(|pipeline| row.abridge(pipeline));
+                row.abridge([baseline, candidate]);
                 let bytes = row.bytes();
                 let sides =
                     row.side(baseline, prompts[0].as_ref()).zip(row.side(candidate, prompts[1].as_ref()));
                 let shadow = batch.iter().find(|shadow| shadow.medium_id == row.medium.medium_id.0);
                 let Some(shadow) = shadow.filter(|_| held < MOST_BYTES_HELD) else { continue };
-                let state = shadow.state.0;
                 match (sides, &shadow.error) {
-                    (Some(sides), _) if state != ShadowState::Pending => {
+                    (Some(sides), _) if !shadow.is_pending => {
                         held += bytes;
                         sample.pairs.push(Pair { medium: row.medium, sides: sides.into() })
                     }
                     (None, Some(error)) if shadow.pipeline == candidate.name => {
                         *sample.errors.entry(error.code.clone()).or_default() += 1
                     }
-                    _ => sample.pending += u64::from(state == ShadowState::Pending),
+                    _ => sample.pending += u64::from(shadow.is_pending),
                 }
             }
         }
         Ok(sample)
+    }
+
+    /// What would change in the keepsakes that these media bear on most.
+    pub async fn keepsake_changes(&self, pairs: &[Pair]) -> Result<Vec<KeepsakeChange>> {
+        let albums = Vec::from_iter(pairs.iter().map(|pair| pair.medium.album_id.0));
+        let existing = query_scalar!("select document from keepsakes where album_id = any($1)", &albums);
+        let mut changes = Vec::new();
+        for keepsake in keepsakes::most_affected(pairs, &unwrap_json(existing.fetch_all(&self.pool).await?)) {
+            let pool = self.candidates(keepsake.album_id, keepsake.period, None).await?;
+            changes.extend(keepsakes::change_in(&keepsake, pool, pairs));
+        }
+        Ok(changes)
     }
 
     /// What a pipeline made of a medium, whether or not that is published.

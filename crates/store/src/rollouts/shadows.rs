@@ -24,6 +24,13 @@ pub(crate) enum Purpose {
     FollowUp,
 }
 
+pub(super) struct Sampled {
+    album_id: Uuid,
+    medium_id: Uuid,
+    /// The one that it publishes.
+    pipeline: String,
+}
+
 impl Store {
     /// With the error where the run failed. Nothing is counted against the medium.
     pub async fn end_shadow(&self, job: &Job, error: Option<&Cause>) -> Result<()> {
@@ -59,21 +66,31 @@ impl Store {
         Ok(jobs.fetch_all(&self.pool).await?)
     }
 
-    /// The sample is the same for every candidate, as long as the media are.
-    pub(super) async fn shadow_sample(&self, pipeline: &str, stable: &str, size: u32) -> Result<()> {
-        let media = query! {
-            r#"with sample as (
-                   select album_id, medium_id, burst_id from publications tablesample system (
-                       (select 100 * $3::float8 / greatest(reltuples, $3) from pg_class where oid = 'publications'::regclass)) repeatable (0)
-                   where pipeline = $1 order by tiebreak limit $2)
-               select album_id as "album_id!", medium_id as "medium_id!" from sample
-               union select album_id, mates.medium_id from sample join publications mates using (album_id, burst_id)"#,
-            stable, i64::from(size), SAMPLED_FROM
+    /// Has each medium run whichever of the two pipelines it does not publish.
+    pub(super) async fn shadow_sample(&self, sample: &[Sampled], pipelines: [&str; 2]) -> Result<()> {
+        // Together, or a comparison could find one of them done and the other not yet asked for.
+        let mut tx = self.begin().await?;
+        for pipeline in pipelines {
+            let lacking = sample.iter().filter(|medium| medium.pipeline != pipeline);
+            let media = lacking.map(|medium| (medium.album_id, medium.medium_id)).collect();
+            queue_shadows(&mut tx, media, pipeline, Purpose::Comparison).await?;
         }
-        .map(|row| (row.album_id, row.medium_id))
-        .fetch_all(&self.pool)
-        .await?;
-        queue_shadows(&mut *self.pool.acquire().await?, media, pipeline, Purpose::Comparison).await
+        Ok(tx.commit().await?)
+    }
+
+    /// With the other shots of their bursts. It is the same for every candidate, as long as the media are.
+    pub(super) async fn draw_sample(&self, size: u32) -> Result<Vec<Sampled>> {
+        let sample = query_as! {
+            Sampled,
+            r#"with sample as (
+                   select album_id, medium_id, pipeline, burst_id from publications tablesample system (
+                       (select 100 * $2::float8 / greatest(reltuples, $2) from pg_class where oid = 'publications'::regclass)) repeatable (0)
+                   order by tiebreak limit $1)
+               select album_id as "album_id!", medium_id as "medium_id!", pipeline as "pipeline!" from sample
+               union select album_id, mates.medium_id, mates.pipeline from sample join publications mates using (album_id, burst_id)"#,
+            i64::from(size), SAMPLED_FROM
+        };
+        Ok(sample.fetch_all(&self.pool).await?)
     }
 }
 

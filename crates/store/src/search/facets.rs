@@ -28,8 +28,8 @@ impl Store {
         if filters.place.is_some() {
             facets.places = self.count(view, &Filters { place: None, ..same() }).await?.places;
         }
-        if filters.label.is_some() {
-            facets.labels = self.count(view, &Filters { label: None, ..same() }).await?.labels;
+        if !filters.labels.is_empty() {
+            facets.labels = self.count(view, &Filters { labels: Vec::new(), ..same() }).await?.labels;
         }
         Ok(facets)
     }

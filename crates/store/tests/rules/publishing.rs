@@ -172,7 +172,7 @@ async fn a_slow_candidate_never_publishes_after_its_rollback() {
         .execute(&mut *busy)
         .await
         .unwrap();
-    store.advance_rollout(&RolloutChange::RollBack, "test", None).await.unwrap();
+    store.advance_rollout(&RolloutChange::RollBack { pipeline: None }, "test", None).await.unwrap();
     busy.commit().await.unwrap();
 
     assert!(!stored.publish(&released, 0.0, 0.5).await && !stored.publish(&overlooked, 0.0, 0.5).await);

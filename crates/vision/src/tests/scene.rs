@@ -25,7 +25,7 @@ fn analyze(picture: Picture) -> (Analysis, Shot) {
         frames: vec![None],
     };
     (
-        combine(&info, faces, bodies, &[view], None),
+        combine(&info, faces, bodies, &[view], None, Default::default()),
         Shot { likeness, threshold: pipeline.resnet.burst_similarity, ..Shot::default() },
     )
 }

@@ -135,7 +135,7 @@ impl Stored {
             self.store.save_result(job, &self.pipeline, new).await.unwrap();
         }
         let Some(results) = self.store.results(job, &self.pipeline).await.unwrap() else { return false };
-        let (info, mut analysis) = results.outputs.combine(&self.pipeline.scene, &[], None).unwrap();
+        let (info, mut analysis) = results.outputs.combine(&self.pipeline, &[], None).unwrap();
         analysis.quality.score = quality;
         let (pipeline, results, labels) = (&self.pipeline, &results, Vec::new());
         let publication = Publication {
