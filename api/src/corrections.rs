@@ -1,17 +1,17 @@
 //! Correcting when and where media were taken.
 
 use axum::Json;
-use axum::extract::State;
+use axum::extract::{Query, State};
 use jiff::SignedDuration;
 use mekiki_domain::access::AlbumView;
 use mekiki_domain::capture::Moment;
 use mekiki_domain::circumstances::{Shift, TimeChange};
 use mekiki_domain::ids::AlbumId;
-use mekiki_domain::places::locate;
+use mekiki_domain::places::{Namesake, locate, namesakes};
 use mekiki_domain::record::{Page, Record};
 use mekiki_store::Corrections;
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -27,7 +27,7 @@ pub const MOST_CORRECTED: usize = LARGEST_PAGE;
 const MOST_OF_ONE_SECOND: usize = 100;
 
 pub(crate) fn routes() -> OpenApiRouter<App> {
-    OpenApiRouter::new().routes(routes!(correct_media))
+    OpenApiRouter::new().routes(routes!(correct_media)).routes(routes!(find_towns))
 }
 
 /// What is left out stays as it is. Null takes an earlier correction back.
@@ -45,7 +45,7 @@ pub struct CorrectMedia {
     /// Any text. With a new one, the same shift is made once more.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub request_id: Option<String>,
-    /// A position, `35.01,135.77`, or a town, `Kyoto, Japan`.
+    /// A position, `35.01,135.77`, or a town, `Kyoto, Japan`. Of several with that name, a much larger one is taken.
     #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub place: Option<Option<String>>,
 }
@@ -97,4 +97,20 @@ async fn correct_media(
     app.store.correct(album.id, &media, call.wanted()?).await?;
     let records = app.store.records(AlbumView::whole(album.id), &media).await?;
     Ok(Json(Page { items: records.into_iter().flatten().collect(), next: None }))
+}
+
+#[derive(Deserialize, IntoParams)]
+struct TownName {
+    name: String,
+}
+
+/// List up to five towns that a name may mean in a correction, the largest first.
+#[utoipa::path(get, path = "/v1/albums/{album}/towns", params(("album" = AlbumId, Path), TownName),
+    responses((status = OK, body = Vec<Namesake>)))]
+async fn find_towns(
+    Writable(album): Writable,
+    Query(TownName { name }): Query<TownName>,
+) -> Result<Json<Vec<Namesake>>, Problem> {
+    check_text("name", Some(&name))?;
+    Ok(Json(namesakes(&name, album.language)))
 }

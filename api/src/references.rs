@@ -115,7 +115,7 @@ async fn register(
     size: u64,
 ) -> Result<Accepted, Problem> {
     options.name = options.name.or_else(|| path.rsplit('/').next().map(str::to_owned));
-    options.fingerprint = Some(fingerprint(&place, options.sidecar_time, options.known()?));
+    options.fingerprint = Some(fingerprint(&place, options.sidecar_time, &options.known()?));
     check_size(size)?;
     app.check(caller, &options).await?;
     app.accept(album.id, options.describe(place, size)?).await

@@ -1,20 +1,26 @@
 //! Searching an album.
 
+mod text;
+
 use std::collections::BTreeSet;
 
 use axum::Json;
 use axum::extract::State;
 use axum_extra::extract::Query;
 use mekiki_domain::access::AlbumView;
+use mekiki_domain::album::Album;
 use mekiki_domain::ids::{AlbumId, BurstId};
 use mekiki_domain::media_info::Kind;
+use mekiki_domain::places::translated;
 use mekiki_domain::results::searchable_label;
-use mekiki_domain::search::{Facets, Filters, MinScore, SearchPage};
+use mekiki_domain::search::{Aged, Facets, Filters, MinScore, SearchPage};
+use mekiki_domain::understanding::Understood;
 use serde::{Deserialize, Serialize};
 use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+use self::text::Names;
 use crate::App;
 use crate::auth::Viewing;
 use crate::paging::page_size;
@@ -31,14 +37,17 @@ pub(crate) fn routes() -> OpenApiRouter<App> {
 #[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default, deny_unknown_fields)]
 pub struct SearchQuery {
-    /// Words in any language: the media that they describe, the best first.
+    /// Names, dates, ages and places in it become filters, which the answer lists in `understood`. The other words describe
+    /// the media, or are in their captions or names. Quotes keep words literal.
     pub text: Option<String>,
     /// Up to 20 ids with commas between them: media that show any of these people.
     pub people: Option<String>,
     /// Only media that show all of `people`.
     pub together: bool,
-    /// `2024`, `2024-Q2`, `2024-04` or `2024-04-06`, on the wall clock.
+    /// `2024`, `2024-Q2`, `2024-04`, `2024-04-06`, or a span such as `2020..2022-06`, on the wall clock.
     pub period: Option<String>,
+    /// `2` for years, `3m` for months, or a span such as `6m..2`: the age of one of `people`, or of anyone.
+    pub age: Option<String>,
     /// A period, after which nothing is found. It lets a list begin at a month.
     pub until: Option<String>,
     pub scene: Option<String>,
@@ -49,7 +58,7 @@ pub struct SearchQuery {
     pub without_label: Vec<String>,
     /// `step:0.7` for a step's number, `step:label:0.9` for a label's score, or a number alone for each `label`. It may be repeated.
     pub min_score: Vec<String>,
-    /// A town, a region or a country, or several of them with commas between: `Kyoto, Japan`. Case and accents do not matter.
+    /// A town, a city, a region or a country, or several of them: `Kyoto, Japan`. Local and Japanese names work too.
     pub place: Option<String>,
     /// Someone smiles.
     pub smiling: bool,
@@ -81,25 +90,29 @@ async fn search(
     let after = query.cursor.as_deref().map(str::parse).transpose();
     let (after, limit) =
         (after.map_err(|()| Problem::invalid("this is not a cursor"))?, page_size(query.limit)?);
-    let (filters, unsearched) = read_filters(&app, view, query).await?;
-    let page = match filters {
-        Some(filters) => app.store.search(view, &filters, after, limit).await?,
-        None => SearchPage::default(),
-    };
-    Ok(Json(SearchPage { unsearched, ..page }))
+    let Search { filters, understood, unsearched } =
+        read_search(&app, &app.store.album(view.album).await?, view, query).await?;
+    Ok(Json(SearchPage { understood, unsearched, ..app.store.search(view, &filters, after, limit).await? }))
 }
 
-/// `None` where no medium can be searched by the words. With words, also how many media cannot.
-async fn read_filters(
+struct Search {
+    filters: Filters,
+    understood: Vec<Understood>,
+    unsearched: Option<u64>,
+}
+
+async fn read_search(
     app: &App,
+    album: &Album,
     view: AlbumView,
     query: SearchQuery,
-) -> Result<(Option<Filters>, Option<u64>), Problem> {
+) -> Result<Search, Problem> {
     let SearchQuery {
         text,
         people,
         together,
         period,
+        age,
         until,
         scene,
         subject,
@@ -120,9 +133,6 @@ async fn read_filters(
     check_text("scene", scene.as_deref())?;
     check_text("subject", subject.as_deref())?;
     check_text("place", place.as_deref())?;
-    if place.as_ref().is_some_and(|names| names.split(',').count() > 3) {
-        return Err(Problem::invalid("place takes a town, a region and a country at most"));
-    }
     let of_steps = read_step_filters(app, [label, without_label, min_score]).await?;
     let people = people.iter().flat_map(|ids| ids.split(',')).map(str::parse).collect::<Result<Vec<_>, _>>();
     let people = people.map_err(|_| Problem::invalid("people takes ids with commas between them"))?;
@@ -133,22 +143,30 @@ async fn read_filters(
     let until = until.as_deref().map(str::parse).transpose().map_err(Problem::invalid)?;
     let text = text.filter(|text| !text.trim().is_empty());
     check_text("text", text.as_deref())?;
-    let (words, unsearched) = match text {
-        Some(text) => match app.read_words(view, &text).await? {
-            (None, unsearched) => return Ok((None, Some(unsearched))),
-            (words, unsearched) => (words, Some(unsearched)),
+    let ages = age.as_deref().map(str::parse).transpose().map_err(Problem::invalid)?;
+    let ((known, secret), places) = tokio::try_join!(
+        async {
+            if text.is_some() || ages.is_some() {
+                app.store.known_people(view).await
+            } else {
+                Ok(Default::default())
+            }
         },
-        None => (None, None),
-    };
-    let filters = Filters {
-        words,
+        async {
+            if text.is_some() || place.is_some() { app.store.places(view).await } else { Ok(Vec::new()) }
+        },
+    )?;
+    let aged =
+        known.iter().map(|person| person.id).filter(|person| people.is_empty() || people.contains(person));
+    let mut filters = Filters {
+        ages: Vec::from_iter(ages.map(|ages| Aged { people: aged.collect(), ages })),
         people,
         together,
         period,
         until,
-        scene,
+        scenes: Vec::from_iter(scene),
         subject,
-        place,
+        places: place.map(|name| places.iter().filter(|place| place.is_called(&name)).cloned().collect()),
         smiling,
         kind,
         best,
@@ -159,7 +177,10 @@ async fn read_filters(
         like: app.media_known_as(view.album, like.as_slice()).await?.pop(),
         ..of_steps
     };
-    Ok((Some(filters), unsearched))
+    let Some(text) = text else { return Ok(Search { filters, understood: Vec::new(), unsearched: None }) };
+    let (understood, unsearched) =
+        app.read_text((album, view), &text, Names { people: known, secret, places }, &mut filters).await?;
+    Ok(Search { filters, understood, unsearched: Some(unsearched) })
 }
 
 /// Takes `label`, `without_label` and `min_score`.
@@ -211,8 +232,8 @@ async fn facets(
     Viewing(view): Viewing,
     Query(query): Query<SearchQuery>,
 ) -> Result<Json<Facets>, Problem> {
-    Ok(Json(match read_filters(&app, view, query).await? {
-        (Some(filters), _) => app.store.facets(view, &filters).await?,
-        (None, _) => Facets::default(),
-    }))
+    let album = app.store.album(view.album).await?;
+    let mut facets = app.store.facets(view, &read_search(&app, &album, view, query).await?.filters).await?;
+    facets.places.iter_mut().for_each(|place| place.value = translated(&place.value, album.language));
+    Ok(Json(facets))
 }

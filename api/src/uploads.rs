@@ -12,6 +12,7 @@ use mekiki_domain::access::AlbumView;
 use mekiki_domain::circumstances::Known;
 use mekiki_domain::ids::{AlbumId, UploadId};
 use mekiki_domain::monitoring::Measure;
+use mekiki_domain::notes::{BEST_STARS, NamedFace, Notes, REJECTED_STARS};
 use mekiki_domain::pipeline::BUILT_IN_PIPELINES;
 use mekiki_domain::upload::{Place, Upload};
 use mekiki_store::{Admission, NewUpload, Received, StoreError, layout};
@@ -46,6 +47,8 @@ pub(crate) fn routes() -> OpenApiRouter<App> {
 pub struct UploadOptions {
     /// The file's name, which may hold its date.
     pub name: Option<String>,
+    /// The path of its folder, whose words a search finds.
+    pub folder: Option<String>,
     /// Your own id, unique in the album. Sending it again with the same bytes returns the same upload.
     pub external_id: Option<String>,
     /// The file's modification time, in RFC 3339.
@@ -61,6 +64,14 @@ pub struct UploadOptions {
     pub orientation: Option<u8>,
     /// Hides the medium from the start. If a user has shown it again since such an upload, it stays shown.
     pub hidden: Option<bool>,
+    /// Its title, description and keywords, whose words a search finds. The first 1,000 bytes count.
+    pub caption: Option<String>,
+    /// Marks it as a favourite, once.
+    pub favorite: Option<bool>,
+    /// From -1 to 5, as in XMP. With 5 it is a favourite and its burst's best shot, and with -1 the last choice for that.
+    pub stars: Option<i8>,
+    /// Up to 30 as JSON: `[{"name": "Hana", "box": [x, y, width, height]}]`, in shares of the picture before any turn.
+    pub faces: Option<String>,
     /// Needs the admin key. By default, what the rollout gives the album.
     pub pipeline: Option<String>,
     /// Part of an import: it waits behind single uploads.
@@ -78,6 +89,7 @@ impl Context {
             return Err(Problem::forbidden("only the admin key may choose a pipeline"));
         }
         check_text("name", options.name.as_deref())?;
+        check_text("folder", options.folder.as_deref())?;
         check_text("external_id", options.external_id.as_deref())?;
         check_text("fingerprint", options.fingerprint.as_deref())?;
         check_text("pipeline", options.pipeline.as_deref())?;
@@ -139,10 +151,21 @@ impl UploadOptions {
         if self.orientation.is_some_and(|value| !(1..=8).contains(&value)) {
             return Err(Problem::invalid("orientation takes EXIF's values, from 1 to 8"));
         }
+        if self.stars.is_some_and(|stars| !(REJECTED_STARS..=BEST_STARS).contains(&stars)) {
+            return Err(Problem::invalid("stars takes -1 to 5"));
+        }
+        let mut notes =
+            Notes { stars: self.stars, favorite: self.favorite == Some(true), ..Notes::default() };
+        notes.add_caption(self.caption.as_deref().unwrap_or_default());
+        let faces = serde_json::from_str::<Vec<NamedFace>>(self.faces.as_deref().unwrap_or("[]"));
+        for face in faces.map_err(|error| Problem::invalid(format!("faces: {error}")))? {
+            notes.add_face(&face.name, face.rect);
+        }
         let known = Known::parse(self.known_time.as_deref(), self.known_place.as_deref());
         Ok(Known {
             orientation: self.orientation,
             hidden: self.hidden == Some(true),
+            notes,
             ..known.map_err(Problem::invalid)?
         })
     }
@@ -153,6 +176,7 @@ impl UploadOptions {
             id: UploadId::random(),
             external_id: self.external_id,
             name: self.name.unwrap_or_else(|| "upload".to_owned()),
+            folder: self.folder,
             size,
             modified: self.modified.filter(is_plausible),
             sidecar: self.sidecar_time.filter(is_plausible),

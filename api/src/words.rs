@@ -6,7 +6,7 @@ use std::time::Duration;
 use mekiki_domain::access::AlbumView;
 use mekiki_domain::pipeline::{Registered, SceneSettings};
 use mekiki_domain::search::Words;
-use mekiki_steps::embed_text;
+use mekiki_steps::{ModelFolders, VisionError, is_familiar, read_words};
 use mekiki_store::layout;
 use tokio::task::spawn_blocking;
 
@@ -20,12 +20,8 @@ const PATIENCE: Duration = Duration::from_secs(50);
 const PRELOAD_INTERVAL: Duration = Duration::from_secs(60);
 
 impl Context {
-    /// By the model that has seen most of the album, and how many media that leaves out. `None` if none has.
-    pub(crate) async fn read_words(
-        &self,
-        view: AlbumView,
-        text: &str,
-    ) -> Result<(Option<Words>, u64), Problem> {
+    /// The one that has seen most of the album, if any has, and how many media that leaves out.
+    pub(crate) async fn text_model(&self, view: AlbumView) -> Result<(Option<SceneSettings>, u64), Problem> {
         let (counts, pipelines, rollout) =
             tokio::try_join!(self.store.scene_models(view), self.store.pipelines(), self.store.rollout())?;
         let seen_by =
@@ -34,12 +30,9 @@ impl Context {
         let total = counts.values().sum::<i64>();
         // Of a model's pipelines, the album's own gives the thresholds, or else the first: adding one changes no search.
         let own = rollout.choose(view.album, None, None, &HashMap::new());
-        match able.rev().max_by_key(|(count, pipeline)| (*count, pipeline.name == own)) {
-            Some((count, pipeline)) => {
-                Ok((Some(self.embed(pipeline.definition.scene, text).await?), (total - count) as u64))
-            }
-            None => Ok((None, total as u64)),
-        }
+        let (count, pipeline) =
+            able.rev().max_by_key(|(count, pipeline)| (*count, pipeline.name == own)).unzip();
+        Ok((pipeline.map(|pipeline| pipeline.definition.scene), (total - count.unwrap_or(0)) as u64))
     }
 
     /// Loads the stable pipeline's model, now and after a promotion.
@@ -49,8 +42,7 @@ impl Context {
             let stable = self.store.rollout().await.ok().map(|rollout| rollout.stable);
             if let Some(name) = stable.filter(|name| self.config.preloads && Some(name) != loaded.as_ref())
                 && let Ok(pipeline) = self.registered(&name).await
-                && (!pipeline.scene.reads_words()
-                    || self.embed(pipeline.scene.clone(), "ready").await.is_ok())
+                && (!pipeline.scene.reads_words() || self.embed(&pipeline.scene, "ready").await.is_ok())
             {
                 loaded = Some(name);
             }
@@ -58,9 +50,21 @@ impl Context {
         }
     }
 
-    async fn embed(&self, scene: SceneSettings, text: &str) -> Result<Words, Problem> {
-        let (model, thresholds) = (scene.classifier.sha256.clone(), scene.search);
-        let (folders, text) = (self.config.models.clone(), text.to_owned());
+    pub(crate) async fn embed(&self, scene: &SceneSettings, text: &str) -> Result<Option<Words>, Problem> {
+        self.ask_model(scene, text, read_words).await
+    }
+
+    pub(crate) async fn is_familiar(&self, scene: &SceneSettings, word: &str) -> Result<bool, Problem> {
+        self.ask_model(scene, word, is_familiar).await
+    }
+
+    async fn ask_model<T: Send + 'static>(
+        &self,
+        scene: &SceneSettings,
+        text: &str,
+        ask: fn(&ModelFolders, &SceneSettings, &str) -> Result<T, VisionError>,
+    ) -> Result<T, Problem> {
+        let (folders, scene, text) = (self.config.models.clone(), scene.clone(), text.to_owned());
         let reading = async {
             let turn = self.reading_words.clone().acquire_owned().await;
             let mut own_files = Vec::new();
@@ -70,16 +74,13 @@ impl Context {
             let embedding = spawn_blocking(move || {
                 let _turn = turn;
                 own_files.iter().try_for_each(|(file, bytes)| folders.install(file, bytes))?;
-                embed_text(&folders, &scene, &text)
+                ask(&folders, &scene, &text)
             });
             Ok::<_, Box<dyn std::error::Error + Send + Sync>>(embedding.await??)
         };
-        match tokio::time::timeout(PATIENCE, reading)
+        let answer = tokio::time::timeout(PATIENCE, reading)
             .await
-            .unwrap_or_else(|_| Err("the text model is still loading".into()))
-        {
-            Ok(embedding) => Ok(Words { model, embedding, thresholds }),
-            Err(error) => Err(Problem::unavailable("Search by words", error)),
-        }
+            .unwrap_or_else(|_| Err("the text model is still loading".into()));
+        answer.map_err(|error| Problem::unavailable("Search by words", error))
     }
 }

@@ -66,7 +66,13 @@ async fn main() {
         ("favourites", Filters { favorite: true, ..all() }),
         (
             "a child smiling on a beach, videos",
-            Filters { people: vec![child], smiling: true, scene: beach, kind: Some(Kind::Video), ..all() },
+            Filters {
+                people: vec![child],
+                smiling: true,
+                scenes: Vec::from_iter(beach),
+                kind: Some(Kind::Video),
+                ..all()
+            },
         ),
         ("like this", Filters { like, ..all() }),
     ] {

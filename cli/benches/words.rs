@@ -30,13 +30,19 @@ async fn main() {
             .fetch_all(database)
             .await
             .unwrap();
-    let (mut times, mut answers) = (Vec::new(), Vec::new());
-    for sentence in &sentences {
-        let began = Instant::now();
-        let page =
-            Answer::of(admin.request(Method::GET, &search).query(&[("text", sentence)])).await.expect(200);
-        times.push(began.elapsed().as_secs_f64() * 1e3);
-        answers.push(page["items"].as_array().unwrap().clone());
+    let mut answers = Vec::new();
+    for (before, after) in [("", ""), ("Hana and ", ""), ("Hana and ", " in Kyoto 2019")] {
+        let mut times = Vec::new();
+        for sentence in &sentences {
+            let (began, text) = (Instant::now(), format!("{before}{sentence}{after}"));
+            let page =
+                Answer::of(admin.request(Method::GET, &search).query(&[("text", text)])).await.expect(200);
+            times.push(began.elapsed().as_secs_f64() * 1e3);
+            answers.push(page["items"].as_array().unwrap().clone());
+        }
+        times.sort_by(f64::total_cmp);
+        let [median, p95] = [times.len() / 2, times.len() * 95 / 100 - 1].map(|place| times[place]);
+        println!("{} searches of \"{before}…{after}\": median {median:.0} ms, p95 {p95:.0} ms", times.len());
     }
     let (mut found, mut wanted) = (0, 0);
     for (sentence, items) in sentences.iter().zip(answers) {
@@ -50,12 +56,7 @@ async fn main() {
         found += exact.iter().filter(|id| top.iter().any(|item| item["id"] == **id)).count();
         wanted += exact.len();
     }
-    times.sort_by(f64::total_cmp);
-    let [median, p95] = [times.len() / 2, times.len() * 95 / 100 - 1].map(|place| times[place]);
-    println!(
-        "{} searches: median {median:.0} ms, p95 {p95:.0} ms; {found} of the exact {wanted} best",
-        times.len()
-    );
+    println!("The first kind found {found} of the exact {wanted} best");
     for part in [Part::GpuWorker, Part::Api] {
         let status =
             std::fs::read_to_string(format!("/proc/{}/status", deployment.service(part).id().unwrap()));

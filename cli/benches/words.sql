@@ -20,4 +20,10 @@ from blends, step_results where medium_id = (select medium_id from model) order 
 insert into publications
 select new.* from made join blends using (id), model, jsonb_populate_record(null::publications, to_jsonb(model) || jsonb_build_object(
     'medium_id', id, 'tiebreak', n, 'burst_id', null, 'taken', timestamp '2015-01-01' + n * interval '50 minutes',
+    'words', ' img ' || n || ' jpg photos from ' || 2015 + n / 10000 || ' ' || md5((n / 100)::text) || ' ',
+    'town', 'Town ' || n % 300, 'city', 'City ' || n % 30, 'region', 'Kyoto', 'country', 'Japan',
     'sketches', array[binary_quantize(embedding)]::text)) new;
+-- One child is in half of them.
+insert into people (album_id, id, name, birth_date, confirmed) select id, id, 'Hana', '2015-01-01', true from albums;
+insert into faces (album_id, medium_id, taken, item, person_id)
+select album_id, medium_id, taken, 0, album_id from made join publications using (album_id) where medium_id = id and n % 2 = 0;

@@ -229,7 +229,13 @@ async fn add_file(
     options: &ImportOptions,
     bulk: bool,
 ) -> anyhow::Result<Added> {
+    let notes = &file.known.notes;
     let query = UploadOptions {
+        folder: file.folder(),
+        caption: (!notes.caption.is_empty()).then(|| notes.caption.clone()),
+        favorite: notes.favorite.then_some(true),
+        stars: notes.stars,
+        faces: (!notes.faces.is_empty()).then(|| serde_json::to_string(&notes.faces)).transpose()?,
         name: file.given.file_name().map(|name| name.to_string_lossy().into_owned()),
         modified: Some(file.modified),
         sidecar_time: None,

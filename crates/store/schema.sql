@@ -128,6 +128,8 @@ create table media (
     parted boolean not null default false,
     -- Every file that it refers to is gone.
     missing boolean not null default false,
+    -- The stars, the favourite and the names from other programs that have been applied.
+    imported jsonb,
     primary key (album_id, id)
 ) with (autovacuum_analyze_scale_factor = 0.0002);
 create unique index on media (album_id, position);
@@ -163,6 +165,8 @@ create table uploads (
     created_at timestamptz not null default clock_timestamp(),
     -- What came with it, such as a time and a place.
     known jsonb,
+    -- The path of its folder, below the one that was analysed.
+    folder text,
     primary key (album_id, id),
     foreign key (album_id, medium_id) references media on delete cascade
 ) with (autovacuum_analyze_scale_factor = 0.0002);
@@ -332,11 +336,17 @@ create table publications (
     town text,
     region text,
     country text,
+    city text,
+    -- Its captions, names and steps' texts, as `spelling::words` gives them. Null until `migrate` has filled it in.
+    words text,
     primary key (album_id, medium_id),
     foreign key (album_id, medium_id) references media on delete cascade
 ) with (autovacuum_analyze_scale_factor = 0.0002);
 create index on publications (album_id, scene_result);
 create index on publications (album_id, burst_id) where burst_id is not null;
+-- Lists an album's places without reading its media.
+create index on publications (album_id, country, region, city, town) where town is not null;
+create index on publications (album_id) where words is null;
 -- Finds the clip that may belong to a new photo.
 create index on publications (album_id, taken) where kind = 'video';
 -- A search reads this alone, unless it asks for a label or ranks by sketches.
@@ -356,9 +366,9 @@ create function burst_time(own publications) returns timestamp language sql immu
 return case when (own).kind = 'photo' and (own).date_precision = 'second' then (own).taken end;
 
 -- The best shot of a burst has the lowest rank. Without a pin `pin_age` is null, which comes last.
-create type shot_rank as (missing boolean, hidden boolean, pin_age interval, lack_of_quality real, tiebreak bigint);
+create type shot_rank as (missing boolean, hidden boolean, pin_age interval, lack_of_stars integer, lack_of_quality real, tiebreak bigint);
 create function shot_rank(own publications) returns shot_rank language sql stable
-return (select (missing, hidden, 'epoch' - pinned_at, -(own).quality, (own).tiebreak)::shot_rank
+return (select (missing, hidden, 'epoch' - pinned_at, -coalesce((imported -> 'stars')::integer, 0), -(own).quality, (own).tiebreak)::shot_rank
         from media where album_id = (own).album_id and id = (own).medium_id);
 
 -- Without the `case`, a plan could take another step's output for a list before it applies the condition.
@@ -391,6 +401,8 @@ create table people (
     confirmed boolean not null default false,
     -- Their `leading_face` as of their last event.
     announced_face jsonb,
+    -- What other programs call them, so that a new name in mekiki makes no second person.
+    imported_names text[],
     primary key (album_id, id)
 ) with (autovacuum_analyze_scale_factor = 0.0002);
 

@@ -5,7 +5,7 @@ import { describe, test } from "node:test";
 
 import { page, stack, useStack } from "./fixture.js";
 import { copyOf, twoScenes } from "./media.js";
-import { button, expectCount, heading, MARKUP } from "./steps.js";
+import { button, expectCount, goTo, heading, MARKUP, openMedium } from "./steps.js";
 
 const [CAT, COFFEE, CLIP] = ["IMG_20240501_120000.jpg", "IMG_20240502_120000.jpg", "VID_20240601_120000.webm"];
 
@@ -38,6 +38,32 @@ describe("search by words", () => {
   test("words that match nothing say so, and stay text", async () => {
     await search(`a giraffe on the savannah ${MARKUP}`);
     await heading("Nothing matches").waitFor();
+  });
+
+  test("what was understood shows as chips, which can be removed", async () => {
+    await search("a cat in May 2024");
+    await expectCount(tiles(), 1);
+    await button("Remove period: May 2024").waitFor();
+    await search("May 2024");
+    await heading("May 2024").waitFor();
+    await expectCount(tiles(), 2);
+    await button("Remove period: May 2024").click();
+    await expectCount(tiles(), 3);
+    assert.equal(await page.getByRole("searchbox").inputValue(), "");
+  });
+
+  test("a correction offers the towns of a name, and the search then knows the one that was chosen", async () => {
+    await openMedium(CAT);
+    await button("Date and place").click();
+    await page.getByLabel("Place", { exact: true }).fill("Paris");
+    await page.getByRole("button", { name: /^Paris, .*France$/, pressed: true }).waitFor();
+    await button("Paris, Texas, United States").click();
+    await button("Save").click();
+    await page.getByText("Saved as Paris, United States.").waitFor();
+    await goTo("Photos");
+    await search("Texas");
+    await button("Remove place: Texas").waitFor();
+    await expectCount(tiles(), 1);
   });
 
   test("a video opens at the second that matches", async () => {

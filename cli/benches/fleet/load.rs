@@ -110,6 +110,7 @@ impl Load {
             modified: None,
             sidecar: None,
             known: Default::default(),
+            folder: None,
             place: Place::Store { key: format!("albums/{album}/originals/{id}") },
             sha256: Some(sha256_hex(id.to_string())),
             fingerprint: None,

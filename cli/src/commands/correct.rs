@@ -7,6 +7,8 @@ use std::process::ExitCode;
 use anyhow::Context;
 use clap::{ArgGroup, Args};
 use mekiki_api::corrections::{CorrectMedia, MOST_CORRECTED};
+use mekiki_domain::language::Language;
+use mekiki_domain::places::namesakes;
 use mekiki_domain::record::{Page, Record};
 use reqwest::Method;
 use tokio_util::sync::CancellationToken;
@@ -16,7 +18,7 @@ use crate::client::Client;
 use crate::session::ServerSettings;
 use crate::settings::Folders;
 use crate::stack::Parts;
-use crate::terminal::print_json_line;
+use crate::terminal::{note, print_json_line};
 use crate::{WrongCall, table};
 
 #[derive(Args)]
@@ -55,6 +57,12 @@ pub struct Correct {
 impl Correct {
     pub async fn run(self, folders: &Folders, stop: CancellationToken) -> anyhow::Result<ExitCode> {
         self.call(&[]).wanted().map_err(|problem| WrongCall(problem.to_string()))?;
+        if let [taken, others @ ..] =
+            &namesakes(self.place.as_deref().unwrap_or_default(), Language::English)[..]
+        {
+            let others = String::from_iter(others.iter().map(|other| format!("\n  not {other}")));
+            note(format!("The place is {taken}{others}"));
+        }
         let media = Vec::from_iter(BTreeSet::from_iter(self.media.iter().cloned()));
         let work = async |client: Client| {
             let path = format!("{}/corrections", self.album.path(&client).await?);

@@ -2,13 +2,15 @@
 
 use std::io::{self, Write};
 use std::process::ExitCode;
+use std::str::FromStr;
 
 use clap::Args;
 use mekiki_api::search::SearchQuery;
 use mekiki_domain::media_info::Kind;
-use mekiki_domain::period::{NotAPeriod, Period};
+use mekiki_domain::period::Period;
 use mekiki_domain::pipeline::DEFAULT_PIPELINE;
 use mekiki_domain::search::{Found, SearchPage};
+use mekiki_domain::understanding::{Ages, Understood};
 use reqwest::Method;
 use tokio_util::sync::CancellationToken;
 
@@ -18,13 +20,13 @@ use crate::session::ServerSettings;
 use crate::settings::Folders;
 use crate::stack::Parts;
 use crate::table;
-use crate::terminal::{note, print_json_line};
+use crate::terminal::{note, print_json_line, printable};
 
 const PAGE: usize = 200;
 
 #[derive(Args)]
 pub struct Search {
-    /// What the media show, in any language; the best match comes first
+    /// Names, a date, an age, a place, and what the media show or their captions say
     text: Vec<String>,
     /// Showing this person, by name or id; give it again for any of several
     #[arg(long, value_name = "PERSON")]
@@ -32,9 +34,12 @@ pub struct Search {
     /// Showing all of those people
     #[arg(long, requires = "person")]
     together: bool,
-    /// Taken in 2024, 2024-Q2, 2024-04 or 2024-04-06
-    #[arg(long, value_parser = period)]
+    /// Taken in 2024, 2024-Q2, 2024-04, 2024-04-06, or a span such as 2020..2022
+    #[arg(long, value_parser = checked::<Period>)]
     period: Option<String>,
+    /// Of that person, or of anyone: 2 for years, 3m for months, or a span such as 6m..2
+    #[arg(long, value_parser = checked::<Ages>)]
+    age: Option<String>,
     /// Such as beach or birthday
     #[arg(long)]
     scene: Option<String>,
@@ -51,7 +56,7 @@ pub struct Search {
     /// With at least this score: aesthetic:0.7, safety:bath:0.9, or a number alone for each --label
     #[arg(long, value_name = "STEP:SCORE")]
     min_score: Vec<String>,
-    /// Taken in a town, region or country, such as "Kyoto, Japan"
+    /// Taken in a town, city, region or country, such as "Kyoto, Japan"
     #[arg(long)]
     place: Option<String>,
     /// In which someone smiles
@@ -86,8 +91,8 @@ pub struct Search {
     server: ServerSettings,
 }
 
-fn period(text: &str) -> Result<String, NotAPeriod> {
-    text.parse::<Period>().map(|_| text.to_owned())
+fn checked<T: FromStr>(text: &str) -> Result<String, T::Err> {
+    text.parse::<T>().map(|_| text.to_owned())
 }
 
 impl Search {
@@ -103,6 +108,17 @@ impl Search {
                 if let Some(count @ 1..) = page.unsearched.filter(|_| printed == 0) {
                     note(format!(
                         "{count} media were not searched, since their pipeline cannot read words. `mekiki backfill --pipeline {DEFAULT_PIPELINE}` changes that."
+                    ));
+                }
+                if printed == 0 && !page.understood.is_empty() {
+                    let kind = |part: &Understood| format!("{:?}", part.kind).to_lowercase();
+                    let parts = page
+                        .understood
+                        .iter()
+                        .map(|part| format!("{} ({})", printable(&part.label), kind(part)));
+                    note(format!(
+                        "Understood: {}. Words in \"quotes\" stay literal.",
+                        Vec::from_iter(parts).join(", ")
                     ));
                 }
                 for record in &page.items {
@@ -130,6 +146,7 @@ impl Search {
                 .then(|| ids.iter().map(ToString::to_string).collect::<Vec<_>>().join(",")),
             together: self.together,
             period: self.period.clone(),
+            age: self.age.clone(),
             scene: self.scene.clone(),
             subject: self.subject.clone(),
             label: self.label.clone(),

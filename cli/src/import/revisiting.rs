@@ -68,7 +68,7 @@ pub(super) async fn hide_trashed(
     let (kept, mut count) = (HashSet::<_>::from_iter(kept.iter().flatten().filter_map(Added::medium)), 0);
     for (file, added) in trashed.iter().zip(look_up(client, album, &digests, options).await?) {
         if added.as_ref().and_then(Added::medium).is_some_and(|medium| !kept.contains(&medium)) {
-            let hidden = FoundFile { known: Known { hidden: true, ..file.known }, ..file.clone() };
+            let hidden = FoundFile { known: Known { hidden: true, ..file.known.clone() }, ..file.clone() };
             add_file(client, album, &hidden, options, true).await?;
             count += 1;
         }

@@ -15,7 +15,7 @@ const LARGEST_SIDECAR: u64 = 16 << 20;
 /// A folder's sidecars, by their names as [`comparable`] gives them.
 type Listing = HashMap<String, PathBuf>;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub(super) struct Sidecar {
     pub known: Known,
     /// The family has thrown it away in Google Photos.
@@ -57,7 +57,13 @@ impl Sidecars {
             json.map(|bytes| takeout::read_sidecar(&bytes)).unwrap_or_default();
         let (time, location) = (xmp.time.or(json.time), xmp.location.or(json.location));
         Sidecar {
-            known: Known { time, location, orientation: xmp.orientation, hidden: json.hidden },
+            known: Known {
+                time,
+                location,
+                orientation: xmp.orientation,
+                hidden: json.hidden,
+                notes: xmp.notes.or(&json.notes),
+            },
             trashed,
         }
     }
@@ -131,7 +137,11 @@ mod tests {
             let time = "2023-05-03T05:52:07Z".parse().ok();
             let expected =
                 found.then_some(Known { time, location: Location::new(34.5, 135.5), ..Known::default() });
-            assert_eq!(known(&[(file, ""), (sidecar, JSON)]).if_any(), expected, "{file} with {sidecar}");
+            assert_eq!(
+                known(&[(file, ""), (sidecar, JSON)]).if_any(),
+                expected.as_ref(),
+                "{file} with {sidecar}"
+            );
         }
         let two_exports =
             [("mum/Takeout/a.jpg", ""), ("dad/Takeout/a.jpg", ""), ("dad/Takeout/a.jpg.json", JSON)];

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use mekiki_domain::capture::Moment;
 use mekiki_domain::circumstances::Known;
 use mekiki_domain::media_info::Location;
+use mekiki_domain::notes::Notes;
 use serde_json::Value;
 
 use super::sidecars::{Sidecar, comparable};
@@ -79,7 +80,10 @@ pub(super) fn read_sidecar(bytes: &[u8]) -> Sidecar {
     let seconds = seconds.as_i64().or_else(|| seconds.as_str()?.parse().ok());
     let time = seconds.and_then(|seconds| Timestamp::from_second(seconds).ok()).map(Moment::Utc);
     let position = |name| Location::new(json[name]["latitude"].as_f64()?, json[name]["longitude"].as_f64()?);
+    let mut notes = Notes { favorite: json["favorited"] == true, ..Notes::default() };
+    notes.add_caption(json["description"].as_str().unwrap_or_default());
     let known = Known {
+        notes,
         time: time.filter(|time| time.is_plausible()),
         location: position("geoData").or_else(|| position("geoDataExif")),
         orientation: None,

@@ -7,6 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use mekiki_api::problem::LONGEST_TEXT;
 use mekiki_domain::circumstances::Known;
 use mekiki_domain::ids::{read_sha256, sha256_hex};
 use mekiki_domain::upload::{Place, fingerprint};
@@ -63,6 +64,8 @@ impl Found {
 pub(super) struct FoundFile {
     pub given: PathBuf,
     pub absolute: PathBuf,
+    /// How many of the last parts of `given` lie below the folder that was named.
+    pub depth: usize,
     pub size: u64,
     pub modified: Timestamp,
     /// From its sidecars.
@@ -85,6 +88,15 @@ impl FoundFile {
         self.absolute.to_str().filter(|_| !copy)
     }
 
+    /// Its path below the folder that was named.
+    pub fn folder(&self) -> Option<String> {
+        let mut names = Vec::from_iter(
+            self.given.iter().rev().take(self.depth).skip(1).map(|name| name.to_string_lossy()),
+        );
+        names.reverse();
+        Some(names.join("/")).filter(|folder| (1..=LONGEST_TEXT).contains(&folder.len()))
+    }
+
     /// It blocks. `None` if the file cannot be read.
     pub fn sha256(&self) -> Option<String> {
         fs::File::open(&self.absolute).and_then(read_sha256).ok()
@@ -96,7 +108,7 @@ impl FoundFile {
             Some(path) => path.to_owned(),
             None => sha256_hex(self.absolute.as_os_str().as_encoded_bytes()),
         };
-        fingerprint(&Place::File { path, size: self.size, modified: self.modified }, None, self.known)
+        fingerprint(&Place::File { path, size: self.size, modified: self.modified }, None, &self.known)
     }
 }
 
@@ -123,7 +135,7 @@ pub(super) fn find(paths: &[PathBuf], data_folder: &Path) -> Found {
         while let Some(entry) = entries.next() {
             match entry.and_then(|entry| Ok((entry.metadata()?, entry))) {
                 Ok((metadata, entry)) => {
-                    let enters = walk.visit(entry.path(), &metadata, entry.depth() == 0);
+                    let enters = walk.visit(entry.path(), &metadata, entry.depth());
                     if !enters && metadata.is_dir() {
                         entries.skip_current_dir();
                     } else if enters && (entry.depth() == 0 || entry.path_is_symlink()) {
@@ -158,7 +170,7 @@ impl Walk {
         let put_away =
             files.iter().zip(&sidecars).filter(|(_, sidecar)| sidecar.trashed || sidecar.known.hidden);
         let put_away =
-            HashMap::<_, _>::from_iter(put_away.map(|(file, sidecar)| (stem(&file.given), *sidecar)));
+            HashMap::<_, _>::from_iter(put_away.map(|(file, sidecar)| (stem(&file.given), sidecar.clone())));
         for (mut file, mut sidecar) in files.into_iter().zip(sidecars) {
             // A Pixel phone's `a.MP.jpg` has the clip `a.MP`.
             let names = [stem(&file.given), name(&file.given)];
@@ -172,7 +184,8 @@ impl Walk {
     }
 
     /// Whether to take the entry. One that the user named is taken even where a walk would doubt it.
-    fn visit(&mut self, path: &Path, metadata: &Metadata, named: bool) -> bool {
+    fn visit(&mut self, path: &Path, metadata: &Metadata, depth: usize) -> bool {
+        let named = depth == 0;
         let lower =
             |part: Option<&std::ffi::OsStr>| part.unwrap_or_default().to_string_lossy().to_lowercase();
         let (name, extension) = (lower(path.file_name()), lower(path.extension()));
@@ -193,13 +206,20 @@ impl Walk {
             passed.other += 1;
         } else if among("zip tgz") && (named || takeout::is_archive(path)) {
             passed.unreadable.push(format!("{}: {PACKED}", path.display()));
-        } else if let Err(error) = self.take_if_media(path, metadata, named || among(MEDIA_EXTENSIONS)) {
+        } else if let Err(error) = self.take_if_media(path, metadata, depth, named || among(MEDIA_EXTENSIONS))
+        {
             self.note_unreadable(path, Some(&error));
         }
         false
     }
 
-    fn take_if_media(&mut self, path: &Path, metadata: &Metadata, surely: bool) -> std::io::Result<()> {
+    fn take_if_media(
+        &mut self,
+        path: &Path,
+        metadata: &Metadata,
+        depth: usize,
+        surely: bool,
+    ) -> std::io::Result<()> {
         if !surely {
             let mut start = Vec::new();
             fs::File::open(path)?.take(SNIFFED_BYTES).read_to_end(&mut start)?;
@@ -211,6 +231,7 @@ impl Walk {
         self.found.files.push(FoundFile {
             given: path.to_owned(),
             absolute: fs::canonicalize(path)?,
+            depth,
             size: metadata.len(),
             modified: modification_time(metadata),
             known: Known::default(),

@@ -66,7 +66,7 @@ async fn refresh_fingerprints(url: &str) {
         let update = sqlx::query("update uploads set fingerprint = $2 where place = $1");
         update
             .bind(&place)
-            .bind(fingerprint(&place, None, Default::default()))
+            .bind(fingerprint(&place, None, &Default::default()))
             .execute(&database)
             .await
             .unwrap();

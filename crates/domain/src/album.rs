@@ -30,7 +30,7 @@ pub struct Album {
     pub movies: Movies,
     /// Whether a photobook is made automatically each month.
     pub photobooks: bool,
-    /// Of the dates and ages in its movies and books.
+    /// Of its place names, and of the dates and ages in its movies and books.
     #[serde(default)]
     #[schema(required)]
     pub language: Language,

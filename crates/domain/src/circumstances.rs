@@ -9,10 +9,11 @@ use crate::capture::{
     Captured, EmbeddedDates, Moment, NotATime, Precision, UploadDates, capture_time, parse_offset,
 };
 use crate::media_info::Location;
+use crate::notes::Notes;
 use crate::places::{NotAPlace, PlaceName, locate, name_at, zone_at};
 
 /// What the family has said elsewhere: in a sidecar, or in the caller's application.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Known {
     pub time: Option<Moment>,
     pub location: Option<Location>,
@@ -21,6 +22,8 @@ pub struct Known {
     pub orientation: Option<u8>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub hidden: bool,
+    #[serde(default, skip_serializing_if = "Notes::is_empty")]
+    pub notes: Notes,
 }
 
 /// What a user has said in mekiki, which outranks all else.
@@ -70,8 +73,8 @@ impl Known {
     }
 
     /// `None` if it says nothing.
-    pub fn if_any(self) -> Option<Self> {
-        (self != Self::default()).then_some(self)
+    pub fn if_any(&self) -> Option<&Self> {
+        (*self != Self::default()).then_some(self)
     }
 }
 

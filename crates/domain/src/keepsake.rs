@@ -181,7 +181,7 @@ impl KeepsakeKind {
 
     fn most_items(self, unit: Unit) -> Result<usize, Refusal> {
         Ok(match (self, unit) {
-            (_, Unit::Day) => return Err(Refusal::Day),
+            (_, Unit::Day | Unit::Span) => return Err(Refusal::Day),
             (Self::Photobook, _) => BOOK_PHOTOS,
             (Self::Movie, Unit::Month) => 30,
             (Self::Movie, Unit::Quarter) => 60,

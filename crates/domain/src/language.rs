@@ -34,6 +34,9 @@ impl Language {
             Unit::Month => "period-month",
             Unit::Quarter => "period-quarter",
             Unit::Year => "year",
+            Unit::Span => {
+                return period.ends().map(|end| self.period(end)).join(&self.say("period-until", []));
+            }
         };
         let last_month = ("last", (period.end - 1.day()).month().into());
         self.say(message, parts(period.first).into_iter().chain([last_month]))
@@ -58,6 +61,10 @@ impl Language {
             _ => "age-years-and-months",
         };
         self.say(message, [("years", years), ("months", months)])
+    }
+
+    pub fn no_birth_date(self) -> String {
+        self.say("age-unknown", [])
     }
 
     fn say(self, message: &str, values: impl IntoIterator<Item = (&'static str, i32)>) -> String {
@@ -88,8 +95,8 @@ mod tests {
     use super::*;
 
     fn every_message(language: Language) -> Vec<String> {
-        let periods =
-            ["2024", "2024-Q2", "2024-04", "2024-12-06"].map(|it| language.period(it.parse().unwrap()));
+        let periods = ["2020..2022", "2024", "2024-Q2", "2024-04", "2024-12-06"]
+            .map(|it| language.period(it.parse().unwrap()));
         let dates = [Precision::Year, Precision::Month, Precision::Second]
             .map(|precision| language.date(jiff::civil::date(2024, 9, 3), precision));
         [&periods[..], &dates, &[0, 1, 12, 15, 26].map(|months| language.age(months))].concat()
@@ -99,12 +106,12 @@ mod tests {
     fn each_language_has_every_message() {
         assert_eq!(
             every_message(Language::English).join("|"),
-            "2024|April – June 2024|April 2024|6 December 2024|2024|Sep 2024|3 Sep 2024|\
+            "2020 – 2022|2024|April – June 2024|April 2024|6 December 2024|2024|Sep 2024|3 Sep 2024|\
              newborn|1 month|1 year|1 year 3 months|2 years 2 months"
         );
         assert_eq!(
             every_message(Language::Japanese).join("|"),
-            "2024年|2024年4月〜6月|2024年4月|2024年12月6日|2024年|2024年9月|2024年9月3日|0か月|1か月|1歳|1歳3か月|2歳2か月"
+            "2020年〜2022年|2024年|2024年4月〜6月|2024年4月|2024年12月6日|2024年|2024年9月|2024年9月3日|0か月|1か月|1歳|1歳3か月|2歳2か月"
         );
     }
 }

@@ -5,6 +5,7 @@ use utoipa::ToSchema;
 
 use crate::capture::EmbeddedDates;
 use crate::geometry::Size;
+use crate::notes::Notes;
 
 /// The largest file that is accepted: above an hour of a phone's 4K video at 30 frames a second.
 pub const MAX_FILE_BYTES: u64 = 20_000_000_000;
@@ -35,6 +36,11 @@ pub struct MediaInfo {
     /// Digests that new metadata leaves unchanged: of its decoded pixels, and of its thumbnail.
     #[serde(default)]
     pub pixels: Vec<String>,
+    #[serde(default, skip_serializing_if = "Notes::is_empty")]
+    pub notes: Notes,
+    /// EXIF's value, where the picture is not stored upright.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub orientation: Option<u8>,
     /// Each frame's second, in order. A photo has the one frame `None`.
     pub frames: Vec<Option<f64>>,
 }

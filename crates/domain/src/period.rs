@@ -1,4 +1,4 @@
-//! A year, a quarter, a month or a day on the wall clock.
+//! A year, a quarter, a month, a day, or a span of those on the wall clock.
 
 use std::fmt;
 use std::str::FromStr;
@@ -6,6 +6,8 @@ use std::str::FromStr;
 use jiff::ToSpan;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
+
+use crate::spelling::usual_width;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
@@ -22,10 +24,12 @@ pub enum Unit {
     Month,
     Quarter,
     Year,
+    /// From any day to a later one.
+    Span,
 }
 
 #[derive(Debug, PartialEq, thiserror::Error)]
-#[error("{0:?} is not a period such as 2024, 2024-Q2, 2024-04 or 2024-04-06")]
+#[error("{0:?} is not a period such as 2024, 2024-Q2, 2024-04, 2024-04-06 or 2020..2022-06")]
 pub struct NotAPeriod(String);
 
 impl Period {
@@ -36,8 +40,33 @@ impl Period {
             Unit::Month => (day.first_of_month(), 1.month()),
             Unit::Quarter => (Date::new(day.year(), (day.month() - 1) / 3 * 3 + 1, 1).ok()?, 3.months()),
             Unit::Year => (day.first_of_year(), 1.year()),
+            Unit::Span => return None,
         };
         Some(Self { unit, first, end: first.checked_add(length).ok()? })
+    }
+
+    /// Up to the day before `end`. It is a span only if it is no other period.
+    pub fn between(first: Date, end: Date) -> Option<Self> {
+        let whole = Self::starting(first).find(|period| period.end == end);
+        whole.or((first < end).then_some(Self { unit: Unit::Span, first, end }))
+    }
+
+    /// The longest first.
+    fn starting(first: Date) -> impl Iterator<Item = Self> {
+        let units = [Unit::Year, Unit::Quarter, Unit::Month, Unit::Day].into_iter();
+        units.filter_map(move |unit| Self::around(first, unit)).filter(move |period| period.first == first)
+    }
+
+    /// The years, months or days with which a span begins and ends.
+    pub fn ends(self) -> [Self; 2] {
+        let in_unit = |unit| {
+            let (first, last) = (Self::around(self.first, unit)?, Self::just_ended(self.end, unit)?);
+            (first.first == self.first && last.end == self.end).then_some([first, last])
+        };
+        [Unit::Year, Unit::Month, Unit::Day]
+            .into_iter()
+            .find_map(in_unit)
+            .unwrap_or([self; 2].map(|it| Self { unit: Unit::Day, ..it }))
     }
 
     /// The latest that is over on `today`.
@@ -54,6 +83,7 @@ impl fmt::Display for Period {
             Unit::Month => write!(formatter, "{year:04}-{month:02}"),
             Unit::Quarter => write!(formatter, "{year:04}-Q{}", (month + 2) / 3),
             Unit::Year => write!(formatter, "{year:04}"),
+            Unit::Span => write!(formatter, "{}..{}", self.ends()[0], self.ends()[1]),
         }
     }
 }
@@ -62,7 +92,7 @@ impl FromStr for Period {
     type Err = NotAPeriod;
 
     fn from_str(text: &str) -> Result<Self, NotAPeriod> {
-        let parse = || {
+        let parse = |text: &str| {
             let parts: Vec<_> = text.trim().split(['-', '/']).collect();
             let year = Some(parts[0]).filter(|year| year.len() == 4)?.parse().ok()?;
             let (month, day, unit) = match parts[1..] {
@@ -76,7 +106,11 @@ impl FromStr for Period {
             };
             Self::around(Date::new(year, month, day).ok()?, unit)
         };
-        parse().ok_or_else(|| NotAPeriod(text.to_owned()))
+        let plain = usual_width(text);
+        let (first, last) = plain.split_once("..").unwrap_or((&plain, &plain));
+        let span =
+            parse(first).zip(parse(last)).and_then(|(first, last)| Self::between(first.first, last.end));
+        span.ok_or_else(|| NotAPeriod(text.to_owned()))
     }
 }
 
@@ -107,6 +141,11 @@ mod tests {
             ("2024-q1", Some("2024-Q1: 2024-01-01 2024-04-01")),
             (" 2024/2 ", Some("2024-02: 2024-02-01 2024-03-01")),
             ("2024-02-29", Some("2024-02-29: 2024-02-29 2024-03-01")),
+            ("2020..2022", Some("2020..2022: 2020-01-01 2023-01-01")),
+            ("2020-Q2..2021", Some("2020-04..2021-12: 2020-04-01 2022-01-01")),
+            ("2024-05-03..2024-05", Some("2024-05-03..2024-05-31: 2024-05-03 2024-06-01")),
+            ("２０２４-01..2024-12", Some("2024: 2024-01-01 2025-01-01")),
+            ("2022..2020", None),
             ("2023-02-29", None),
             ("2024-Q0", None),
             ("2024-Q5", None),

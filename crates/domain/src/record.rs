@@ -184,6 +184,9 @@ pub struct BurstPlace {
     pub best: bool,
     /// Whether a user chose this shot as the best.
     pub pinned: bool,
+    /// From another program: 5 puts the shot first, and -1, a rejection, last. Left out for any other.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stars: Option<i8>,
     pub size: u32,
     /// How many of those are hidden. To a read key, none.
     #[serde(default)]

@@ -11,7 +11,9 @@ use crate::findings::{Embedding, View, likeness};
 use crate::ids::{BurstId, MediumId, PersonId};
 use crate::media_info::Kind;
 use crate::period::Period;
+use crate::places::PlaceName;
 use crate::record::Record;
+use crate::understanding::{Ages, Understood};
 
 const SIGNATURE_BITS: usize = 256;
 const LAYOUT_SHARE: f32 = 0.6;
@@ -23,16 +25,18 @@ pub struct Filters {
     /// All of `people`, instead of any.
     pub together: bool,
     pub period: Option<Period>,
+    pub ages: Vec<Aged>,
     /// Nothing later than this period.
     pub until: Option<Period>,
-    pub scene: Option<String>,
+    /// All of these.
+    pub scenes: Vec<String>,
     pub subject: Option<String>,
     /// Each as `step:label`, in lower case.
     pub labels: Vec<String>,
     pub without_labels: Vec<String>,
     pub min_scores: Vec<MinScore>,
-    /// Names with commas between them, each of which is its town, its region or its country.
-    pub place: Option<String>,
+    /// Any of these.
+    pub places: Option<Vec<PlaceName>>,
     pub smiling: bool,
     pub kind: Option<Kind>,
     /// Of each burst, only the best shot that passes the other filters.
@@ -44,7 +48,37 @@ pub struct Filters {
     pub missing: bool,
     pub burst: Option<BurstId>,
     pub like: Option<MediumId>,
+    /// Someone of each list. This and the fields below come from the text.
+    pub typed_people: Vec<Vec<PersonId>>,
+    pub typed_period: Option<Period>,
+    pub typed_places: Option<Vec<PlaceName>>,
+    /// Patterns that its written words all have.
+    pub written: Vec<String>,
+    pub description: Option<Matching>,
+}
+
+/// One of these people is in it, at such an age.
+#[derive(Clone, Debug)]
+pub struct Aged {
+    pub people: Vec<PersonId>,
+    pub ages: Ages,
+}
+
+/// A medium may match in any one of these ways. They are in the order of the results.
+#[derive(Clone, Debug, Default)]
+pub struct Matching {
+    /// Its written words have all of these patterns, if there are any.
+    pub written: Vec<String>,
     pub words: Option<Words>,
+    pub scene: Option<String>,
+}
+
+impl Filters {
+    /// A medium shows someone of each list.
+    pub fn people_lists(&self) -> impl Iterator<Item = &[PersonId]> {
+        let given = self.people.chunks(if self.together { 1 } else { usize::MAX });
+        given.chain(self.typed_people.iter().map(Vec::as_slice))
+    }
 }
 
 /// Of a step's number, or of the score of one of its labels. One face that has it is enough.
@@ -101,6 +135,12 @@ pub struct SearchPage {
     /// With `text`: how many of the album's media were not searched, since their pipeline cannot read words.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unsearched: Option<u64>,
+    /// The parts of `text` that were read as filters. Left out where there are none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub understood: Vec<Understood>,
+    /// Whether the best match comes first, and not the newest. Left out if not.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ranked: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -122,7 +162,7 @@ pub struct Facets {
     pub subjects: Vec<Facet>,
     /// Those of operators' steps, each as `step:label`.
     pub labels: Vec<Facet>,
-    /// Countries, and towns as `town, region, country`.
+    /// Countries, and cities as `city, region, country`.
     pub places: Vec<Facet>,
 }
 

@@ -44,7 +44,7 @@ pub struct Overwritten {
 
 /// Recognises a file or object that was added before, without reading it. A sidecar that arrives
 /// later or is edited changes the fingerprint, so that what it says is taken in.
-pub fn fingerprint(place: &Place, sidecar: Option<Timestamp>, known: Known) -> String {
+pub fn fingerprint(place: &Place, sidecar: Option<Timestamp>, known: &Known) -> String {
     // Fingerprints are stored, so one with nothing known keeps the form that it has always had.
     let text = match known.if_any() {
         Some(known) => serde_json::to_vec(&(place, sidecar, known)),

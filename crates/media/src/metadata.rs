@@ -1,4 +1,4 @@
-//! Dates, places and cameras, from the tag formats that containers share.
+//! Dates, places, cameras and the family's notes, from the tag formats that containers share.
 //!
 //! Damaged metadata never costs a picture: each reader takes what it can and reports nothing.
 
@@ -8,11 +8,13 @@ mod iptc;
 mod origin;
 pub mod tiff;
 mod xmp;
+mod xmp_notes;
 
 use mekiki_domain::capture::{EmbeddedDates, Moment, Source};
 use mekiki_domain::circumstances::Known;
 use mekiki_domain::geometry::Size;
 use mekiki_domain::media_info::{Kind, Location, MediaInfo, Origin};
+use mekiki_domain::notes::Notes;
 use mekiki_domain::places::zone_at;
 
 use crate::pixels::Orientation;
@@ -34,6 +36,7 @@ pub struct Metadata {
     model: Option<String>,
     pair_id: Option<String>,
     origin: Origin,
+    notes: Notes,
     pub orientation: Option<Orientation>,
     /// XMP's, which counts only in a sidecar. Within a file it often outlives an editor's turn of the pixels.
     stated_orientation: Option<u8>,
@@ -45,8 +48,8 @@ pub struct Metadata {
 pub fn read_xmp_sidecar(bytes: &[u8]) -> Known {
     let mut metadata = Metadata::default();
     metadata.read_xmp(bytes);
-    let Metadata { depicted: time, location, stated_orientation: orientation, .. } = metadata;
-    Known { time, location, orientation, hidden: false }
+    let Metadata { depicted: time, location, stated_orientation: orientation, notes, .. } = metadata;
+    Known { time, location, orientation, hidden: false, notes }
 }
 
 impl Metadata {
@@ -101,6 +104,8 @@ impl Metadata {
             damaged: false,
             plays_as_is: false,
             pixels: Vec::new(),
+            notes: self.notes,
+            orientation: (2..=8).find(|&value| Orientation::from_exif(value.into()) == self.orientation),
             frames,
         }
     }

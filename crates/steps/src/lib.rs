@@ -14,7 +14,7 @@ mod runnable;
 mod tests;
 mod trial;
 
-pub use mekiki_vision::{ModelFolders, embed_text};
+pub use mekiki_vision::{ModelFolders, VisionError, embed_text, is_familiar, read_words};
 
 pub use self::built_in::built_in_pipelines;
 pub use self::configured::{Configured, Local, Run, Step};

@@ -26,6 +26,7 @@ pub struct NewUpload {
     pub id: UploadId,
     pub external_id: Option<String>,
     pub name: String,
+    pub folder: Option<String>,
     pub size: u64,
     pub modified: Option<Timestamp>,
     pub sidecar: Option<Timestamp>,
@@ -86,7 +87,7 @@ impl Store {
             let job = locked.run_again(upload.medium_id, &[Status::Pending, Status::Failed]).await?;
             (upload, job)
         } else {
-            let job = locked.insert_medium(new.pipeline.as_deref(), new.bulk, new.task, new.known).await?;
+            let job = locked.insert_medium(new.pipeline.as_deref(), new.bulk, new.task, &new.known).await?;
             (locked.insert_upload(&new, job.medium_id, false).await?, Some(job))
         };
         locked.commit().await?;
@@ -169,7 +170,7 @@ impl LockedAlbum {
         };
         // A reference's fingerprint covers its sidecar too, which says nothing of its bytes.
         let (sidecar, Json(known)) = (earlier.sidecar_at.map(Into::into), earlier.known.unwrap_or_default());
-        if !same && earlier.fingerprint != Some(fingerprint(&new.place, sidecar, known)) {
+        if !same && earlier.fingerprint != Some(fingerprint(&new.place, sidecar, &known)) {
             return Err(StoreError::Conflict("an upload of other bytes has this external_id or fingerprint"));
         }
         find_upload(&mut *self.tx, AlbumView::whole(self.album.id), Some(earlier.id.into()), None)
@@ -190,6 +191,7 @@ impl LockedAlbum {
         };
         if update.execute(&mut *self.tx).await?.rows_affected() > 0 {
             self.redate(&[upload.medium_id.0]).await?;
+            self.follow_notes(&[upload.medium_id.0]).await?;
         }
         Ok(())
     }
@@ -239,7 +241,7 @@ impl LockedAlbum {
         asked: Option<&str>,
         bulk: bool,
         task: Option<TaskId>,
-        known: Known,
+        known: &Known,
     ) -> Result<Job> {
         let policy = self.policy().await?;
         let pipeline = policy.choose(asked);
@@ -262,11 +264,11 @@ impl LockedAlbum {
     async fn insert_upload(&mut self, new: &NewUpload, medium: MediumId, motion: bool) -> Result<Upload> {
         let created_at = query_scalar! {
             "insert into uploads (id, album_id, medium_id, external_id, name, size, modified_at, sidecar_at,
-                                  place, sha256, fingerprint, motion, restores_deleted, known)
-             values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) returning created_at",
+                                  place, sha256, fingerprint, motion, restores_deleted, known, folder)
+             values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15) returning created_at",
             new.id.0, self.id, medium.0, new.external_id, new.name, new.size as i64,
             new.modified.map(ToSqlx::to_sqlx), new.sidecar.map(ToSqlx::to_sqlx), Json(&new.place) as _,
-            new.sha256, new.fingerprint, motion, new.restores_deleted, new.known.if_any().map(Json) as _
+            new.sha256, new.fingerprint, motion, new.restores_deleted, new.known.if_any().map(Json) as _, new.folder
         }
         .fetch_one(&mut *self.tx)
         .await?;

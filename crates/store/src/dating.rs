@@ -31,16 +31,17 @@ pub(crate) struct Dated {
     uploads: Vec<UploadDates>,
 }
 
-pub(crate) fn place_name(
-    town: Option<String>,
-    region: Option<String>,
-    country: Option<String>,
-) -> Option<PlaceName> {
-    Some(PlaceName { town: town?, region, country: country? })
+/// The town, the city, the region and the country.
+type PlaceColumns = (Option<String>, Option<String>, Option<String>, Option<String>);
+
+pub(crate) fn place_name((town, city, region, country): PlaceColumns) -> Option<PlaceName> {
+    Some(PlaceName { town: town?, city: city?, region, country: country? })
 }
 
-pub(crate) fn place_columns(place: Option<PlaceName>) -> (Option<String>, Option<String>, Option<String>) {
-    place.map(|place| (Some(place.town), place.region, Some(place.country))).unwrap_or_default()
+pub(crate) fn place_columns(place: Option<PlaceName>) -> PlaceColumns {
+    place
+        .map(|place| (Some(place.town), Some(place.city), place.region, Some(place.country)))
+        .unwrap_or_default()
 }
 
 fn upload_dates(uploads: Vec<UploadRow>) -> Vec<UploadDates> {
@@ -78,7 +79,7 @@ impl LockedAlbum {
     /// Those of `media` that are published.
     pub async fn dated(&mut self, media: &[Uuid]) -> Result<Vec<Dated>> {
         let rows = query! {
-            r#"select medium_id, taken, utc_offset, date_source, date_precision, location, town, region, country,
+            r#"select medium_id, taken, utc_offset, date_source, date_precision, location, town, city, region, country,
                       (select output from results where album_id = $1 and medium_id = own.medium_id
                        and step_id = prepare_result) as "info!: Json<MediaInfo>",
                       (select correction from media where album_id = $1 and id = own.medium_id) as "correction: Json<Correction>",
@@ -97,7 +98,7 @@ impl LockedAlbum {
                     precision: row.date_precision.0,
                 },
                 location: row.location.map(|location| location.0),
-                place: place_name(row.town, row.region, row.country),
+                place: place_name((row.town, row.city, row.region, row.country)),
             },
             correction: row.correction.unwrap_or_default().0,
             in_file: row.info.location,
@@ -154,19 +155,20 @@ impl LockedAlbum {
         let (captured, locations, places): (Vec<_>, Vec<_>, Vec<_>) = all.into_iter().map(columns).collect();
         let (times, offsets, sources, precisions): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
             captured.into_iter().collect();
-        let (towns, regions, countries): (Vec<_>, Vec<_>, Vec<_>) = places.into_iter().collect();
+        let (towns, cities, regions, countries): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
+            places.into_iter().collect();
         let save = query_scalar! {
             r#"with new as (select *, (select burst_time(own) from publications own where album_id = $1 and medium_id = id) as before
-                            from unnest($2::uuid[], $3::timestamp[], $4::text[], $5::text[], $6::text[], $7::jsonb[], $8::text[], $9::text[], $10::text[])
-                                 as given (id, taken, utc_offset, source, precision, location, town, region, country)),
+                            from unnest($2::uuid[], $3::timestamp[], $4::text[], $5::text[], $6::text[], $7::jsonb[], $8::text[], $9::text[], $10::text[], $11::text[])
+                                 as given (id, taken, utc_offset, source, precision, location, town, region, country, city)),
                     seen as (update faces set taken = new.taken from new where album_id = $1 and medium_id = id),
                     saved as (update publications own
                               set (taken, utc_offset, date_source, date_precision) = (new.taken, new.utc_offset, source, new.precision),
-                                  (location, town, region, country) = (new.location, new.town, new.region, new.country)
+                                  (location, town, city, region, country) = (new.location, new.town, new.city, new.region, new.country)
                               from new where album_id = $1 and medium_id = id returning id, before, burst_time(own))
                select id as "id!" from saved where burst_time is distinct from before"#,
             self.id, media, times as _, &offsets, &sources, &precisions, locations as _, towns as _,
-            regions as _, countries as _
+            regions as _, countries as _, cities as _
         };
         Ok(save.fetch_all(&mut *self.tx).await?)
     }

@@ -152,7 +152,7 @@ impl LockedAlbum {
 
     /// The old medium goes whole, so that nothing made from the photo is left, nor written by work in flight.
     async fn become_video(&mut self, photo: MediumId) -> Result<Job> {
-        let job = self.insert_medium(None, false, None, Default::default()).await?;
+        let job = self.insert_medium(None, false, None, &Default::default()).await?;
         self.bury_pixels(photo, false).await?;
         self.forget_motion(photo).await?;
         self.merge(photo, job.medium_id, false).await?;

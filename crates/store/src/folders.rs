@@ -74,12 +74,26 @@ impl Store {
         if marks {
             locked.set_missing(&gone, true).await?;
             locked.set_missing(&back, false).await?;
+            locked.note_folders(&folders).await?;
         }
         locked.commit().await.map(|()| check)
     }
 }
 
 impl LockedAlbum {
+    /// For files that were added without their folder, or from one further down.
+    async fn note_folders(&mut self, roots: &[String]) -> Result<()> {
+        let note = query_scalar! {
+            "update uploads set folder = below from (
+                 select id, max(substring(substr(place ->> 'path', length(root) + 1) from '^(.+)/')) as below
+                 from uploads, unnest($2::text[]) root where album_id = $1 and folder is null and place ->> 'path' ^@ root group by id) found
+             where album_id = $1 and uploads.id = found.id and below is not null returning medium_id",
+            self.id, roots
+        };
+        let noted: Vec<Uuid> = note.fetch_all(&mut *self.tx).await?;
+        self.follow_notes(&noted).await
+    }
+
     pub async fn set_missing(&mut self, media: &[Uuid], missing: bool) -> Result<()> {
         let set = query_scalar! {
             "update media set missing = $3 where album_id = $1 and id = any($2) and missing <> $3 returning id",

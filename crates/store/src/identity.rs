@@ -37,7 +37,7 @@ impl Store {
         let upload = original.upload;
         let damage = self.damage(job.album_id, Some(sha256), &original.place).await?;
         let Some(mut locked) = self.lock_for(job).await? else { return Ok(Identity::Gone) };
-        let orientation = original.known.and_then(|known| known.orientation);
+        let orientation = original.known.as_ref().and_then(|known| known.orientation);
         let twin =
             locked.twin(Some(sha256), orientation).await?.filter(|twin| twin.medium_id != job.medium_id);
         let restores: Option<bool> = query_scalar! {
@@ -82,9 +82,10 @@ impl LockedAlbum {
         Ok(twin.map(|row| Twin { medium_id: row.medium_id.into(), motion: row.motion }))
     }
 
-    /// The uploads give a medium its name and may know its date. One that has no outcome yet needs no event.
+    /// The uploads give a medium its name and its notes, and may know its date. One that has no outcome yet needs no event.
     pub async fn uploads_changed(&mut self, medium: MediumId) -> Result<()> {
         self.redate(&[medium.0]).await?;
+        self.follow_notes(&[medium.0]).await?;
         let known: Vec<Uuid> = query_scalar! {
             "select id from media where album_id = $1 and id = $2 and (state <> 'pending' or generation > 1)",
             self.id, medium.0

@@ -29,6 +29,7 @@ pub mod layout;
 mod lock;
 mod marks;
 mod meter;
+mod notes;
 pub mod objects;
 mod people;
 mod pipelines;

@@ -5,6 +5,7 @@ mod corrections;
 mod directory;
 mod drawn;
 mod former;
+mod imported;
 mod matching;
 mod recognition;
 mod regrouping;

@@ -109,18 +109,20 @@ impl Store {
         if !finished.has_results {
             return Err(StoreError::Conflict("a newer result replaced one that was about to be published"));
         }
-        let (town, region, country) = place_columns(place);
+        let (town, city, region, country) = place_columns(place);
+        let brought = locked.brought_with(medium).await?;
+        let words = brought.words(info, pipeline.extra.keys().filter_map(|step| results.outputs.0.get(step)));
         let insert = query! {
             "insert into publications (album_id, medium_id, pipeline, results, prepare_result, faces_result, scene_result,
                                        summary, quality, kind, smiling,
                                        scenes, subjects, labels, signature,
                                        taken, utc_offset, date_source, date_precision,
-                                       location, town, region, country, tiebreak, sketches)
+                                       location, town, region, country, city, words, tiebreak, sketches)
              values ($1, $2, $3, $4, $5, $6, $7,
                      json_strip_nulls($8::text::json), $9, $10, $11,
                      $12, $13, nullif($14::text[], '{}'), $15::text::bit(256),
                      $16, $17, $18, $19,
-                     $20, $21, $22, $23,
+                     $20, $21, $22, $23, $25, $26,
                      (select ('x' || left(min(sha256), 15))::bit(60)::bigint from uploads where album_id = $1 and medium_id = $2 and not motion),
                      (select array_agg(binary_quantize(embedding)) from results, unnest(embeddings) embedding
                       where $24 and album_id = $1 and medium_id = $2 and step_id = $7))
@@ -130,7 +132,7 @@ impl Store {
             analysis.scene_labels() as _, analysis.subject_labels() as _, labels, signature,
             captured.local.to_sqlx(), captured.offset, variant_name(captured.source),
             variant_name(captured.precision), location.map(Json) as _, town, region, country,
-            views.iter().any(|view| view.embedding.is_some())
+            views.iter().any(|view| view.embedding.is_some()), city, words
         };
         let times = insert.fetch_one(&mut *locked.tx).await?;
         let change = if published_before { Change::Republished } else { Change::Published };
@@ -142,6 +144,7 @@ impl Store {
         if times.burst.is_some() {
             locked.join_burst(medium).await?;
         }
+        locked.apply_notes(medium, &brought, info).await?;
         // Only now can its copies be known, and another scene model may find other ones.
         if finished.hidden {
             locked.clear_keepsakes_of_hidden().await?;

@@ -5,6 +5,7 @@ use mekiki_domain::access::AlbumView;
 use mekiki_domain::capture::Captured;
 use mekiki_domain::findings::{Bodies, Face};
 use mekiki_domain::ids::{MediumId, PersonId};
+use mekiki_domain::language::Language;
 use mekiki_domain::media_info::MediaInfo;
 use mekiki_domain::person::{Anchor, age_in_months};
 use mekiki_domain::pipeline::{CORE_STEPS, POSE};
@@ -105,7 +106,8 @@ async fn read_records(
                   file as "file!", sha256, live as "live!", uploads as "uploads!: Vec<(Uuid, Option<String>)>",
                   published_at as "published_at?", summary as "summary?", taken as "taken?", utc_offset as "utc_offset?",
                   date_source as "date_source?", date_precision as "date_precision?", day,
-                  location, town, region, country, burst_id, best is true as "best!",
+                  location, town, city, region, country, (select language from albums where id = $1) as "language!: Variant<Language>",
+                  (imported -> 'stars')::smallint as stars, burst_id, best is true as "best!",
                   burst_size as "burst_size!", burst_hidden as "burst_hidden!",
                   prepare as "info: Json<MediaInfo>", faces as "faces: Json<Vec<Face>>", pose as "pose: Json<Bodies>",
                   outputs as "outputs: Vec<(String, Value)>",
@@ -169,7 +171,8 @@ async fn read_records(
                     precision: row.date_precision?.0,
                 }),
                 location: row.location.map(|it| it.0).or(info.location).filter(|_| view.shows_originals),
-                place: place_name(row.town, row.region, row.country),
+                place: place_name((row.town, row.city, row.region, row.country))
+                    .map(|place| place.in_language(row.language.0)),
                 damaged: info.damaged,
                 camera: info.camera,
                 live: row.live,
@@ -187,6 +190,7 @@ async fn read_records(
                     id: id.into(),
                     best: row.best,
                     pinned: row.pinned && row.best,
+                    stars: row.stars.map(|stars| stars as i8),
                     size: row.burst_size as u32,
                     hidden: row.burst_hidden as u32,
                 }),

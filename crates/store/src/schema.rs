@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use sqlx::{ConnectOptions, Connection, PgPool, query, query_scalar};
 
+use crate::notes::fill_in_words;
 use crate::{Result, Store, StoreError};
 
 /// Migration 0007 has hexadecimal numbers.
@@ -23,6 +24,7 @@ pub async fn migrate(pool: &PgPool) -> Result<()> {
     check_versions(&versions.postgres, versions.pgvector.as_deref()).map_err(StoreError::Unsupported)?;
     // A release that is rolled back finds migrations that it does not know.
     sqlx::migrate!().set_ignore_missing(true).run(&mut connection).await.map_err(sqlx::Error::from)?;
+    fill_in_words(&mut connection).await?;
     Ok(connection.close().await?)
 }
 

@@ -2,6 +2,7 @@
 
 mod facets;
 mod ranking;
+mod vocabulary;
 
 use std::fmt;
 use std::str::FromStr;
@@ -10,8 +11,8 @@ use jiff::civil::DateTime;
 use jiff_sqlx::ToSqlx;
 use mekiki_domain::access::AlbumView;
 use mekiki_domain::ids::{AlbumId, MediumId};
-use mekiki_domain::places::spellings;
-use mekiki_domain::search::{Filters, Found, MinScore, SearchPage};
+use mekiki_domain::places::PlaceName;
+use mekiki_domain::search::{Aged, Filters, Found, MinScore, SearchPage};
 use sqlx::{Postgres, QueryBuilder, query_scalar};
 use uuid::Uuid;
 
@@ -56,7 +57,9 @@ impl Store {
         limit: i64,
     ) -> Result<SearchPage> {
         let filters = &self.without_hidden_people(view, filters.clone()).await?;
-        let (hits, next) = match self.ranked(view, filters).await? {
+        let ranked = self.ranked(view, filters).await?;
+        let is_ranked = ranked.is_some();
+        let (hits, next) = match ranked {
             Some(ranked) => {
                 let skipped = if let Some(SearchCursor::Skip(count)) = after { count as usize } else { 0 };
                 let (end, total) = (skipped + limit as usize, ranked.len());
@@ -71,7 +74,12 @@ impl Store {
         let records = self.records(view, &ids).await?.into_iter().zip(seconds);
         let items =
             records.filter_map(|(record, matched_at)| Some(Found { record: record?, matched_at })).collect();
-        Ok(SearchPage { items, next: next.map(|cursor| cursor.to_string()), unsearched: None })
+        Ok(SearchPage {
+            items,
+            next: next.map(|cursor| cursor.to_string()),
+            ranked: is_ranked,
+            ..SearchPage::default()
+        })
     }
 
     async fn newest(
@@ -111,12 +119,12 @@ impl Store {
 /// The `from` and `where` of the media that pass the filters, open for further conditions.
 fn push_matching(query: &mut QueryBuilder<Postgres>, view: AlbumView, filters: &Filters) {
     query.push(" from ");
-    if !filters.people.is_empty() {
+    if filters.people_lists().next().is_some() {
         // Intersected and ordered in the faces' own index, so that only the page's media are looked up.
-        let distinct = if filters.together && filters.people.len() > 1 { "" } else { "distinct " };
+        let distinct = if filters.people_lists().count() > 1 { "" } else { "distinct " };
         query.push("(");
         let mut all_of = query.separated(" intersect ");
-        for any_of in filters.people.chunks(if filters.together { 1 } else { usize::MAX }) {
+        for any_of in filters.people_lists() {
             all_of.push(format_args!("select {distinct}taken, medium_id from faces where album_id = "));
             all_of.push_bind_unseparated(view.album.0).push_unseparated(" and person_id = any(");
             all_of
@@ -124,7 +132,7 @@ fn push_matching(query: &mut QueryBuilder<Postgres>, view: AlbumView, filters: &
                 .push_unseparated(")");
         }
         query.push(" order by taken desc, medium_id desc) seen");
-        query.push(" join (select medium_id, album_id, kind, smiling, best, burst_id, scenes, subjects, labels, results, town, region, country, signature, sketches, scene_result from publications) found using (medium_id)");
+        query.push(" join (select medium_id, album_id, kind, smiling, best, burst_id, scenes, subjects, labels, results, words, date_precision, town, city, region, country, signature, sketches, scene_result from publications) found using (medium_id)");
     } else {
         query.push("publications found");
     }
@@ -151,7 +159,7 @@ fn push_best_of_the_matching(query: &mut QueryBuilder<Postgres>, album: AlbumId,
         " or medium_id = (select medium_id from publications shot where shot.album_id = found.album_id and burst_id = found.burst_id",
     );
     push_conditions(query, album, filters);
-    for any_of in filters.people.chunks(if filters.together { 1 } else { usize::MAX }) {
+    for any_of in filters.people_lists() {
         query.push(" and exists (select from faces where album_id = shot.album_id and medium_id = shot.medium_id and person_id = any(");
         query.push_bind(Vec::from_iter(any_of.iter().map(|person| person.0))).push("))");
     }
@@ -172,7 +180,7 @@ fn push_conditions(query: &mut QueryBuilder<Postgres>, album: AlbumId, filters: 
                 .push(")");
         }
     }
-    if let Some(period) = filters.period {
+    for period in filters.period.iter().chain(&filters.typed_period) {
         query.push(" and taken >= ").push_bind(DateTime::from(period.first).to_sqlx());
         query.push(" and taken < ").push_bind(DateTime::from(period.end).to_sqlx());
     }
@@ -186,14 +194,25 @@ fn push_conditions(query: &mut QueryBuilder<Postgres>, album: AlbumId, filters: 
         query.push(" and (labels && ").push_bind(filters.without_labels.clone()).push(") is not true");
     }
     filters.min_scores.iter().for_each(|wanted| push_min_score(query, album, wanted));
-    for (column, label) in [("scenes", &filters.scene), ("subjects", &filters.subject)] {
-        if let Some(label) = label {
+    for (column, labels) in [("scenes", &filters.scenes[..]), ("subjects", filters.subject.as_slice())] {
+        for label in labels {
             query.push(" and ").push_bind(label.trim().to_lowercase()).push(" = any(").push(column).push(")");
         }
     }
-    for name in filters.place.iter().flat_map(|names| names.split(',')) {
-        query.push(" and array[town, region, country] && ").push_bind(spellings(name));
+    for places in filters.places.iter().chain(&filters.typed_places) {
+        let whole = |it: &PlaceName| {
+            format!("{}|{}|{}|{}", it.town, it.city, it.region.as_deref().unwrap_or_default(), it.country)
+        };
+        query
+            .push(" and town = any(")
+            .push_bind(Vec::from_iter(places.iter().map(|place| place.town.clone())));
+        query.push(") and concat(town, '|', city, '|', region, '|', country) = any(");
+        query.push_bind(Vec::from_iter(places.iter().map(whole))).push(")");
     }
+    for pattern in &filters.written {
+        query.push(" and strpos(words, ").push_bind(pattern.clone()).push(") > 0");
+    }
+    filters.ages.iter().for_each(|aged| push_age(query, album, aged));
     if let Some(kind) = filters.kind {
         query.push(" and kind = ").push_bind(variant_name(kind)).push("::media_kind");
     }
@@ -203,6 +222,21 @@ fn push_conditions(query: &mut QueryBuilder<Postgres>, album: AlbumId, filters: 
     if filters.smiling {
         query.push(" and smiling");
     }
+}
+
+/// The precisions are those of `known_day`.
+fn push_age(query: &mut QueryBuilder<Postgres>, album: AlbumId, Aged { people, ages }: &Aged) {
+    query.push(" and date_precision in ('second', 'hours', 'day') and medium_id in (");
+    query.push(
+        "select medium_id from people join faces on faces.album_id = people.album_id and person_id = id",
+    );
+    query.push(" where people.album_id = ").push_bind(album.0);
+    query.push(" and id = any(").push_bind(Vec::from_iter(people.iter().map(|person| person.0)));
+    query.push(") and taken >= birth_date + make_interval(months => ").push_bind(ages.first_month as i32);
+    query
+        .push(") and taken < birth_date + make_interval(months => ")
+        .push_bind(ages.end_month as i32)
+        .push("))");
 }
 
 /// It reads the published result itself. In a path, `[*]` takes a value that is no list as it is.

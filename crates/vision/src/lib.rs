@@ -25,4 +25,4 @@ pub use self::graph::GraphOutput;
 pub use self::report::sigmoid;
 pub use self::runtime::{Device, Usage, openvino_cpu_time};
 pub use self::scene::Glance;
-pub use self::scene::words::embed_text;
+pub use self::scene::words::{embed_text, is_familiar, read_words};

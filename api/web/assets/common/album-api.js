@@ -57,6 +57,9 @@ export class AlbumApi {
   /** @type {(media: string[], correction: Correction) => Promise<Page<Medium>>} */
   correct = (media, correction) => request("POST", `${this.path}/corrections`, { body: { media, ...correction } });
 
+  /** @type {(name: string) => Promise<Api.Namesake[]>} */
+  towns = (name) => request("GET", `${this.path}/towns`, { query: { name } });
+
   /** @type {(id: string) => Promise<Medium>} */
   retry = (id) => request("POST", `${this.path}/media/${id}/retry`);
 

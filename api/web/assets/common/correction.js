@@ -3,6 +3,7 @@
 import { ask } from "./dialogs.js";
 import { fromTemplate } from "./dom.js";
 import { countedMedia } from "./format.js";
+import { offerTowns } from "./towns.js";
 import { notify } from "../shell/notices.js";
 
 /** The most that the API takes in one call. */
@@ -21,6 +22,7 @@ export async function correctMedia(api, ids) {
     time: HTMLInputElement,
     shift: HTMLInputElement,
     place: HTMLInputElement,
+    towns: HTMLElement,
     problem: HTMLElement,
     undo: HTMLButtonElement,
     cancel: HTMLButtonElement,
@@ -32,13 +34,15 @@ export async function correctMedia(api, ids) {
   let done = 0;
   const request_id = crypto.getRandomValues(new Uint32Array(2)).join("-");
   let sending = Promise.resolve();
+  const chosenTown = offerTowns(api, view.place, view.towns);
 
   /** @param {Correction} correction */
   const send = async (correction) => {
     view.save.disabled = view.undo.disabled = true;
     try {
-      for (; done < ids.length; done += BATCH) await api.correct(ids.slice(done, done + BATCH), correction);
-      notify("Saved.");
+      let place;
+      for (; done < ids.length; done += BATCH) place = (await api.correct(ids.slice(done, done + BATCH), correction)).items[0]?.place;
+      notify(correction.place && place ? `Saved as ${place.city}, ${place.country}.` : "Saved.");
       dialog.close();
     } catch (error) {
       const progress = done ? ` The first ${done} are corrected.` : "";
@@ -48,7 +52,7 @@ export async function correctMedia(api, ids) {
   };
   view.form.addEventListener("submit", (event) => {
     event.preventDefault();
-    const [time, place] = [view.time.value.trim() || undefined, view.place.value.trim() || undefined];
+    const [time, place] = [view.time.value.trim() || undefined, chosenTown() || undefined];
     sending = send({ time, place, shift_hours: view.shift.valueAsNumber || undefined, request_id });
   });
   view.undo.addEventListener("click", () => (sending = send({ time: null, place: null })));

@@ -81,8 +81,8 @@ function timeTaken(captured) {
  * @param {string} albumId
  * @param {Api.PlaceName} place
  */
-function placeLink(albumId, { town, region, country }) {
-  const place = [town, region, country].filter(Boolean).join(", ");
+function placeLink(albumId, { town, city, region, country }) {
+  const place = [town, city !== town && city, region, country].filter(Boolean).join(", ");
   return element("a", { href: photosLink(albumId, { place }), title: "Place names are from GeoNames" }, place);
 }
 

@@ -42,6 +42,10 @@ export function verdict(medium, rival) {
     const overruled = scoreOf(loser) > scoreOf(winner) ? `, although ${loserName} scores higher` : "";
     return `${winnerName} was pinned by hand${overruled}.`;
   }
+  if ((winner.burst.stars ?? 0) > (loser.burst?.stars ?? 0)) {
+    const said = winner.burst.stars === 5 ? "it has five stars" : `${loserName} was rejected`;
+    return `${winnerName} won because ${said} in another program.`;
+  }
   if (scoreOf(loser) > scoreOf(winner)) return "This shot scores higher, but is left out while it is hidden.";
   const [gains, losses] = [advantages(winner, loser, NOTICEABLE), advantages(loser, winner, PLAIN)];
   if (gains.length === 0) {

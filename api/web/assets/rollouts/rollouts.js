@@ -94,7 +94,7 @@ const wordedTable = (columns, rows) => card(Object.assign(table(columns, rows), 
 
 /** @param {Api.Rollout} rollout */
 function stageInWords({ stable, candidate }) {
-  const share = (/** @type {number} */ part) => `${Number((part * 100).toFixed(2))}%`;
+  const share = (/** @type {number} */ fraction) => `${Number((fraction * 100).toFixed(2))}%`;
   const named = candidate?.canary_albums.length ? ` and in ${counted(candidate.canary_albums.length, "named album")}` : "";
   const rest = candidate
     ? `${candidate.pipeline} also runs, unpublished, on ${share(candidate.shadow_share)} of uploads. ` +

@@ -14,6 +14,7 @@ export function filterBar(api, onChange) {
   const view = fromTemplate("filters", {
     words: HTMLFormElement,
     text: HTMLInputElement,
+    understood: HTMLElement,
     people: HTMLElement,
     period: HTMLSelectElement,
     until: HTMLSelectElement,
@@ -101,7 +102,24 @@ export function filterBar(api, onChange) {
     view.people.replaceChildren(...people.map(personChip));
     show(filters);
   };
-  return { root: view.root, show, offer };
+
+  /** @param {Api.Understood[]} parts */
+  const showUnderstood = (parts) => {
+    const chips = parts.map(({ kind, label, text, without }) => {
+      const chip = fromTemplate("understood", { label: HTMLElement });
+      chip.label.textContent = label;
+      chip.root.ariaLabel = `Remove ${kind === "written" ? "word" : kind}: ${label}`;
+      chip.root.title = `To search for the words themselves, put them in quotes: "${text}"`;
+      chip.root.onclick = () => {
+        change({ text: without });
+        view.text.focus();
+      };
+      return chip.root;
+    });
+    view.understood.replaceChildren(...chips);
+    view.understood.hidden = chips.length === 0;
+  };
+  return { root: view.root, show, offer, showUnderstood };
 }
 
 /**

@@ -28,7 +28,7 @@ export async function gallery(api, query, signal, onChanged) {
   /** @param {Medium} medium */
   const append = (medium) => {
     const ranking = query.text ? "Best match first" : "Most alike first";
-    const heading = query.text || query.like || !medium.captured ? ranking : formatMonth(medium.captured.local);
+    const heading = trail.ranked || !medium.captured ? ranking : formatMonth(medium.captured.local);
     if (last?.heading !== heading) {
       const month = fromTemplate("month", { heading: HTMLElement, tiles: HTMLElement });
       month.heading.textContent = heading;
@@ -58,7 +58,7 @@ export async function gallery(api, query, signal, onChanged) {
     if (bottom <= 0 || top >= window.innerHeight) link?.scrollIntoView({ block: "center" });
   };
   const root = element("div", {}, months, endless({ hasMore: () => trail.hasMore, loadMore, signal }), selected.bar);
-  return { root, isEmpty: trail.length === 0, unsearched: trail.unsearched, resume, selected };
+  return { root, isEmpty: trail.length === 0, unsearched: trail.unsearched, understood: trail.understood, resume, selected };
 }
 
 /**

@@ -5,6 +5,7 @@ const FILTERS = [
   "people",
   "together",
   "period",
+  "age",
   "until",
   "place",
   "scene",

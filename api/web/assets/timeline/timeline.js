@@ -62,6 +62,7 @@ export async function timelineView(visit) {
     noteTimeline(album.id, photosLink(album.id, filters));
     const results = await gallery(api, searchQuery(filters), own, refresh);
     if (own.aborted) return results;
+    bar.showUnderstood(results.understood);
     view.select.hidden = results.isEmpty;
     view.select.onclick = results.selected.start;
     isSelecting = results.selected.isActive;

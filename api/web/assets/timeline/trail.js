@@ -21,6 +21,10 @@ export class Trail {
   hasMore = true;
   /** How many media a search by words could not look at. */
   unsearched = 0;
+  /** Whether the best match comes first, and not the newest. */
+  ranked = false;
+  /** @type {Api.Understood[]} */
+  understood = [];
   /** The position of the medium that was opened last, or -1. */
   opened = -1;
 
@@ -61,10 +65,10 @@ export class Trail {
 
   /** @param {number} limit */
   async #load(limit) {
-    const { items, next, unsearched } = await this.api.search({ ...this.query, ...paging(this.#cursor, limit) });
+    const { items, next, unsearched = 0, ranked = false, understood = [] } = await this.api.search({ ...this.query, ...paging(this.#cursor, limit) });
     this.#stops.push(...items.map(({ id, burst }) => ({ id, burst: burst?.id })));
     this.#cursor = next;
-    this.unsearched = unsearched ?? 0;
+    Object.assign(this, { unsearched, ranked, understood });
     this.hasMore = next !== null;
     return items;
   }

@@ -51,7 +51,7 @@ async fn a_missing_worker_is_a_backlog_and_a_bad_result_fails_its_medium_alone()
     let put = async |medium: &str, body: String| {
         Answer::of(worker.request(Method::PUT, &format!("{}/result", path(medium))).body(body)).await
     };
-    let own = json!({"lines": ["<b>'; --", null], "page": null});
+    let own = json!({"lines": ["<b>'; --", null], "page": null, "text": "Gate 7, Wexcombe"});
     put(&media[0], own.to_string()).await.expect(204);
     put(&media[0], "1".into()).await.expect(410);
     worker.get(frame).await.expect(410);
@@ -66,6 +66,7 @@ async fn a_missing_worker_is_a_backlog_and_a_bad_result_fails_its_medium_alone()
     }
     let _worker = example_worker(&deployment, "ocr").await;
     assert_eq!(admin.settled(&media[0]).await["outputs"]["text"], own);
+    assert_eq!(album.search("text=wexcombe").await, [media[0].as_str()]);
     assert!(admin.settled(&media[5]).await["outputs"]["text"][0]["label"].is_string());
 
     let first_key = admin.get("/v1/step-keys").await.expect(200)[0]["id"].as_str().unwrap().to_owned();

@@ -22,6 +22,8 @@ fn info(duration: Option<f64>) -> MediaInfo {
         pair_id: None,
         damaged: false,
         plays_as_is: false,
+        notes: Default::default(),
+        orientation: None,
         pixels: Vec::new(),
         frames: Vec::new(),
     }

@@ -26,6 +26,8 @@ fn photo(own: &str, time: &str) -> Facts {
         pair_id: None,
         damaged: false,
         plays_as_is: false,
+        notes: Default::default(),
+        orientation: None,
         pixels: Vec::new(),
         frames: vec![None],
     };

@@ -2,6 +2,7 @@ year = { $year }
 period-day = { $day } { month-name } { $year }
 period-month = { month-name } { $year }
 period-quarter = { month-name } – { last-month-name } { $year }
+period-until = {" – "}
 caption-day = { $day } { short-month-name } { $year }
 caption-month = { short-month-name } { $year }
 
@@ -56,3 +57,4 @@ last-month-name =
         [9] September
        *[12] December
     }
+age-unknown = no birth date is known

@@ -1,4 +1,4 @@
-//! The creation date among IPTC's records.
+//! The creation date and the captions among IPTC's records.
 
 use mekiki_domain::capture::{Moment, Source};
 use memchr::memmem;
@@ -7,23 +7,34 @@ use super::Metadata;
 
 const DATE_CREATED: u8 = 55;
 const TIME_CREATED: u8 = 60;
+/// The title, the headline, each keyword and the caption.
+const CAPTIONS: [u8; 4] = [5, 105, 25, 120];
+const MOST_OF_A_KIND: usize = 100;
 
 impl Metadata {
     /// `records` may still be wrapped in Photoshop's resource blocks.
     pub fn read_iptc(&mut self, records: &[u8]) {
-        let Some(date) = dataset(records, DATE_CREATED) else { return };
-        let time = dataset(records, TIME_CREATED).unwrap_or_default();
+        CAPTIONS
+            .iter()
+            .flat_map(|&number| datasets(records, number))
+            .for_each(|text| self.notes.add_caption(text));
+        let Some(date) = datasets(records, DATE_CREATED).next() else { return };
+        let time = datasets(records, TIME_CREATED).next().unwrap_or_default();
         // They are `CCYYMMDD` and `HHMMSS±HHMM`.
         let text = format!("{}T{}", separated(date, 4), separated(time, 2));
         self.add_date(Source::Iptc, Moment::parse(&text));
     }
 }
 
-fn dataset(records: &[u8], number: u8) -> Option<&str> {
-    // The marker, the application record, the dataset, and the high byte of a short length.
-    let header = [0x1c, 2, number, 0];
-    let (&length, rest) = records[memmem::find(records, &header)? + header.len()..].split_first()?;
-    str::from_utf8(rest.get(..length.into())?).ok()
+/// Those that are UTF-8.
+fn datasets(records: &[u8], number: u8) -> impl Iterator<Item = &str> {
+    // The marker, the application record, and the dataset.
+    let header = [0x1c, 2, number];
+    let starts = Vec::from_iter(memmem::find_iter(records, &header).take(MOST_OF_A_KIND));
+    starts.into_iter().filter_map(move |start| {
+        let (length, rest) = records[start + header.len()..].split_first_chunk()?;
+        str::from_utf8(rest.get(..u16::from_be_bytes(*length).into())?).ok()
+    })
 }
 
 /// Puts colons around the two digits that follow the first `head`.

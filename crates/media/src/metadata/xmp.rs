@@ -5,13 +5,13 @@ use mekiki_domain::media_info::Location;
 use memchr::memmem;
 use roxmltree::{Document, ParsingOptions};
 
-use super::Metadata;
+use super::{Metadata, xmp_notes};
 
-const RDF: &str = "http://www.w3.org/1999/02/22-rdf-syntax-ns#";
+pub(super) const RDF: &str = "http://www.w3.org/1999/02/22-rdf-syntax-ns#";
 const EXIF: &str = "http://ns.adobe.com/exif/1.0/";
-const PHOTOSHOP: &str = "http://ns.adobe.com/photoshop/1.0/";
+pub(super) const PHOTOSHOP: &str = "http://ns.adobe.com/photoshop/1.0/";
 const TIFF: &str = "http://ns.adobe.com/tiff/1.0/";
-const XMP: &str = "http://ns.adobe.com/xap/1.0/";
+pub(super) const XMP: &str = "http://ns.adobe.com/xap/1.0/";
 
 /// The best first.
 const DEPICTED_DATES: [(&str, &str); 2] = [(EXIF, "DateTimeOriginal"), (PHOTOSHOP, "DateCreated")];
@@ -52,6 +52,7 @@ impl Metadata {
         self.add_camera(property((TIFF, "Make")), property((TIFF, "Model")));
         self.add_software(property((XMP, "CreatorTool")));
         self.add_comment(property((EXIF, "UserComment")));
+        root.children().for_each(|description| xmp_notes::read(description, &mut self.notes));
     }
 }
 

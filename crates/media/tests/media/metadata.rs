@@ -250,3 +250,54 @@ fn a_camcorders_clock_is_in_the_stream() {
     let video = prepare(&ffmpeg(&stream, "-f h264 -i in -c copy -bsf:v setts=ts=N/25/TB a.mts"));
     assert_eq!(video.captured(), ("2023-05-03T00:00:01+09:00".into(), Source::Container));
 }
+
+#[test]
+fn captions_stars_and_named_faces_are_read_in_each_programs_form() {
+    let namespaces = r#"xmlns:dc="http://purl.org/dc/elements/1.1/" xmlns:digiKam="http://www.digikam.org/ns/1.0/"
+        xmlns:rs="http://www.metadataworkinggroup.com/schemas/regions/" xmlns:area="http://ns.adobe.com/xmp/sType/Area#"
+        xmlns:MP="http://ns.microsoft.com/photo/1.2/" xmlns:MPReg="http://ns.microsoft.com/photo/1.2/t/Region#""#;
+    let notes =
+        |rest: &str| mekiki_media::read_xmp_sidecar(xmp(&format!("{namespaces} {rest}")).as_bytes()).notes;
+    let list = |name: &str, items: &str| format!("><{name}><rdf:Bag>{items}</rdf:Bag></{name}>");
+    let stars = [
+        r#"xap:Rating="5">"#,
+        "><xap:Rating>-1.0</xap:Rating>",
+        r#"xap:Rating="3" digiKam:PickLabel="1">"#,
+        r#"xap:Rating="99">"#,
+    ];
+    assert_eq!(stars.map(|rest| notes(rest).stars), [Some(5), Some(-1), Some(-1), None]);
+    assert_eq!(
+        notes(&list("dc:subject", "<rdf:li>運動会</rdf:li>\n<rdf:li>a &amp; b</rdf:li>")).caption,
+        "運動会 a & b"
+    );
+
+    let area = r#"<rs:Area area:x="0.5" area:y="0.25" area:w="0.2" area:h="0.1"/>"#;
+    for rest in [
+        list(
+            "rs:Regions",
+            &format!(
+                r#"<rdf:li><rdf:Description rs:Name="Hana" rs:Type="Face">{area}</rdf:Description></rdf:li>"#
+            ),
+        ),
+        list(
+            "rs:Regions",
+            &format!(
+                r#"<rdf:li><rs:Name> Hana </rs:Name>{area}</rdf:li><rdf:li rs:Name="Rex" rs:Type="Pet">{area}</rdf:li>"#
+            ),
+        ),
+        list(
+            "MP:RegionInfo",
+            r#"<rdf:li MPReg:PersonDisplayName="Hana" MPReg:Rectangle="0.4, 0.2, 0.2, 0.1"/><rdf:li MPReg:Rectangle="0,0,1,1"/>"#,
+        ),
+    ] {
+        assert_eq!(
+            serde_json::to_string(&notes(&rest).faces).unwrap(),
+            r#"[{"name":"Hana","box":[0.4,0.2,0.2,0.1]}]"#,
+            "{rest}"
+        );
+    }
+    let long = "word ".repeat(60);
+    let iptc = [b"\x1c\x02\x19\0\x04lake\x1c\x02\x19\0\x03dog\x1c\x02\x78\x01\x2c", long.as_bytes()].concat();
+    let prepared = prepare(&with_segment(&jpeg(&card()), 0xed, &[b"Photoshop 3.0\0", &iptc]));
+    assert_eq!(prepared.info.notes.caption, format!("lake dog {}", long.trim()));
+}

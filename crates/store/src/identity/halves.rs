@@ -51,7 +51,7 @@ impl Store {
         locked.forget_motion(photo).await?;
         for sha256 in clips {
             // A new id, since what lies under its old one in the object store is still being removed.
-            let job = locked.insert_medium(None, false, None, Default::default()).await?;
+            let job = locked.insert_medium(None, false, None, &Default::default()).await?;
             // It stays, also if the user once deleted another copy of it.
             let part = query! {
                 "with moved as (update uploads set medium_id = $3, motion = false, restores_deleted = true

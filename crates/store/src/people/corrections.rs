@@ -53,7 +53,9 @@ impl Store {
         let join = query! {
             "with said as (update statements set person_id = $2 where album_id = $1 and person_id = $3),
                   typical as (update exemplars set person_id = $2 where album_id = $1 and person_id = $3),
-                  confirmed as (update people set confirmed = true where album_id = $1 and id = $2)
+                  confirmed as (update people set confirmed = true, imported_names = imported_names || (
+                                    select imported_names from people where album_id = $1 and id = $3)
+                                where album_id = $1 and id = $2)
              update faces set person_id = $2 where album_id = $1 and person_id = $3",
             locked.id, into.0, from.0
         };
@@ -193,7 +195,12 @@ impl LockedAlbum {
 
     /// Replaces what was said of the face that contradicts this, or with `None` only takes that back.
     /// Returns who it was taken for.
-    async fn say(&mut self, face: FaceRef, person: PersonId, said: Option<bool>) -> Result<Option<PersonId>> {
+    pub(super) async fn say(
+        &mut self,
+        face: FaceRef,
+        person: PersonId,
+        said: Option<bool>,
+    ) -> Result<Option<PersonId>> {
         let is_them = said == Some(true);
         let (medium, item) = (self.resolve(face.medium_id).await?, usize::from(face.face));
         if !self.album.recognition {

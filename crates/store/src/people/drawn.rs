@@ -52,15 +52,7 @@ impl Store {
         } else {
             locked.require_person(who).await?;
             locked.anchor(who).await?;
-            let state = query! {
-                "with confirmed as (update people set confirmed = true where album_id = $1 and id = $4)
-                 insert into statements (album_id, medium_id, anchor, person_id, is_them, drawn)
-                 values ($1, $2, $3, $4, true, true)",
-                locked.id, medium.0, Json(anchor) as _, who.0
-            };
-            state.execute(&mut *locked.tx).await?;
-            locked.place_drawn_faces(medium, size, &faces).await?;
-            locked.announce(Change::Regrouped, &[medium.0]).await?;
+            locked.add_drawn_face(medium, size, &faces, anchor, who).await?;
         }
         locked.announce_people(Change::PersonChanged, &[who.0]).await?;
         locked.people_changed().await?;
@@ -92,6 +84,25 @@ impl Store {
 }
 
 impl LockedAlbum {
+    pub(super) async fn add_drawn_face(
+        &mut self,
+        medium: MediumId,
+        size: Size,
+        found: &[Face],
+        anchor: Anchor,
+        who: PersonId,
+    ) -> Result<()> {
+        let state = query! {
+            "with confirmed as (update people set confirmed = true where album_id = $1 and id = $4)
+             insert into statements (album_id, medium_id, anchor, person_id, is_them, drawn)
+             values ($1, $2, $3, $4, true, true)",
+            self.id, medium.0, Json(anchor) as _, who.0
+        };
+        state.execute(&mut *self.tx).await?;
+        self.place_drawn_faces(medium, size, found).await?;
+        self.announce(Change::Regrouped, &[medium.0]).await
+    }
+
     /// Where a later model finds the face itself, the statement is about that one, and no row is added.
     pub async fn place_drawn_faces(&mut self, medium: MediumId, size: Size, found: &[Face]) -> Result<()> {
         let mut missed = self.statements_in(medium).await?;

@@ -19,14 +19,14 @@ impl Store {
         if filters.period.is_some() || filters.until.is_some() {
             facets.months = self.count(view, &Filters { period: None, until: None, ..same() }).await?.months;
         }
-        if filters.scene.is_some() {
-            facets.scenes = self.count(view, &Filters { scene: None, ..same() }).await?.scenes;
+        if !filters.scenes.is_empty() {
+            facets.scenes = self.count(view, &Filters { scenes: Vec::new(), ..same() }).await?.scenes;
         }
         if filters.subject.is_some() {
             facets.subjects = self.count(view, &Filters { subject: None, ..same() }).await?.subjects;
         }
-        if filters.place.is_some() {
-            facets.places = self.count(view, &Filters { place: None, ..same() }).await?.places;
+        if filters.places.is_some() {
+            facets.places = self.count(view, &Filters { places: None, ..same() }).await?.places;
         }
         if !filters.labels.is_empty() {
             facets.labels = self.count(view, &Filters { labels: Vec::new(), ..same() }).await?.labels;
@@ -36,7 +36,7 @@ impl Store {
 
     async fn count(&self, view: AlbumView, filters: &Filters) -> Result<Facets> {
         let mut query = QueryBuilder::new(
-            "with shown as (select burst_id, taken, scenes, subjects, labels, town, region, country",
+            "with shown as (select burst_id, taken, scenes, subjects, labels, city, region, country",
         );
         match self.ranked(view, filters).await? {
             Some(hits) => {
@@ -60,9 +60,9 @@ impl Store {
                                  from shown, unnest(scenes) label group by label order by {count} desc, label),
                  'subjects', array(select jsonb_build_object('value', label, 'count', {count})
                                    from shown, unnest(subjects) label group by label order by {count} desc, label),
-                 'places', array(select jsonb_build_object('value', concat_ws(', ', town, region, country), 'count', {count})
-                                 from shown where town is not null group by country, rollup ((region, town))
-                                 order by town is not null, {count} desc, country, town limit {MOST_LABELS}),
+                 'places', array(select jsonb_build_object('value', concat_ws(', ', city, region, country), 'count', {count})
+                                 from shown where city is not null group by country, rollup ((region, city))
+                                 order by city is not null, {count} desc, country, city limit {MOST_LABELS}),
                  'labels', array(select jsonb_build_object('value', label, 'count', {count})
                                  from shown, unnest(labels) label group by label order by {count} desc, label limit {MOST_LABELS}))"
         ));

@@ -1,17 +1,17 @@
 //! Ordering media by how like an embedding they are. A few bits of each medium make a shortlist, and only
 //! the shortlist's embeddings are read.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use mekiki_domain::access::AlbumView;
 use mekiki_domain::ids::MediumId;
-use mekiki_domain::search::{Filters, Words};
+use mekiki_domain::search::{Filters, Matching, Words};
 use pgvector::Vector;
 use sqlx::{Postgres, QueryBuilder, query};
 use uuid::Uuid;
 
 use super::push_matching;
-use crate::{Result, Store};
+use crate::{Result, Store, StoreError};
 
 const MOST_ALIKE: usize = 200;
 /// Words and pictures lie far apart, so their bits agree only roughly and the list must be long.
@@ -53,16 +53,41 @@ impl Store {
             Some(like) => Some(self.most_alike(view, filters, like).await?),
             None => None,
         };
-        let Some(Words { model, embedding, thresholds }) = &filters.words else { return Ok(alike) };
-        let mut hits =
-            self.nearest(view, filters, model, embedding, Shortlist::BySketch(SHORTLIST_FOR_WORDS)).await?;
-        if let Some(alike) = alike {
-            let alike = HashSet::<_>::from_iter(alike.iter().map(|hit| hit.medium));
-            hits.retain(|hit| alike.contains(&hit.medium));
-        }
-        let near_best = hits.first().map_or(0.0, |best| best.similarity - thresholds.furthest_behind);
-        hits.retain(|hit| hit.similarity >= near_best.max(thresholds.least_similarity));
-        Ok(Some(hits))
+        let Some(Matching { written, words, scene }) = &filters.description else { return Ok(alike) };
+        let alike = alike.map(|hits| HashSet::<_>::from_iter(hits.iter().map(|hit| hit.medium)));
+        let is_alike = |hit: &Hit| alike.as_ref().is_none_or(|alike| alike.contains(&hit.medium));
+        let by_words = async {
+            let Some(Words { model, embedding, thresholds }) = words else {
+                return Ok::<_, StoreError>(Vec::new());
+            };
+            let mut hits = self
+                .nearest(view, filters, model, embedding, Shortlist::BySketch(SHORTLIST_FOR_WORDS))
+                .await?;
+            hits.retain(is_alike);
+            let near_best = hits.first().map_or(0.0, |best| best.similarity - thresholds.furthest_behind);
+            hits.retain(|hit| hit.similarity >= near_best.max(thresholds.least_similarity));
+            Ok(hits)
+        };
+        let also = async |wanted: Option<Filters>| -> Result<_> {
+            let Some(filters) = wanted else { return Ok(Vec::new()) };
+            let (media, _) = self.newest(view, &filters, None, i64::MAX).await?;
+            Ok(Vec::from_iter(media.into_iter().map(|(medium, at)| Hit { medium, at, similarity: 0.0 })))
+        };
+        let with_words = (!written.is_empty())
+            .then(|| Filters { written: [&filters.written[..], written].concat(), ..filters.clone() });
+        let with_label = scene.as_ref().map(|scene| Filters {
+            scenes: [&filters.scenes[..], std::slice::from_ref(scene)].concat(),
+            ..filters.clone()
+        });
+        let (written, by_words, labelled) = tokio::try_join!(also(with_words), by_words, also(with_label))?;
+        let seconds = HashMap::<_, _>::from_iter(by_words.iter().map(|hit| (hit.medium, hit.at)));
+        let mut seen = HashSet::new();
+        let hits = written
+            .into_iter()
+            .chain(by_words)
+            .chain(labelled)
+            .filter(|hit| is_alike(hit) && seen.insert(hit.medium));
+        Ok(Some(hits.map(|hit| Hit { at: seconds.get(&hit.medium).copied().flatten(), ..hit }).collect()))
     }
 
     async fn most_alike(&self, view: AlbumView, filters: &Filters, like: MediumId) -> Result<Vec<Hit>> {

@@ -1,6 +1,7 @@
 //! Turns a text into the rows of SigLIP 2's token table.
 
 use mekiki_domain::pipeline::ModelFile;
+use mekiki_domain::spelling::Script;
 use tokenizers::{EncodeOptions, Tokenizer};
 
 use crate::convert::Result;
@@ -60,6 +61,22 @@ impl Vocabulary {
         tokens.push(END_TOKEN);
         tokens.resize(TEXT_TOKENS, PADDING_TOKEN);
         Ok(tokens)
+    }
+
+    /// Whether words with a token of their own have half of the letters. Nobody makes up kanji, so those count too.
+    pub fn is_familiar(&self, text: &str) -> Result<bool> {
+        let (text, mut balance) = (text.to_lowercase(), 0);
+        for word in text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()) {
+            // Such a token begins with the space before it.
+            let spellings =
+                [format!("▁{word}")].into_iter().chain((!word.is_ascii()).then(|| word.to_owned()));
+            let mut is_known = word.chars().any(|letter| Script::of(letter) == Some(Script::Kanji));
+            for token in spellings.filter_map(|spelling| self.tokenizer.token_to_id(&spelling)) {
+                is_known |= self.is_trained(token)?;
+            }
+            balance += word.chars().count() as isize * if is_known { 1 } else { -1 };
+        }
+        Ok(balance >= 0)
     }
 
     /// The fewest trained tokens that spell an untrained one, the longer ones first. They leave out as few characters as they can.

@@ -21,6 +21,8 @@ fn analyze(picture: Picture) -> (Analysis, Shot) {
         pair_id: None,
         damaged: false,
         plays_as_is: false,
+        notes: Default::default(),
+        orientation: None,
         pixels: Vec::new(),
         frames: vec![None],
     };

@@ -125,3 +125,14 @@ fn of_a_videos_frames_only_those_that_differ_are_embedded() {
     let embedded = names.iter().zip(&glances).filter(|(_, glance)| glance.embedding.is_some());
     assert_eq!(Vec::from_iter(embedded.map(|(name, _)| *name)), ["rocket", "coffee", "cat"]);
 }
+
+#[test]
+fn nonsense_means_nothing_and_rare_words_need_a_closer_match() {
+    let least = |text| {
+        let words = crate::read_words(&folders(), &standard().siglip, text).unwrap();
+        words.map(|words| words.thresholds.least_similarity > standard().siglip.search.least_similarity)
+    };
+    assert_eq!(["asdfgh", "aaaaaa", "Wexcombe", "IMG_2439", "ふがふが", "🎂"].map(least), [None; 6]);
+    assert_eq!(["dog", "a cat", "犬", "a skateboarder in a park"].map(least), [Some(false); 4]);
+    assert_eq!(["skateboarder", "ブランコ"].map(least), [Some(true); 2]);
+}

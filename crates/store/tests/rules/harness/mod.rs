@@ -72,6 +72,7 @@ impl Stored {
             modified: None,
             sidecar: None,
             known: Default::default(),
+            folder: None,
             place,
             sha256: Some(sha256_hex(name)),
             fingerprint: None,
@@ -118,6 +119,8 @@ impl Stored {
             pair_id: None,
             damaged: false,
             plays_as_is: false,
+            notes: Default::default(),
+            orientation: None,
             pixels: vec![job.medium_id.to_string()],
             frames: vec![None],
         };
