@@ -24,7 +24,7 @@ async fn sidecars_date_and_place_a_photo_and_a_clip_joins_only_its_own() {
     assert_eq!(printed.records[0]["captured"], expected);
     assert_eq!(
         printed.records[0]["place"],
-        json!({"town": "Honolulu", "region": "Hawaii", "country": "United States"})
+        json!({"town": "Honolulu", "city": "Honolulu", "region": "Hawaii", "country": "United States"})
     );
 
     let photo = "IMG_20240501_120000";

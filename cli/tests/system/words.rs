@@ -18,7 +18,7 @@ async fn words_find_photos_and_the_second_of_a_video_and_are_kept_nowhere() {
     let earlier = album.add("cat", "20230101").await;
     assert_eq!(
         page(&deployment, &album, "text=a%20cat").await,
-        json!({"items": [], "next": null, "unsearched": 1})
+        json!({"items": [], "next": null, "ranked": true, "unsearched": 1})
     );
 
     succeeds(&deployment, "pipeline promote standard-3").await;
