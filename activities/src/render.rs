@@ -1,21 +1,24 @@
 //! Rendering a keepsake: each item by itself, with the next best in place of an unreadable one, and then the whole.
 
+mod slots;
+
 use std::collections::HashMap;
 use std::fs::File;
 use std::ops::ControlFlow;
 
 use futures::{StreamExt, TryStreamExt, stream};
-use mekiki_domain::ids::{MediumId, PersonId};
-use mekiki_domain::keepsake::{Item, Keepsake, KeepsakeKind, MusicDraft, Pool, RenderJob, people_captions};
+use mekiki_domain::access::AlbumView;
+use mekiki_domain::ids::MediumId;
+use mekiki_domain::keepsake::{Item, Keepsake, KeepsakeKind, MusicDraft, Pool, RenderJob};
 use mekiki_domain::language::Language;
 use mekiki_domain::media_info::Cause;
-use mekiki_domain::record::Content;
 use mekiki_domain::upload::Place;
 use mekiki_media::PrepareError;
-use mekiki_media::render::{Clip, GoOn, ITEMS_AT_ONCE, Page, Renderer, Shot, Title};
+use mekiki_media::render::{Clip, GoOn, ITEMS_AT_ONCE, Page, Renderer, Title};
 use mekiki_store::{StoreError, layout};
 use tokio::sync::oneshot;
 
+use self::slots::Slot;
 use crate::prepare::open_any;
 use crate::step_error::StepError;
 use crate::{CpuActivities, RenderActivities};
@@ -28,8 +31,7 @@ enum Piece {
 struct Cast {
     items: Vec<Item>,
     unreadable: Vec<MediumId>,
-    /// A page depends on its place in the book. A clip is the same anywhere, and has place 0.
-    pieces: HashMap<(MediumId, usize), Piece>,
+    pieces: HashMap<MediumId, (Slot, Piece)>,
 }
 
 /// Why an item cannot be shown.
@@ -44,20 +46,24 @@ impl RenderActivities {
     pub(crate) async fn render_keepsake(&self, job: &RenderJob) -> Result<Option<u64>, StepError> {
         let Some(keepsake) = self.store.keepsake_to_render(job).await? else { return Ok(None) };
         tracing::info!("rendering");
-        let music = match layout::music(&keepsake) {
+        let album = self.store.album(job.album_id).await?;
+        let music = match layout::music_to_play(&keepsake, &album) {
             Some(key) => Some(self.open_music(key).await?),
             None => None,
         };
-        let pool = self.store.candidates(job.album_id, keepsake.period, None).await?;
-        let album = self.store.album(job.album_id).await?;
+        let pool = self.store.candidates(&keepsake, None, None).await?;
         let Some(Cast { items, unreadable, mut pieces }) =
             self.render_items(&keepsake, &pool, album.language).await?
         else {
             return Ok(None);
         };
-        let pieces = Vec::from_iter(places(&keepsake, &items).filter_map(|place| pieces.remove(&place)));
+        let pieces = Vec::from_iter(items.iter().filter_map(|item| Some(pieces.remove(&item.medium_id)?.1)));
         let (heading, period) = keepsake.heading(&album);
-        let (title, kind, frame) = (Title { heading, period }, keepsake.kind, keepsake.shape.frame());
+        let (title, kind, frame) = (
+            Title { heading, period, closing: album.language.closing() },
+            keepsake.kind,
+            keepsake.shape.frame(),
+        );
         let join = move |renderer: &Renderer, go_on: GoOn| {
             let (mut clips, mut pages) = (Vec::new(), Vec::new());
             for piece in &pieces {
@@ -81,7 +87,6 @@ impl RenderActivities {
         pool: &Pool,
         language: Language,
     ) -> Result<Option<Cast>, StepError> {
-        let names = self.store.names(keepsake.album_id).await?;
         let (mut pieces, mut unreadable, mut away) = (HashMap::new(), Vec::new(), None);
         loop {
             let items = keepsake.cast(pool, &unreadable).map_err(|refusal| match away.clone() {
@@ -89,19 +94,27 @@ impl RenderActivities {
                 None => StepError::Rejected(Cause::new("too_few", refusal)),
             })?;
             let known_unreadable = unreadable.len();
-            let names = &names;
-            let render = |(medium, place)| async move {
+            let slots = match self.slots(keepsake, &items, pool, language).await? {
+                Ok(slots) => slots,
+                Err(gone) => {
+                    unreadable.push(gone);
+                    continue;
+                }
+            };
+            let render = |slot: Slot| async move {
                 if self.store.keepsake_to_render(&keepsake.job()).await?.is_none() {
                     return Ok::<_, StepError>(None);
                 }
-                Ok(Some((medium, place, self.render_item(keepsake, medium, place, names, language).await?)))
+                Ok(Some((slot.clone(), self.render_item(keepsake, slot).await?)))
             };
-            let missing = Vec::from_iter(places(keepsake, &items).filter(|key| !pieces.contains_key(key)));
+            pieces.retain(|_, (slot, _)| slots.contains(slot));
+            let missing = Vec::from_iter(slots.into_iter().filter(|slot| !pieces.contains_key(&slot.medium)));
             let mut rendered = stream::iter(missing).map(render).buffer_unordered(ITEMS_AT_ONCE);
             while let Some(outcome) = rendered.try_next().await? {
-                let Some((medium, place, piece)) = outcome else { return Ok(None) };
+                let Some((slot, piece)) = outcome else { return Ok(None) };
+                let medium = slot.medium;
                 match piece {
-                    Ok(piece) => drop(pieces.insert((medium, place), piece)),
+                    Ok(piece) => drop(pieces.insert(medium, (slot, piece))),
                     Err(Unreadable::ForNow(cause)) if keepsake.waits_for(medium) => {
                         return Err(StepError::Failed(cause));
                     }
@@ -123,20 +136,14 @@ impl RenderActivities {
     async fn render_item(
         &self,
         keepsake: &Keepsake,
-        medium: MediumId,
-        place: usize,
-        names: &[(PersonId, String)],
-        language: Language,
+        slot: Slot,
     ) -> Result<Result<Piece, Unreadable>, StepError> {
-        let view = mekiki_domain::access::AlbumView::whole(keepsake.album_id);
-        let (record, mut files) =
-            match tokio::try_join!(self.store.record(view, medium), self.store.files(view, medium)) {
-                Err(StoreError::NotFound) => return Ok(Err(Unreadable::ForGood)),
-                found => found?,
-            };
-        let Some(shot) = shot(&record.content, files.orientation, names, language) else {
-            return Ok(Err(Unreadable::ForGood));
+        let Slot { medium, mut shots, index, page } = slot;
+        let mut files = match self.store.files(AlbumView::whole(keepsake.album_id), medium).await {
+            Err(StoreError::NotFound) => return Ok(Err(Unreadable::ForGood)),
+            found => found?,
         };
+        shots[index].orientation = files.orientation;
         files.originals.retain(|original| !original.motion);
         let source = match open_any(&self.store, &files.originals).await {
             Ok((_, file)) => file,
@@ -150,8 +157,8 @@ impl RenderActivities {
         };
         let (kind, frame) = (keepsake.kind, keepsake.shape.frame());
         let render = move |renderer: &Renderer, go_on: GoOn| match kind {
-            KeepsakeKind::Movie => renderer.clip(&source, &shot, frame, go_on).map(Piece::Clip),
-            KeepsakeKind::Photobook => renderer.page(&source, &shot, place, go_on).map(Piece::Page),
+            KeepsakeKind::Movie => renderer.clip(&source, &shots[index], frame, go_on).map(Piece::Clip),
+            KeepsakeKind::Photobook => renderer.page(&source, &shots, index, page, go_on).map(Piece::Page),
         };
         Ok(self.run(render).await?.map_err(|_| Unreadable::ForGood))
     }
@@ -194,27 +201,4 @@ async fn until_dropped<T: Send + 'static>(
         Err(PrepareError::Rejected(cause)) => Ok(Err(cause)),
         Err(error) => Err(StepError::Failed(Cause::new("render_failed", error))),
     }
-}
-
-fn places(keepsake: &Keepsake, items: &[Item]) -> impl Iterator<Item = (MediumId, usize)> {
-    let is_book = keepsake.kind == KeepsakeKind::Photobook;
-    items.iter().enumerate().map(move |(place, item)| (item.medium_id, if is_book { place } else { 0 }))
-}
-
-/// `None` for a medium that has no analysis.
-fn shot(
-    content: &Content,
-    orientation: Option<u8>,
-    names: &[(PersonId, String)],
-    language: Language,
-) -> Option<Shot> {
-    let captured = content.captured.as_ref()?;
-    Some(Shot {
-        size: content.size()?,
-        orientation,
-        faces: content.faces_to_keep()?,
-        second: content.best_second,
-        date: language.date(captured.local.date(), captured.precision),
-        people: people_captions(&content.faces, names, language),
-    })
 }

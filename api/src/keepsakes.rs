@@ -1,7 +1,9 @@
 //! One-second movies and photobooks.
 
+mod music;
+mod searched;
+
 use axum::Json;
-use axum::body::{Body, HttpBody};
 use axum::extract::{Path, Query, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::Response;
@@ -17,15 +19,12 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::auth::{Viewing, Writable};
-use crate::body::{FileBytes, within_limits};
+use crate::body::FileBytes;
 use crate::files::{as_download, send};
 use crate::paging::PageQuery;
 use crate::problem::{Problem, check_text};
 use crate::waiting::Wait;
 use crate::{App, Context};
-
-/// Over ten minutes of uncompressed sound.
-const LARGEST_MUSIC: u64 = 200_000_000;
 
 type Started = Result<(StatusCode, Json<Keepsake>), Problem>;
 
@@ -34,7 +33,7 @@ pub(crate) fn routes() -> OpenApiRouter<App> {
         .routes(routes!(make_keepsake, list_keepsakes))
         .routes(routes!(get_keepsake, change_keepsake, delete_keepsake))
         .routes(routes!(keepsake_file))
-        .routes(routes!(set_music, remove_music))
+        .merge(music::routes())
         .routes(routes!(add_item))
         .routes(routes!(swap_item, drop_item))
 }
@@ -51,9 +50,12 @@ impl Context {
 #[serde(deny_unknown_fields)]
 pub struct MakeKeepsake {
     pub kind: KeepsakeKind,
-    /// A month, a quarter or a year.
-    #[schema(value_type = String, example = "2024-Q2")]
-    pub period: Period,
+    /// From a day to years, such as `2024-Q2` or `2020..2022`. With a search it is by default all that the search finds.
+    #[schema(value_type = Option<String>, example = "2024-Q2")]
+    pub period: Option<Period>,
+    /// The query of a search, such as `people=ID&place=Kyoto`. It is then chosen only from what that finds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub search: Option<String>,
     pub title: Option<String>,
     pub shape: Option<Shape>,
 }
@@ -65,6 +67,9 @@ pub struct ChangeKeepsake {
     /// An empty one goes back to the album's name.
     pub title: Option<String>,
     pub shape: Option<Shape>,
+    /// Whether the album's song plays, where the movie has no music of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub album_music: Option<bool>,
 }
 
 impl ChangeKeepsake {
@@ -76,6 +81,7 @@ impl ChangeKeepsake {
                 keepsake.title = Some(title).filter(|title| !title.trim().is_empty());
             }
             keepsake.shape = self.shape.unwrap_or(keepsake.shape);
+            keepsake.album_music = self.album_music.unwrap_or(keepsake.album_music);
         })
     }
 }
@@ -97,17 +103,19 @@ async fn check_printable(title: String) -> Result<(), Problem> {
 
 /// Choose a period's items and render them.
 ///
-/// An album has one movie and one photobook of each period. Asking again chooses again, and keeps its
+/// An album has one movie and one photobook of each period and search. Asking again chooses again, and keeps its
 /// settings and what the user put in or took out. A period with too few items is a 422 that says how many it has.
 #[utoipa::path(post, path = "/v1/albums/{album}/keepsakes", params(("album" = AlbumId, Path)),
     responses((status = ACCEPTED, body = Keepsake)))]
 async fn make_keepsake(
     State(app): State<App>,
     Writable(album): Writable,
-    Json(MakeKeepsake { kind, period, title, shape }): Json<MakeKeepsake>,
+    Json(MakeKeepsake { kind, period, search, title, shape }): Json<MakeKeepsake>,
 ) -> Started {
-    let settings = ChangeKeepsake { title, shape }.checked().await?;
-    app.render(app.store.make_keepsake(album.id, kind, period, settings).await?).await
+    let settings = ChangeKeepsake { title, shape, album_music: None }.checked().await?;
+    let (period, search) =
+        app.run_keepsake_search(&album, period, search.as_deref().unwrap_or_default()).await?;
+    app.render(app.store.make_keepsake(album.id, kind, period, search, settings).await?).await
 }
 
 /// List the album's movies and photobooks, in the order in which they were first made.
@@ -133,9 +141,8 @@ async fn get_keepsake(
 ) -> Result<Json<Keepsake>, Problem> {
     let mut waiter = wait.begin();
     loop {
-        let mut found = app.store.keepsake(view.album, keepsake).await?;
+        let found = app.store.shown_keepsake(view, keepsake).await?;
         if found.state != KeepsakeState::Pending || !waiter.pause(&app.stop).await {
-            app.store.show_keepsakes(view, std::slice::from_mut(&mut found)).await?;
             return Ok(Json(found));
         }
     }
@@ -184,7 +191,7 @@ async fn keepsake_file(
     Query(Pinned { revision }): Query<Pinned>,
     headers: HeaderMap,
 ) -> Result<Response, Problem> {
-    let keepsake = app.store.keepsake(view.album, keepsake).await?;
+    let keepsake = app.store.shown_keepsake(view, keepsake).await?;
     let Keepsake { kind, period, file, .. } = &keepsake;
     let file = file
         .as_ref()
@@ -194,58 +201,6 @@ async fn keepsake_file(
     let media_type = if *kind == KeepsakeKind::Movie { "video/mp4" } else { "application/pdf" };
     let response = send(&app, &place, file.size, media_type, &headers).await?;
     Ok(as_download(&format!("{kind}-{period}.{}", kind.extension()), response))
-}
-
-/// Give a movie music, as the request's body, and render it again.
-///
-/// A worker checks the file first. One that cannot be read is a 422, and changes nothing.
-#[utoipa::path(put, path = "/v1/albums/{album}/keepsakes/{keepsake}/music",
-    request_body(content = FileBytes, content_type = "application/octet-stream"),
-    responses((status = ACCEPTED, body = Keepsake)))]
-async fn set_music(
-    State(app): State<App>,
-    _: Writable,
-    Path((album, keepsake)): Path<(AlbumId, KeepsakeId)>,
-    body: Body,
-) -> Started {
-    let keepsake = app.store.keepsake(album, keepsake).await?;
-    if keepsake.kind != KeepsakeKind::Movie {
-        return Err(Problem::invalid("only a movie has music"));
-    }
-    if body.size_hint().exact().is_none_or(|size| size > LARGEST_MUSIC) {
-        let most = LARGEST_MUSIC / 1_000_000;
-        return Err(Problem::too_large(format!("music needs a Content-Length, of {most} MB at most")));
-    }
-    let _slot = app.slots.take(album)?;
-    let draft = app.store.save_music_draft(&keepsake, within_limits(body)).await?;
-    let refusal = match app.temporal.check_music(draft).await {
-        Ok(None) => return app.render(app.store.adopt_music(&draft).await?).await,
-        Ok(Some(fault)) => Problem::new(StatusCode::UNPROCESSABLE_ENTITY, "unreadable_music", fault),
-        Err(error) => {
-            tracing::warn!("music could not be checked: {error}");
-            Problem::new(
-                StatusCode::FAILED_DEPENDENCY,
-                "unchecked",
-                "no worker could check the music; try again",
-            )
-        }
-    };
-    app.store.drop_music_draft(&draft).await;
-    Err(refusal)
-}
-
-/// Delete a movie's music, and render it again.
-#[utoipa::path(delete, path = "/v1/albums/{album}/keepsakes/{keepsake}/music", responses((status = ACCEPTED, body = Keepsake)))]
-async fn remove_music(
-    State(app): State<App>,
-    _: Writable,
-    Path((album, keepsake)): Path<(AlbumId, KeepsakeId)>,
-) -> Started {
-    let change = |keepsake: &mut Keepsake| {
-        keepsake.set_music(None);
-        Ok(())
-    };
-    app.render(app.store.change_keepsake(album, keepsake, change).await?).await
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

@@ -45,6 +45,10 @@ impl Problem {
         Self::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", detail)
     }
 
+    pub(crate) fn too_few(detail: impl ToString) -> Self {
+        Self::new(StatusCode::UNPROCESSABLE_ENTITY, "too_few", detail)
+    }
+
     fn too_slow(detail: impl ToString) -> Self {
         Self::new(StatusCode::REQUEST_TIMEOUT, "too_slow", detail)
     }
@@ -101,14 +105,12 @@ impl From<StoreError> for Problem {
             }
             StoreError::CursorExpired => Self::new(StatusCode::GONE, "cursor_expired", error),
             StoreError::Objects(error) => error.into(),
-            StoreError::Keepsake(Refusal::TooFew { .. }) => {
-                Self::new(StatusCode::UNPROCESSABLE_ENTITY, "too_few", error)
-            }
+            StoreError::Keepsake(Refusal::TooFew { .. }) => Self::too_few(error),
             StoreError::Keepsake(Refusal::NotAnItem) => Self::new(StatusCode::NOT_FOUND, "not_found", error),
             StoreError::Keepsake(Refusal::NoReplacement | Refusal::Full) => {
                 Self::new(StatusCode::CONFLICT, "conflict", error)
             }
-            StoreError::Keepsake(Refusal::Day | Refusal::UnfitReplacement) => Self::invalid(error),
+            StoreError::Keepsake(Refusal::UnfitReplacement) => Self::invalid(error),
             StoreError::LaterPipeline(fault) => {
                 Self::unavailable("A release that knows this pipeline", fault)
             }

@@ -95,13 +95,23 @@ async fn search(
     Ok(Json(SearchPage { understood, unsearched, ..app.store.search(view, &filters, after, limit).await? }))
 }
 
-struct Search {
-    filters: Filters,
-    understood: Vec<Understood>,
+impl SearchQuery {
+    /// Without what is not set.
+    pub fn to_query(&self) -> String {
+        let all = serde_html_form::to_string(self).expect("it has only texts, numbers and lists of those");
+        let switches = ["together", "smiling", "best", "favorite", "hidden", "missing"]
+            .map(|name| format!("{name}=false"));
+        Vec::from_iter(all.split('&').filter(|pair| !switches.iter().any(|off| off == pair))).join("&")
+    }
+}
+
+pub(crate) struct Search {
+    pub filters: Filters,
+    pub understood: Vec<Understood>,
     unsearched: Option<u64>,
 }
 
-async fn read_search(
+pub(crate) async fn read_search(
     app: &App,
     album: &Album,
     view: AlbumView,

@@ -46,7 +46,9 @@ create table albums (
     paused boolean not null default false,
     language text not null default 'en',
     -- Made for an evaluation. It is in no list, has no events, and is deleted soon.
-    scratch boolean not null default false
+    scratch boolean not null default false,
+    -- The song for all its movies.
+    music_id uuid
 );
 create index on albums (regroup_at) where regroup_at is not null;
 create index on albums (keepsakes_due_at);
@@ -500,8 +502,9 @@ create table keepsakes (
     document jsonb not null,
     -- When the reconciler next looks at it. Null once it is ready or has failed for good.
     due_at timestamptz,
-    primary key (album_id, id),
-    unique (album_id, kind, period)
+    -- What its search found when it was last chosen. Null for one without a search.
+    matches uuid[],
+    primary key (album_id, id)
 );
 create index on keepsakes (due_at) where due_at is not null;
 create index on keepsakes (album_id) where document ->> 'state' = 'failed';
@@ -510,6 +513,7 @@ create index on keepsakes (album_id) where document ->> 'state' = 'failed';
 create table keepsakes_made (
     album_id uuid not null references albums on delete cascade,
     kind text not null,
+    -- With the search after a space, if it has one.
     period text not null,
     primary key (album_id, kind, period)
 );

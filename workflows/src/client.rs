@@ -102,7 +102,7 @@ impl Temporal {
 
     /// What a CPU worker finds wrong with the music, if anything.
     pub async fn check_music(&self, draft: MusicDraft) -> Result<Option<String>, TemporalError> {
-        let summary = format!("Check music for movie {}", draft.keepsake_id);
+        let summary = format!("Check music for album {}", draft.album_id);
         let options = unless_running(format!("music/{}", draft.music_id), summary);
         let mut options = for_album(options, draft.album_id, priority::CHECK, []);
         options.execution_timeout = Some(PATIENCE);

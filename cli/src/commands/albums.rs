@@ -1,6 +1,7 @@
 //! `mekiki album`.
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, Subcommand};
@@ -11,9 +12,11 @@ use mekiki_domain::language::Language;
 use reqwest::Method;
 use tokio_util::sync::CancellationToken;
 
+use super::keepsakes::set_music;
 use super::variant;
 use crate::WrongCall;
 use crate::client::Client;
+use crate::import::check_paths;
 use crate::session::ServerSettings;
 use crate::settings::Folders;
 use crate::stack::Parts;
@@ -40,6 +43,15 @@ enum Action {
     Create(NewAlbum),
     /// Give an album another name
     Rename { album: String, name: String },
+    /// Give an album a song for all its movies that have no music of their own
+    Music {
+        album: String,
+        #[arg(required_unless_present = "remove")]
+        file: Option<PathBuf>,
+        /// Delete the song
+        #[arg(long, conflicts_with = "file")]
+        remove: bool,
+    },
     /// Stop analysing an album's media; its uploads are still taken
     Pause { album: String },
     /// Continue analysing them
@@ -86,6 +98,12 @@ impl Albums {
             true => print_json_line(&album),
             false => Ok(writeln!(io::stdout(), "{}", describe(&album))?),
         };
+        // A worker checks the music.
+        let parts = if matches!(self.action, Some(Action::Music { .. })) {
+            Parts::Everything
+        } else {
+            Parts::Records
+        };
         let work = async |client: Client| {
             let change = async |album: &str, changes: ChangeAlbum| {
                 let path = format!("/v1/albums/{}", client.album(album).await?.id);
@@ -101,13 +119,23 @@ impl Albums {
                 Action::Rename { album, name } => {
                     change(&album, ChangeAlbum { name: Some(name), ..Default::default() }).await?
                 }
+                Action::Music { album, file, .. } => {
+                    check_paths(file.as_slice())?;
+                    set_music(
+                        &client,
+                        &format!("/v1/albums/{}", client.album(&album).await?.id),
+                        file.as_deref(),
+                    )
+                    .await?;
+                    note("Its movies are rendered again while mekiki runs.");
+                }
                 Action::Pause { album } => change(&album, pausing(true)).await?,
                 Action::Resume { album } => change(&album, pausing(false)).await?,
                 Action::Remove { album, yes } => remove(&client, client.album(&album).await?, yes).await?,
             }
             Ok(ExitCode::SUCCESS)
         };
-        self.server.run(folders, Parts::Records, stop, work).await
+        self.server.run(folders, parts, stop, work).await
     }
 }
 

@@ -9,15 +9,16 @@ use std::process::ExitCode;
 use anyhow::{Context, bail, ensure};
 use clap::{Args, ValueEnum};
 use mekiki_api::keepsakes::{ChangeKeepsake, MakeKeepsake, Swap};
+use mekiki_api::search::SearchQuery;
 use mekiki_domain::ids::MediumId;
-use mekiki_domain::keepsake::{Keepsake, KeepsakeKind, KeepsakeState, Refusal, Shape};
+use mekiki_domain::keepsake::{Keepsake, KeepsakeKind, KeepsakeState, Shape};
 use mekiki_domain::language::Language;
-use mekiki_domain::period::{Period, Unit};
+use mekiki_domain::period::Period;
 use reqwest::Method;
 use tempfile::NamedTempFile;
 use tokio_util::sync::CancellationToken;
 
-use super::AlbumName;
+use super::{AlbumName, people};
 use crate::WrongCall;
 use crate::client::Client;
 use crate::import::check_paths;
@@ -28,9 +29,21 @@ use crate::terminal::{note, printable};
 
 #[derive(Args)]
 pub struct Photobook {
-    /// A month, a quarter or a year: 2024-04, 2024-Q2 or 2024
+    /// 2024, 2024-Q2, 2024-04, 2024-04-06, or a span such as 2020..2022 [default: all that the other filters find]
+    #[arg(long, required_unless_present_any = ["person", "place", "search"])]
+    period: Option<Period>,
+    /// Only media that show this person, by name or id; give it again for any of several
+    #[arg(long, value_name = "PERSON")]
+    person: Vec<String>,
+    /// Only those that show all of them
+    #[arg(long, requires = "person")]
+    together: bool,
+    /// Only media from this town, city, region or country
     #[arg(long)]
-    period: Period,
+    place: Option<String>,
+    /// Only what `mekiki search` finds with this text
+    #[arg(long, value_name = "TEXT")]
+    search: Option<String>,
     /// The file to write
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
@@ -57,7 +70,7 @@ pub struct Movie {
     /// A sound file to play under the movie; it is kept for later renders
     #[arg(long, value_name = "FILE")]
     music: Option<PathBuf>,
-    /// Remove the music given before
+    /// Play no music, not even the album's song
     #[arg(long, conflicts_with = "music")]
     no_music: bool,
     #[command(flatten)]
@@ -84,23 +97,15 @@ impl Movie {
             Frame::Landscape => Shape::Landscape,
             Frame::Portrait => Shape::Portrait,
         });
-        let set_music = async |client: &Client, path: &str| {
-            let path = format!("{path}/music");
-            let request = || match &self.music {
-                Some(music) => {
-                    let file = File::open(music)?;
-                    let put =
-                        client.request(Method::PUT, &path).header("content-length", file.metadata()?.len());
-                    Ok(put.body(tokio::fs::File::from_std(file)))
-                }
-                None => Ok(client.request(Method::DELETE, &path)),
-            };
+        let change_music = async |client: &Client, path: &str| {
             if self.music.is_some() || self.no_music {
-                client.send::<Keepsake>(request).await.context("the movie's music was not changed")?;
+                set_music(client, path, self.music.as_deref())
+                    .await
+                    .context("the movie's music was not changed")?;
             }
             Ok(())
         };
-        self.common.make(KeepsakeKind::Movie, shape, set_music, folders, stop).await
+        self.common.make(KeepsakeKind::Movie, shape, change_music, folders, stop).await
     }
 }
 
@@ -117,17 +122,17 @@ impl Photobook {
         folders: &Folders,
         stop: CancellationToken,
     ) -> anyhow::Result<ExitCode> {
-        ensure!(self.period.unit != Unit::Day, WrongCall(Refusal::Day.to_string()));
         // A link keeps pointing at the file.
         let output = self.output.canonicalize().unwrap_or_else(|_| self.output.clone());
         // Tried before the render, and made only after it, so that a kill leaves nothing beside the output.
         draft_of(&output)?;
         let work = async |client: Client| {
-            let keepsakes = format!("{}/keepsakes", self.album.path(&client).await?);
-            let path = format!("{keepsakes}/{}", self.choose(&client, &keepsakes, kind, shape).await?.id);
+            let album = self.album.path(&client).await?;
+            let Keepsake { id, period, .. } = self.choose(&client, &album, kind, shape).await?;
+            let path = format!("{album}/keepsakes/{id}");
             self.edit(&client, &path).await?;
             adjust(&client, &path).await?;
-            note(format!("Rendering the {kind} of {}…", Language::English.period(self.period)));
+            note(format!("Rendering the {kind} of {}…", Language::English.period(period)));
             let keepsake = rendered(&client, &path).await?;
             let mut draft = draft_of(&output)?;
             client.download(&format!("{path}/file"), &mut draft).await?;
@@ -148,19 +153,36 @@ impl Photobook {
     async fn choose(
         &self,
         client: &Client,
-        keepsakes: &str,
+        album: &str,
         kind: KeepsakeKind,
         shape: Option<Shape>,
     ) -> anyhow::Result<Keepsake> {
-        let (period, title) = (self.period, self.title.clone());
-        if !(self.drop.is_empty() && self.swap.is_empty())
+        let (keepsakes, period, title) = (&format!("{album}/keepsakes"), self.period, self.title.clone());
+        let query = SearchQuery {
+            people: people::as_filter(client, album, &self.person).await?,
+            together: self.together,
+            place: self.place.clone(),
+            text: self.search.clone(),
+            ..SearchQuery::default()
+        };
+        let search = Some(query.to_query()).filter(|search| !search.is_empty());
+        // The server may have taken a time out of the text.
+        let is_meant = |it: &&Keepsake, edited: &MediumId| {
+            let has_it = it.items.iter().any(|item| item.medium_id == *edited);
+            it.kind == kind
+                && period.is_none_or(|period| period == it.period)
+                && (it.search == search || (has_it && self.search.is_some()))
+        };
+        if let Some(edited) = self.drop.first().or(self.swap.first().map(|(old, _)| old))
             && let all = client.list::<Keepsake>(keepsakes).await?
-            && let Some(earlier) = all.iter().find(|it| (it.kind, it.period) == (kind, period))
+            && let Some(earlier) =
+                all.iter().filter(|it| is_meant(it, edited)).max_by_key(|it| it.search == search)
         {
-            let (path, changes) = (format!("{keepsakes}/{}", earlier.id), ChangeKeepsake { title, shape });
+            let (path, changes) =
+                (format!("{keepsakes}/{}", earlier.id), ChangeKeepsake { title, shape, album_music: None });
             return client.send(|| Ok(client.request(Method::PATCH, &path).json(&changes))).await;
         }
-        let wanted = MakeKeepsake { kind, period, title, shape };
+        let wanted = MakeKeepsake { kind, period, search, title, shape };
         client.send(|| Ok(client.request(Method::POST, keepsakes).json(&wanted))).await
     }
 
@@ -173,6 +195,20 @@ impl Photobook {
         }
         Ok(())
     }
+}
+
+/// Of the movie or the album at `path`. `None` removes it.
+pub(super) async fn set_music(client: &Client, path: &str, music: Option<&Path>) -> anyhow::Result<()> {
+    let path = format!("{path}/music");
+    let request = || match music {
+        Some(music) => {
+            let file = File::open(music)?;
+            let put = client.request(Method::PUT, &path).header("content-length", file.metadata()?.len());
+            Ok(put.body(tokio::fs::File::from_std(file)))
+        }
+        None => Ok(client.request(Method::DELETE, &path)),
+    };
+    client.send::<serde::de::IgnoredAny>(request).await.map(drop)
 }
 
 /// A file beside `output`, to be renamed once it is whole.

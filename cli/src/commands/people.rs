@@ -71,3 +71,9 @@ pub(super) async fn find(client: &Client, album: &str, wanted: &[String]) -> any
     };
     wanted.iter().map(one).collect()
 }
+
+/// As a search takes them.
+pub async fn as_filter(client: &Client, album: &str, people: &[String]) -> anyhow::Result<Option<String>> {
+    let ids = Vec::from_iter(find(client, album, people).await?.iter().map(ToString::to_string));
+    Ok((!ids.is_empty()).then(|| ids.join(",")))
+}

@@ -102,7 +102,7 @@ impl Search {
             let (mut query, mut printed) = (self.query(&client, &album).await?, 0);
             while let wanted @ 1.. = self.limit.map_or(PAGE, |limit| PAGE.min(limit - printed)) {
                 query.limit = Some(wanted);
-                let path = format!("{album}/search?{}", serde_html_form::to_string(&query)?);
+                let path = format!("{album}/search?{}", query.to_query());
                 let request = || Ok(client.request(Method::GET, &path));
                 let page: SearchPage = client.send(request).await?;
                 if let Some(count @ 1..) = page.unsearched.filter(|_| printed == 0) {
@@ -139,11 +139,9 @@ impl Search {
     }
 
     async fn query(&self, client: &Client, album: &str) -> anyhow::Result<SearchQuery> {
-        let ids = people::find(client, album, &self.person).await?;
         Ok(SearchQuery {
             text: (!self.text.is_empty()).then(|| self.text.join(" ")),
-            people: (!ids.is_empty())
-                .then(|| ids.iter().map(ToString::to_string).collect::<Vec<_>>().join(",")),
+            people: people::as_filter(client, album, &self.person).await?,
             together: self.together,
             period: self.period.clone(),
             age: self.age.clone(),

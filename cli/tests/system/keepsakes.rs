@@ -1,5 +1,7 @@
 //! A family's movies and photobooks, from the API, the command and the schedule.
 
+mod searched;
+
 use std::path::Path;
 
 use jiff::{Timestamp, ToSpan};
@@ -70,7 +72,7 @@ async fn printed(command: &mut Command) -> Vec<u8> {
     output.stdout
 }
 
-/// The number in the middle of each second after the title.
+/// The number in the middle of each second between the two cards.
 async fn numbers_shown(movie: &Path) -> Vec<usize> {
     let filter = "select='eq(mod(n,30),15)',crop=16:16,scale=1:1,format=rgb24";
     let mut ffmpeg = Command::new("ffmpeg");
@@ -83,10 +85,9 @@ async fn numbers_shown(movie: &Path) -> Vec<usize> {
         "rawvideo",
         "-",
     ]);
-    printed(&mut ffmpeg)
-        .await
+    let seconds = printed(&mut ffmpeg).await;
+    seconds[3 * TITLE_SECONDS..seconds.len() - 3 * TITLE_SECONDS]
         .chunks(3)
-        .skip(TITLE_SECONDS)
         .map(|rgb| (usize::from(rgb[1]) + 5) / 10)
         .collect()
 }
@@ -198,7 +199,14 @@ async fn music_is_checked_before_it_replaces_the_song_that_worked() {
 
     let store = Store::new(deployment.database.clone(), deployment.objects.clone());
     let left_behind = futures::stream::iter([Ok(first.into())]);
-    store.save_music_draft(&serde_json::from_value(before).unwrap(), left_behind).await.unwrap();
+    store
+        .save_music_draft(
+            before["album_id"].as_str().unwrap().parse().unwrap(),
+            before["id"].as_str().unwrap().parse().ok(),
+            left_behind,
+        )
+        .await
+        .unwrap();
     store.empty_trash().await.unwrap();
     assert_eq!(stored_music().await.len(), 2, "its check may still be running");
     let a_day_later = "update trash set due_at = due_at - interval '1 day'";

@@ -1,15 +1,22 @@
 //! An album is one family: the unit of access, bursts, fairness and deletion.
 
+use jiff::ToSpan;
+use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, Zoned};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::access::BucketFolder;
-use crate::ids::AlbumId;
+use crate::ids::{AlbumId, MusicId};
 use crate::keepsake::KeepsakeKind;
 use crate::language::Language;
 use crate::period::{Period, Unit};
+use crate::person::age_in_months;
+
+const LAST_BIRTHDAY_MOVIE: i64 = 18;
+/// Its last photos may come late.
+const BIRTHDAY_GRACE_DAYS: i32 = 30;
 
 /// The one that commands use unless they are told another.
 pub const DEFAULT_ALBUM: &str = "default";
@@ -30,6 +37,9 @@ pub struct Album {
     pub movies: Movies,
     /// Whether a photobook is made automatically each month.
     pub photobooks: bool,
+    /// Of the song for all its movies, if it has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub music_id: Option<MusicId>,
     /// Of its place names, and of the dates and ages in its movies and books.
     #[serde(default)]
     #[schema(required)]
@@ -80,5 +90,31 @@ impl Album {
                 .into_iter()
                 .filter_map(|(kind, unit)| Some((kind, Period::just_ended(now.date(), unit?)?)));
         Ok((due.collect(), now.last_of_month()?.tomorrow()?.start_of_day()?.timestamp()))
+    }
+}
+
+/// The year of a child's life that has just ended, if one has, and their next birthday.
+pub fn year_of_life(born: Date, today: Date) -> Option<(Option<Period>, Date)> {
+    let years = i64::from(age_in_months(born, today).unwrap_or(0) / 12);
+    let birthday = |years: i64| born.checked_add(years.years()).ok();
+    let is_due = (1..=LAST_BIRTHDAY_MOVIE).contains(&years)
+        && (today - birthday(years)?).get_days() < BIRTHDAY_GRACE_DAYS;
+    Some((Period::between(birthday(years - 1)?, birthday(years)?).filter(|_| is_due), birthday(years + 1)?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_year_of_life_is_due_for_a_month_from_the_birthday() {
+        let due = |today: &str| {
+            let (year, next) = year_of_life("2020-02-29".parse().unwrap(), today.parse().unwrap()).unwrap();
+            format!("{} {next}", year.map(String::from).unwrap_or_default())
+        };
+        assert_eq!(
+            ["2020-03-01", "2021-02-27", "2021-02-28", "2021-04-01", "2040-03-01"].map(due),
+            [" 2021-02-28", " 2021-02-28", "2020-02-29..2021-02-27 2022-02-28", " 2022-02-28", " 2041-02-28"]
+        );
     }
 }

@@ -10,6 +10,8 @@ const BESIDE: f32 = 0.25;
 const BELOW: f32 = 0.2;
 /// By the end of a zoom these margins may have shrunk to this share, so that close-ups move too.
 pub const CLOSEST_ROOM: f32 = 0.7;
+/// In heights of the face. What reaches higher is a raised arm, or someone else.
+const TALLEST_HAT: f32 = 1.5;
 /// A head may be at any end of these, so they are kept whole.
 const PETS: [&str; 2] = ["cat", "dog"];
 /// Someone smaller than this share of the picture's short side is background.
@@ -45,6 +47,20 @@ pub fn faces_to_keep(picture: Size, faces: &[Rect], poses: &[&Pose], subjects: &
         }
     }
     faces.iter().copied().chain(people.into_iter().chain(pets).map(face_for)).collect()
+}
+
+/// For each hat, hood or hairdo, a box that represents a face under it. Only a person's box shows how high it reaches.
+pub fn headwear(faces: &[Rect], subjects: &[&Subject]) -> Vec<Rect> {
+    let above = |&Rect([x, y, width, height]): &Rect| {
+        let people = subjects
+            .iter()
+            .filter(|it| it.label == "person" && it.rect.holds([x + width / 2.0, y + height / 2.0]));
+        let Rect([_, top, ..]) =
+            people.map(|person| person.rect).min_by(|a, b| a.area().total_cmp(&b.area()))?;
+        let is_headwear = (ABOVE * CLOSEST_ROOM..=TALLEST_HAT).contains(&((y - top) / height));
+        is_headwear.then(|| face_for(Rect([x - width * BESIDE, top, width * (1.0 + 2.0 * BESIDE), y - top])))
+    };
+    faces.iter().filter_map(above).collect()
 }
 
 /// What the picture has of each head. `room` scales the usual margins.

@@ -3,7 +3,10 @@
 mod candidate;
 mod captions;
 mod choosing;
+mod editing;
+mod pages;
 mod shortage;
+mod special_days;
 #[cfg(test)]
 mod tests;
 
@@ -11,21 +14,23 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 pub use self::candidate::{Candidate, Duplicates, Family, Pool};
-pub use self::captions::people_captions;
+pub use self::captions::{age_captions, people_captions, place_captions};
 use self::choosing::Wanted;
 pub use self::shortage::LeftOut;
 use crate::album::{Album, DEFAULT_ALBUM};
 use crate::geometry::Size;
-use crate::ids::{AlbumId, KeepsakeId, MediumId, MusicId};
+use crate::ids::{AlbumId, KeepsakeId, MediumId, MusicId, PersonId};
 use crate::job::retry_delay;
 use crate::media_info::{Cause, Kind};
-use crate::period::{Period, Unit};
+use crate::period::Period;
 
 const LEAST_MOVIE_ITEMS: usize = 10;
 /// Ten more than a year gets, which its music still covers.
 const MOST_MOVIE_ITEMS: usize = 130;
-/// The cover and 22 pages.
+/// The cover and 22 pages, with one photo each.
 const BOOK_PHOTOS: usize = 23;
+/// With more, few pages would have one large photo.
+const MOST_BOOK_PHOTOS: usize = 42;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Keepsake {
@@ -34,6 +39,12 @@ pub struct Keepsake {
     pub kind: KeepsakeKind,
     #[schema(value_type = String, example = "2024-Q2")]
     pub period: Period,
+    /// What it is chosen from, as the query of a search. Left out where that is all of the period.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub search: Option<String>,
+    /// Those whom the search asks for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub people: Vec<PersonId>,
     /// The album's name by default.
     pub title: Option<String>,
     /// Of a movie, as is `music`.
@@ -42,6 +53,10 @@ pub struct Keepsake {
     /// New for each sound file that is given. Music from release 0.1.0 has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub music_id: Option<MusicId>,
+    /// Whether the album's song plays, where it has no music of its own.
+    #[serde(default = "yes")]
+    #[schema(required)]
+    pub album_music: bool,
     /// Whether the schedule made it.
     pub automatic: bool,
     pub state: KeepsakeState,
@@ -60,6 +75,9 @@ pub struct Keepsake {
     pub length: usize,
     /// What the user took out. Neither it nor its like is chosen again, unless the user puts it back.
     pub dropped: Vec<MediumId>,
+    /// Items that are left out while they are hidden. They return when they are shown again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub set_aside: Vec<SetAside>,
     /// The latest render, which stays until the next is whole, unless it shows what was deleted or hidden.
     pub file: Option<KeepsakeFile>,
 }
@@ -90,10 +108,22 @@ pub enum KeepsakeState {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Item {
     pub medium_id: MediumId,
-    /// Why it was picked: `user`, `fair_share`, `spread`, `favorite`, `named_person`, `smile`, `quality`,
+    /// Why it was picked: `user`, `special_day`, `fair_share`, `spread`, `shares_page`, `favorite`, `named_person`, `smile`, `quality`,
     /// `best_of_burst` or `video`. A pipeline's `[decisions]` add `rated_by:STEP`, `second_by:STEP` and `passed:STEP`.
     #[schema(value_type = Vec<String>)]
     pub reasons: Vec<Reason>,
+    /// In a book. The cover is page 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub page: Option<usize>,
+    /// In a book: it has too few pixels to fill a page.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub small: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct SetAside {
+    pub item: Item,
+    pub was_cover: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -101,6 +131,10 @@ pub struct Item {
 pub enum Reason {
     /// The user put it in.
     User,
+    /// Its day stands out, by an event, a birthday, a new place or many photos.
+    SpecialDay,
+    /// A page of a book had room for it.
+    SharesPage,
     /// It shows a child who had less than their share.
     FairShare,
     /// It is the best that was left in the emptiest part of the period.
@@ -133,18 +167,16 @@ pub struct RenderJob {
     pub revision: i32,
 }
 
-/// A sound file that is stored for a movie, and is not its music until it has been checked.
+/// A sound file that is stored for a movie or an album, and is not its music until it has been checked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct MusicDraft {
     pub album_id: AlbumId,
-    pub keepsake_id: KeepsakeId,
+    pub keepsake_id: Option<KeepsakeId>,
     pub music_id: MusicId,
 }
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum Refusal {
-    #[error("the period must be a month, a quarter or a year, such as 2024-04, 2024-Q2 or 2024")]
-    Day,
     #[error(
         "a {kind} needs {least} {what}, and {period} has {found} that can be used{left_out}",
         what = if *kind == KeepsakeKind::Movie { "photos or videos" } else { "photos" }
@@ -163,6 +195,20 @@ pub enum Refusal {
     UnfitReplacement,
 }
 
+fn yes() -> bool {
+    true
+}
+
+impl Item {
+    fn new(medium_id: MediumId, reasons: Vec<Reason>) -> Self {
+        Self { medium_id, reasons, page: None, small: false }
+    }
+
+    fn is_users_own(&self) -> bool {
+        self.reasons == [Reason::User]
+    }
+}
+
 impl KeepsakeKind {
     pub fn extension(self) -> &'static str {
         match self {
@@ -179,14 +225,13 @@ impl KeepsakeKind {
         }
     }
 
-    fn most_items(self, unit: Unit) -> Result<usize, Refusal> {
-        Ok(match (self, unit) {
-            (_, Unit::Day | Unit::Span) => return Err(Refusal::Day),
-            (Self::Photobook, _) => BOOK_PHOTOS,
-            (Self::Movie, Unit::Month) => 30,
-            (Self::Movie, Unit::Quarter) => 60,
-            (Self::Movie, Unit::Year) => 120,
-        })
+    fn most_items(self, period: Period) -> usize {
+        match (self, (period.end - period.first).get_days()) {
+            (Self::Photobook, _) => MOST_BOOK_PHOTOS,
+            (Self::Movie, ..=31) => 30,
+            (Self::Movie, ..=92) => 60,
+            (Self::Movie, _) => 120,
+        }
     }
 
     fn takes(self, kind: Kind) -> bool {
@@ -220,10 +265,13 @@ impl Keepsake {
             album_id,
             kind,
             period,
+            search: None,
+            people: Vec::new(),
             title: None,
             shape: Shape::default(),
             music: false,
             music_id: None,
+            album_music: true,
             automatic: false,
             state: KeepsakeState::Pending,
             error: None,
@@ -233,6 +281,7 @@ impl Keepsake {
             cover: None,
             length: 0,
             dropped: Vec::new(),
+            set_aside: Vec::new(),
             file: None,
         }
     }
@@ -253,15 +302,16 @@ impl Keepsake {
 
     /// Chooses again, around what the user put in and took out.
     pub fn choose(&mut self, pool: &Pool) -> Result<(), Refusal> {
-        self.items = self.if_enough(self.would_choose(pool)?, pool, &[])?;
+        self.items = self.if_enough(self.would_choose(pool), pool, &[])?;
+        self.set_aside.retain(|aside| aside.was_cover || aside.item.is_users_own());
         self.length = self.items.len();
         Ok(())
     }
 
     /// However few they are.
-    pub fn would_choose(&self, pool: &Pool) -> Result<Vec<Item>, Refusal> {
-        let kept = Vec::from_iter(self.items.iter().filter(|item| item.reasons == [Reason::User]).cloned());
-        Ok(self.fill(pool, &kept, &[], self.kind.most_items(self.period.unit)?))
+    pub fn would_choose(&self, pool: &Pool) -> Vec<Item> {
+        let kept = Vec::from_iter(self.items.iter().filter(|item| item.is_users_own()).cloned());
+        self.fill(pool, &kept, &[], self.kind.most_items(self.period))
     }
 
     /// The items to render, with the next best in place of any that are gone or `unreadable`.
@@ -269,72 +319,9 @@ impl Keepsake {
         self.if_enough(self.fill(pool, &self.items, unreadable, self.length), pool, unreadable)
     }
 
-    /// Puts `new`, or else the next best, in place of `old`. No other item changes. For a book's cover,
-    /// `new` may be one of its pages, and then the two change places.
-    pub fn swap(&mut self, pool: &Pool, old: MediumId, new: Option<MediumId>) -> Result<(), Refusal> {
-        if self.shown_cover() == Some(old) && new.is_some_and(|new| new != old && self.has(new)) {
-            self.cover = new;
-            self.items = self.fill(pool, &self.items, &[], self.length);
-            return Ok(());
-        }
-        let mut changed = self.without(old)?;
-        if let Some(new) = new {
-            changed.items.push(self.users_item(pool, new)?);
-            changed.dropped.retain(|&dropped| dropped != new);
-        }
-        changed.items = changed.fill(pool, &changed.items, &[], self.length);
-        if new.is_none() && changed.items.len() < self.items.len() {
-            return Err(Refusal::NoReplacement);
-        }
-        let came_in = || changed.items.iter().map(|item| item.medium_id).find(|&medium| !self.has(medium));
-        changed.cover = self
-            .shown_cover()
-            .and_then(|cover| if cover == old { new.or_else(came_in) } else { Some(cover) });
-        changed.items = changed.fill(pool, &changed.items, &[], self.length);
-        *self = changed;
-        Ok(())
-    }
-
-    /// Puts in a medium of any date, also one that was taken out. It pushes out `in_place_of`, which may be
-    /// chosen again later. Without that a movie gets longer, and in a book the weakest page makes way.
-    pub fn add(&mut self, pool: &Pool, new: MediumId, in_place_of: Option<MediumId>) -> Result<(), Refusal> {
-        let item = self.users_item(pool, new)?;
-        let is_full_book = self.kind == KeepsakeKind::Photobook && self.items.len() >= BOOK_PHOTOS;
-        let leaving = match in_place_of {
-            None if is_full_book => self.weakest_page(pool),
-            given => given,
-        };
-        if let Some(old) = leaving {
-            self.swap(pool, old, Some(new))?;
-            self.dropped.retain(|&dropped| dropped != old);
-            return Ok(());
-        }
-        if self.kind == KeepsakeKind::Movie {
-            if self.length >= MOST_MOVIE_ITEMS {
-                return Err(Refusal::Full);
-            }
-            self.length += 1;
-        }
-        self.cover = self.shown_cover();
-        self.dropped.retain(|&dropped| dropped != new);
-        self.items.push(item);
-        self.items = self.fill(pool, &self.items, &[], self.length);
-        Ok(())
-    }
-
-    /// A movie gets shorter. A book keeps its pages, so the next best takes the place.
-    pub fn drop_item(&mut self, pool: &Pool, medium: MediumId) -> Result<(), Refusal> {
-        if self.kind == KeepsakeKind::Photobook || self.items.len() == 1 {
-            return self.swap(pool, medium, None);
-        }
-        *self = Self { length: self.length - 1, ..self.without(medium)? };
-        Ok(())
-    }
-
     /// Whether a render should wait for a medium whose folder is unavailable, rather than do without it.
     pub fn waits_for(&self, medium: MediumId) -> bool {
-        let is_users_own =
-            self.items.iter().any(|item| item.medium_id == medium && item.reasons == [Reason::User]);
+        let is_users_own = self.items.iter().any(|item| item.medium_id == medium && item.is_users_own());
         is_users_own || (self.is_from_schedule() && retry_delay(self.failures + 1).is_some())
     }
 
@@ -347,57 +334,8 @@ impl Keepsake {
         (self.music, self.music_id) = (music.is_some(), music);
     }
 
-    /// For a medium that was deleted or hidden.
-    pub fn forget(&mut self, medium: MediumId) {
-        self.items.retain(|item| item.medium_id != medium);
-        self.cover.take_if(|cover| *cover == medium);
-        self.file.take_if(|file| file.media.contains(&medium));
-    }
-
-    /// For a medium that became part of another: what the user said of it holds for that one.
-    pub fn pass_on(&mut self, from: MediumId, into: MediumId) {
-        if self.dropped.contains(&from) {
-            self.dropped.retain(|&dropped| dropped != from && dropped != into);
-            self.dropped.push(into);
-            self.forget(into);
-        } else if self.items.iter().any(|item| item.medium_id == from && item.reasons == [Reason::User]) {
-            self.items.retain(|item| item.medium_id != into);
-            self.items.push(Item { medium_id: into, reasons: vec![Reason::User] });
-        }
-        self.forget(from);
-    }
-
     fn has(&self, medium: MediumId) -> bool {
         self.items.iter().any(|item| item.medium_id == medium)
-    }
-
-    fn shown_cover(&self) -> Option<MediumId> {
-        self.items.first().filter(|_| self.kind == KeepsakeKind::Photobook).map(|item| item.medium_id)
-    }
-
-    fn users_item(&self, pool: &Pool, medium: MediumId) -> Result<Item, Refusal> {
-        let fits = |candidate: &Candidate| candidate.id == medium && self.kind.takes(candidate.kind);
-        if !pool.showable().any(fits) || self.has(medium) {
-            return Err(Refusal::UnfitReplacement);
-        }
-        Ok(Item { medium_id: medium, reasons: vec![Reason::User] })
-    }
-
-    /// The user's own picks go last.
-    fn weakest_page(&self, pool: &Pool) -> Option<MediumId> {
-        let worth = |item: &Item| {
-            let candidate = pool.candidates.iter().find(|candidate| candidate.id == item.medium_id);
-            (item.reasons == [Reason::User], candidate.map_or(0.0, |it| it.merit(self.kind, &pool.family)))
-        };
-        let pages = self.items.iter().skip(1).map(|item| (worth(item), item.medium_id));
-        pages.min_by(|(a, _), (b, _)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))).map(|(_, medium)| medium)
-    }
-
-    fn without(&self, medium: MediumId) -> Result<Self, Refusal> {
-        let index = self.items.iter().position(|item| item.medium_id == medium).ok_or(Refusal::NotAnItem)?;
-        let mut changed = self.clone();
-        changed.dropped.push(changed.items.remove(index).medium_id);
-        Ok(changed)
     }
 
     fn fill(&self, pool: &Pool, kept: &[Item], unreadable: &[MediumId], count: usize) -> Vec<Item> {

@@ -63,6 +63,11 @@ impl Language {
         self.say(message, [("years", years), ("months", months)])
     }
 
+    /// On a movie's last card.
+    pub fn closing(self) -> String {
+        self.say("closing", [])
+    }
+
     pub fn no_birth_date(self) -> String {
         self.say("age-unknown", [])
     }

@@ -51,6 +51,12 @@ impl Period {
         whole.or((first < end).then_some(Self { unit: Unit::Span, first, end }))
     }
 
+    /// Around these days. Over two months it takes whole months, so that it stays the same for a while.
+    pub fn holding(first: Date, last: Date) -> Option<Self> {
+        let unit = if (last - first).get_days() > 62 { Unit::Month } else { Unit::Day };
+        Self::between(Self::around(first, unit)?.first, Self::around(last, unit)?.end)
+    }
+
     /// The longest first.
     fn starting(first: Date) -> impl Iterator<Item = Self> {
         let units = [Unit::Year, Unit::Quarter, Unit::Month, Unit::Day].into_iter();

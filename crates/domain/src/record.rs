@@ -11,7 +11,7 @@ use crate::capture::Captured;
 use crate::decisions::Decided;
 use crate::findings::{Embedding, Face, Pose, Subject};
 use crate::geometry::{Rect, Size, union};
-use crate::heads::{faces_to_keep, heads};
+use crate::heads::{faces_to_keep, heads, headwear};
 use crate::ids::{AlbumId, BurstId, MediumId, PersonId, UploadId};
 use crate::media_info::{Cause, Kind, Location};
 use crate::places::PlaceName;
@@ -112,7 +112,7 @@ impl Content {
     }
 
     /// In a video, those of its best second.
-    pub fn faces_to_keep(&self) -> Option<Vec<Rect>> {
+    pub fn faces_to_keep(&self, with_headwear: bool) -> Option<Vec<Rect>> {
         // A second that a step chose may lie between two samples.
         let is_given = self.decisions.as_ref().is_some_and(|decided| decided.best_second.is_some());
         let reach = if is_given { SAMPLE_REACH_SECONDS } else { 0.0 };
@@ -121,10 +121,11 @@ impl Content {
                 .is_none_or(|(at, start)| (start - reach..=start + 1.0 + reach).contains(&at))
         };
         let faces = self.faces.iter().filter(|seen| is_shown(seen.face.at)).map(|seen| seen.face.rect);
-        let faces = faces.chain(self.drawn_faces.iter().map(|drawn| drawn.rect));
+        let faces = Vec::from_iter(faces.chain(self.drawn_faces.iter().map(|drawn| drawn.rect)));
         let poses = Vec::from_iter(self.poses.iter().filter(|pose| is_shown(pose.at)));
         let subjects = Vec::from_iter(self.subjects.iter().filter(|subject| is_shown(subject.at)));
-        Some(faces_to_keep(self.size()?, &Vec::from_iter(faces), &poses, &subjects))
+        let hats = if with_headwear { headwear(&faces, &subjects) } else { Vec::new() };
+        Some([faces_to_keep(self.size()?, &faces, &poses, &subjects), hats].concat())
     }
 
     /// Moves the results of these steps from `outputs` to the faces that they are of.
@@ -141,7 +142,7 @@ impl Content {
 
     pub fn with_focal_box(self) -> Self {
         let around_heads = || {
-            let [start, end] = union(&heads(&self.faces_to_keep()?, 1.0, self.size()?))?.corners();
+            let [start, end] = union(&heads(&self.faces_to_keep(false)?, 1.0, self.size()?))?.corners();
             Some(Rect::spanning(start.map(f32::floor), end.map(f32::ceil)).within(self.size()?))
         };
         Self { focal_box: around_heads(), ..self }

@@ -80,6 +80,7 @@ fn measure(folder: &Path) -> Outcome {
         }
         .ok_or("no media")?;
         let shot = Shot {
+            place: None,
             orientation: None,
             size: Size { width, height },
             faces: vec![Rect([width as f32 * 0.35, height as f32 * 0.25, 300.0, 360.0])],
@@ -97,7 +98,10 @@ fn measure(folder: &Path) -> Outcome {
         let threads = Vec::from_iter(shares.map(|share| scope.spawn(|| render(share))));
         threads.into_iter().map(|thread| thread.join().expect("no panic")).collect::<Result<Vec<_>, _>>()
     })?;
-    let title = Title { heading: "はなの春".into(), period: "April – June 2026".into() };
+    let title =
+        Title {
+            heading: "はなの春".into(), period: "April – June 2026".into(), closing: "つづく".into()
+        };
     let music = File::open(folder.join("music.mp3"))?;
     let movie =
         renderer

@@ -6,6 +6,7 @@
 
 mod book;
 mod clip;
+pub mod collage;
 mod composer;
 mod crop;
 mod fonts;
@@ -61,7 +62,9 @@ pub struct Shot {
     pub second: Option<f64>,
     /// Ready to print.
     pub date: String,
-    /// Such as "はな · 1 year 2 months". Only books show them.
+    /// Only books show it.
+    pub place: Option<String>,
+    /// Such as "はな · 1 year 2 months". A movie shows them beside the date.
     pub people: Vec<String>,
 }
 
@@ -69,6 +72,8 @@ pub struct Shot {
 pub struct Title {
     pub heading: String,
     pub period: String,
+    /// On a movie's last card.
+    pub closing: String,
 }
 
 /// One second of a movie.
@@ -78,7 +83,7 @@ pub struct Clip {
     frame: Size,
 }
 
-/// One page of a book.
+/// One photo on a page of a book.
 #[derive(Debug)]
 pub struct Page {
     file: File,
@@ -100,7 +105,7 @@ impl Renderer {
         Ok(Clip { file: self.run(RenderTask::Clip { shot: shot.clone(), frame }, &[source], go_on)?, frame })
     }
 
-    /// An MP4 file of the title card and `clips`, which were made for this `frame`.
+    /// An MP4 file of `clips`, which were made for this `frame`, between two cards.
     pub fn movie(
         &self,
         title: &Title,
@@ -129,9 +134,18 @@ impl Renderer {
         self.pool.check_music(music, go_on)
     }
 
-    /// Place 0 is the cover, and 1 is the first page, on the right.
-    pub fn page(&self, source: &File, shot: &Shot, place: usize, go_on: GoOn) -> Result<Page, PrepareError> {
-        Ok(Page { file: self.run(RenderTask::Page { shot: shot.clone(), place }, &[source], go_on)? })
+    /// `source` is `shots[index]`, and the others share its page. Place 0 is the cover, and 1 is the first page, on the right.
+    pub fn page(
+        &self,
+        source: &File,
+        shots: &[Shot],
+        index: usize,
+        place: usize,
+        go_on: GoOn,
+    ) -> Result<Page, PrepareError> {
+        Ok(Page {
+            file: self.run(RenderTask::Page { shots: shots.to_vec(), index, place }, &[source], go_on)?,
+        })
     }
 
     /// A PDF file of `pages`, which are in the order of their places.

@@ -19,7 +19,7 @@ macro_rules! query_albums {
     ($head:literal, $tail:literal $($arguments:tt)*) => {
         sqlx::query!(
             $head + " id, name, external_id, timezone, source_folder, recognition, movies, photobooks, language, paused,
-                      scratch, created_at " + $tail $($arguments)*
+                      scratch, music_id, created_at " + $tail $($arguments)*
         )
         .map(|row| mekiki_domain::album::Album {
             id: row.id.into(),
@@ -33,6 +33,7 @@ macro_rules! query_albums {
             language: row.language.0,
             paused: row.paused,
             scratch: row.scratch,
+            music_id: row.music_id.map(Into::into),
             created_at: row.created_at.into(),
         })
     };

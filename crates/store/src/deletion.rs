@@ -3,6 +3,7 @@
 use mekiki_domain::event::Change;
 use mekiki_domain::ids::{AlbumId, MediumId, UploadId};
 use mekiki_domain::job::Job;
+use mekiki_domain::keepsake::Keepsake;
 use sqlx::{query, query_scalar};
 use uuid::Uuid;
 
@@ -29,7 +30,7 @@ impl Store {
         let ids = Vec::from_iter(media.iter().map(|medium| medium.0));
         locked.digest_before_deleting(&ids).await?;
         // At once, so that each keepsake is revised once.
-        locked.leave_keepsakes(&media).await?;
+        locked.leave_keepsakes(&media, Keepsake::forget).await?;
         locked.leave_bursts(&ids).await?;
         for medium in media {
             locked.delete_medium(medium).await?;
@@ -84,7 +85,7 @@ impl LockedAlbum {
 
     /// Removes a medium's rows, and the pictures, movies and books that were made of it.
     pub async fn drop_medium(&mut self, medium: MediumId) -> Result<()> {
-        self.leave_keepsakes(&[medium]).await?;
+        self.leave_keepsakes(&[medium], Keepsake::forget).await?;
         let people = self.release_people(medium).await?;
         self.withdraw(medium).await?;
         query!("delete from media where album_id = $1 and id = $2", self.id, medium.0)

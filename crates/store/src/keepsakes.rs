@@ -8,7 +8,7 @@ pub(crate) mod schedule;
 
 use jiff::Timestamp;
 use mekiki_domain::event::Change;
-use mekiki_domain::ids::{AlbumId, KeepsakeId, MediumId};
+use mekiki_domain::ids::{AlbumId, KeepsakeId, MediumId, PersonId};
 use mekiki_domain::keepsake::{Keepsake, KeepsakeKind, KeepsakeState, Pool, Refusal};
 use mekiki_domain::period::Period;
 use mekiki_domain::record::Page;
@@ -18,6 +18,16 @@ use sqlx::{PgExecutor, query, query_scalar};
 use crate::jobs::FIRST_CHECK_SECONDS;
 use crate::lock::LockedAlbum;
 use crate::{Paging, Result, Store, StoreError, layout};
+
+/// The search that a keepsake is chosen from.
+pub struct Searched {
+    /// In one form for all that ask the same.
+    pub query: String,
+    pub people: Vec<PersonId>,
+    /// For a new keepsake.
+    pub title: Option<String>,
+    pub matches: Vec<MediumId>,
+}
 
 impl Store {
     pub async fn keepsake(&self, album: AlbumId, id: KeepsakeId) -> Result<Keepsake> {
@@ -44,32 +54,46 @@ impl Store {
         Ok(paging.page(rows.map(|row| (row.position, row.document.0)).fetch_all(&self.pool).await?))
     }
 
-    /// Chooses the items of the album's one keepsake of this kind and period, which is made if it is new.
+    /// Chooses the items of the album's one keepsake of this kind, period and search, which is made if it is new.
     pub async fn make_keepsake(
         &self,
         album: AlbumId,
         kind: KeepsakeKind,
         period: Period,
+        search: Option<Searched>,
         settings: impl FnOnce(&mut Keepsake),
     ) -> Result<Keepsake> {
+        let mut new = Keepsake::new(KeepsakeId::random(), album, kind, period);
+        let matches = search.map(|Searched { query, people, title, matches }| {
+            (new.search, new.people, new.title) = (Some(query), people, title);
+            Vec::from_iter(matches.into_iter().map(|medium| medium.0))
+        });
         // Read first, so that uploads do not wait for it. A render checks its items again.
-        let pool = self.candidates(album, period, None).await?;
+        let known = same_as(&self.pool, &new).await?;
+        let pool = self.candidates(known.as_ref().unwrap_or(&new), matches.as_deref(), None).await?;
         let mut locked = self.lock(album).await?;
         // One that was made early is chosen again by the schedule, once its period has ended.
-        let has_ended = period.end <= Timestamp::now().to_zoned(locked.album.zone()?).date();
-        let earlier = query_scalar! {
-            "with noted as (insert into keepsakes_made select $1, $2, $3 where $4 on conflict do nothing)
-             select document from keepsakes where album_id = $1 and kind = $2 and period = $3",
-            album.0, kind.to_string(), period.to_string(), has_ended
+        if period.end <= Timestamp::now().to_zoned(locked.album.zone()?).date() {
+            let note = query! {
+                "insert into keepsakes_made values ($1, $2, concat_ws(' ', $3::text, $4::text)) on conflict do nothing",
+                album.0, kind.to_string(), period.to_string(), new.search
+            };
+            note.execute(&mut *locked.tx).await?;
         }
-        .fetch_optional(&mut *locked.tx)
-        .await?;
-        let before =
-            earlier.map_or_else(|| Keepsake::new(KeepsakeId::random(), album, kind, period), |it| it.0);
-        let mut keepsake = before.clone();
+        let before = same_as(&mut *locked.tx, &new).await?.unwrap_or(new.clone());
+        let mut keepsake = Keepsake { people: new.people, ..before.clone() };
         settings(&mut keepsake);
         keepsake.choose(&pool)?;
         let keepsake = locked.revise(&before, keepsake).await?;
+        if let Some(matches) = matches {
+            let save = query!(
+                "update keepsakes set matches = $3 where album_id = $1 and id = $2",
+                album.0,
+                keepsake.id.0,
+                &matches
+            );
+            save.execute(&mut *locked.tx).await?;
+        }
         locked.commit().await?;
         Ok(keepsake)
     }
@@ -97,7 +121,7 @@ impl Store {
         new: Option<MediumId>,
         change: impl FnOnce(&mut Keepsake, &Pool) -> Result<(), Refusal>,
     ) -> Result<Keepsake> {
-        let pool = self.candidates(album, self.keepsake(album, id).await?.period, new).await?;
+        let pool = self.candidates(&self.keepsake(album, id).await?, None, new).await?;
         self.change_keepsake(album, id, |keepsake| change(keepsake, &pool)).await
     }
 
@@ -157,6 +181,15 @@ impl LockedAlbum {
         ))
         .await
     }
+}
+
+async fn same_as(database: impl PgExecutor<'_>, keepsake: &Keepsake) -> Result<Option<Keepsake>> {
+    let found = query_scalar! {
+        "select document from keepsakes
+         where album_id = $1 and kind = $2 and period = $3 and document ->> 'search' is not distinct from $4 order by position limit 1",
+        keepsake.album_id.0, keepsake.kind.to_string(), keepsake.period.to_string(), keepsake.search
+    };
+    Ok(found.fetch_optional(database).await?.map(|document| document.0))
 }
 
 async fn read(database: impl PgExecutor<'_>, album: AlbumId, id: KeepsakeId) -> Result<Keepsake> {

@@ -1,8 +1,9 @@
 //! The keys of everything in the object store. All of an album lies under its own prefixes.
 
+use mekiki_domain::album::Album;
 use mekiki_domain::ids::{AlbumId, KeepsakeId, MediumId, UploadId};
 use mekiki_domain::job::Job;
-use mekiki_domain::keepsake::{Keepsake, MusicDraft};
+use mekiki_domain::keepsake::{Keepsake, KeepsakeKind, MusicDraft};
 use mekiki_domain::media_info::Kind;
 use mekiki_domain::pipeline::{FACES, PREPARE, Stamp};
 use uuid::Uuid;
@@ -122,12 +123,26 @@ pub fn keepsake_file(keepsake: &Keepsake, revision: i32) -> String {
 pub fn music(keepsake: &Keepsake) -> Option<String> {
     let &Keepsake { album_id, id: keepsake_id, .. } = keepsake;
     keepsake.music.then(|| match keepsake.music_id {
-        Some(music_id) => music_draft(&MusicDraft { album_id, keepsake_id, music_id }),
+        Some(music_id) => music_draft(&MusicDraft { album_id, keepsake_id: Some(keepsake_id), music_id }),
         None => format!("{}music", keepsake_prefix(album_id, keepsake_id)),
     })
 }
 
+pub(crate) fn album_music(album: &Album) -> Option<String> {
+    Some(music_draft(&MusicDraft { album_id: album.id, keepsake_id: None, music_id: album.music_id? }))
+}
+
+pub fn music_to_play(keepsake: &Keepsake, album: &Album) -> Option<String> {
+    music(keepsake)
+        .or(album_music(album).filter(|_| keepsake.album_music && keepsake.kind == KeepsakeKind::Movie))
+}
+
 /// A draft that passes its check stays here. No key is used twice, so removing old music never hits new.
 pub fn music_draft(draft: &MusicDraft) -> String {
-    format!("{}music-{}", keepsake_prefix(draft.album_id, draft.keepsake_id), draft.music_id)
+    match *draft {
+        MusicDraft { album_id, keepsake_id: Some(keepsake), music_id } => {
+            format!("{}music-{music_id}", keepsake_prefix(album_id, keepsake))
+        }
+        MusicDraft { album_id, music_id, .. } => format!("albums/{album_id}/music-{music_id}"),
+    }
 }

@@ -70,6 +70,7 @@ pub use crate::files::MediumFiles;
 pub use crate::identity::Identity;
 pub use crate::intake::Received;
 pub use crate::jobs::{JobFacts, Original};
+pub use crate::keepsakes::Searched;
 pub use crate::marks::Marks;
 use crate::meter::{POSTGRES, count_error, timed};
 use crate::objects::{ObjectError, Objects};

@@ -45,6 +45,8 @@ impl LockedAlbum {
         self.rank_bursts_of(&Vec::from_iter(media.iter().map(|medium| medium.0)), changes_hidden).await?;
         if changes_hidden && marks.hidden == Some(true) {
             self.clear_keepsakes_of_hidden().await?;
+        } else if changes_hidden {
+            self.take_back_into_keepsakes().await?;
         }
         Ok(())
     }

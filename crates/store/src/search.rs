@@ -7,7 +7,7 @@ mod vocabulary;
 use std::fmt;
 use std::str::FromStr;
 
-use jiff::civil::DateTime;
+use jiff::civil::{Date, DateTime};
 use jiff_sqlx::ToSqlx;
 use mekiki_domain::access::AlbumView;
 use mekiki_domain::ids::{AlbumId, MediumId};
@@ -80,6 +80,34 @@ impl Store {
             ranked: is_ranked,
             ..SearchPage::default()
         })
+    }
+
+    /// All that a search finds, each with its day, in no order.
+    pub async fn matching(&self, view: AlbumView, filters: &Filters) -> Result<Vec<(MediumId, Date)>> {
+        let mut query = QueryBuilder::new("select medium_id, taken::date");
+        self.push_found(&mut query, view, filters).await?;
+        let rows: Vec<(Uuid, jiff_sqlx::Date)> = self.planned_each_time(query.build_query_as()).await?;
+        Ok(rows.into_iter().map(|(medium, day)| (MediumId(medium), day.to_jiff())).collect())
+    }
+
+    /// The `from` and `where` of what a search finds. Any shot of a burst may come to represent it, so all are there.
+    async fn push_found(
+        &self,
+        query: &mut QueryBuilder<Postgres>,
+        view: AlbumView,
+        filters: &Filters,
+    ) -> Result<()> {
+        match self.ranked(view, filters).await? {
+            Some(hits) => {
+                query.push(" from publications where album_id = ").push_bind(view.album.0);
+                query
+                    .push(" and medium_id = any(")
+                    .push_bind(Vec::from_iter(hits.iter().map(|hit| hit.medium.0)))
+                    .push(")");
+            }
+            None => push_matching(query, view, &Filters { best: false, ..filters.clone() }),
+        }
+        Ok(())
     }
 
     async fn newest(

@@ -121,7 +121,7 @@ async fn every_workflow_runs_to_its_end_and_replays() {
         temporal.start_regrouping(album).await.unwrap();
         temporal.start_task(task).await.unwrap();
         assert_eq!(temporal.check_pipeline(&pipeline).await.unwrap(), None);
-        let draft = MusicDraft { album_id: album, keepsake_id: movie.id, music_id: MusicId::random() };
+        let draft = MusicDraft { album_id: album, keepsake_id: Some(movie.id), music_id: MusicId::random() };
         assert_eq!(temporal.check_music(draft).await.unwrap(), None);
         for (name, id) in [
             ("CheckMusic", format!("music/{}", draft.music_id)),

@@ -114,8 +114,11 @@ export class AlbumApi {
   /** @type {(id: string, options?: {query: Query, signal: AbortSignal}) => Promise<Api.Keepsake>} */
   keepsake = (id, options) => request("GET", this.#keepsakePath(id), options);
 
-  /** @type {(kind: Api.KeepsakeKind, period: string) => Promise<Api.Keepsake>} */
-  makeKeepsake = (kind, period) => request("POST", `${this.path}/keepsakes`, { body: { kind, period } });
+  /** @type {(wanted: Api.MakeKeepsake) => Promise<Api.Keepsake>} */
+  makeKeepsake = (body) => request("POST", `${this.path}/keepsakes`, { body });
+
+  /** @type {(file: File | null) => Promise<Api.Album>} */
+  setAlbumMusic = (file) => request(file ? "PUT" : "DELETE", `${this.path}/music`, file ? { file } : {});
 
   /** @type {(id: string, changes: Api.ChangeKeepsake) => Promise<Api.Keepsake>} */
   changeKeepsake = (id, body) => request("PATCH", this.#keepsakePath(id), { body });

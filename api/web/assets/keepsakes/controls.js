@@ -2,16 +2,16 @@
 
 import { confirmed } from "../common/dialogs.js";
 import { fromTemplate } from "../common/dom.js";
-import { hasStatus, messageOf } from "../common/http.js";
-import { acting, notify } from "../shell/notices.js";
+import { picksMusic } from "./music-picker.js";
+import { acting } from "../shell/notices.js";
 
 /**
- * @param {Visit["api"]} api
+ * @param {Visit} visit
  * @param {Api.Keepsake} first
  * @param {(changed: Api.Keepsake) => Promise<void>} update
  * @param {() => Promise<void>} remove
  */
-export function keepsakeControls(api, { id, kind, period }, update, remove) {
+export function keepsakeControls({ api, album }, { id, kind, period }, update, remove) {
   const view = fromTemplate("keepsake-controls", {
     form: HTMLFormElement,
     title: HTMLInputElement,
@@ -22,7 +22,7 @@ export function keepsakeControls(api, { id, kind, period }, update, remove) {
     addMusic: HTMLButtonElement,
     addMusicLabel: HTMLElement,
     removeMusic: HTMLButtonElement,
-    musicFile: HTMLInputElement,
+    albumMusic: HTMLButtonElement,
     render: HTMLButtonElement,
     choose: HTMLButtonElement,
     delete: HTMLButtonElement,
@@ -38,23 +38,8 @@ export function keepsakeControls(api, { id, kind, period }, update, remove) {
   view.form.addEventListener("submit", acting(save));
   view.render.onclick = acting(() => api.changeKeepsake(id, {}).then(update));
 
-  view.addMusic.onclick = () => view.musicFile.click();
-  view.musicFile.onchange = acting(async () => {
-    const [file] = view.musicFile.files ?? [];
-    if (!file) return;
-    view.addMusic.disabled = true;
-    notify(`Sending ${file.name}…`);
-    try {
-      await update(await api.setMusic(id, file));
-      notify("Music added.");
-    } catch (error) {
-      if (!hasStatus(error, 422)) throw error;
-      notify(`${file.name} was not added. ${messageOf(error)}`, { failure: true });
-    } finally {
-      view.addMusic.disabled = false;
-      view.musicFile.value = "";
-    }
-  });
+  picksMusic(view.addMusic, (file) => api.setMusic(id, file).then(update));
+  view.albumMusic.onclick = acting(() => api.changeKeepsake(id, { album_music: true }).then(update));
   view.removeMusic.onclick = acting(() => api.removeMusic(id).then(update));
 
   view.choose.onclick = acting(async () => {
@@ -63,7 +48,7 @@ export function keepsakeControls(api, { id, kind, period }, update, remove) {
       consequence: "mekiki picks again from the whole period. What you put in or took out stays that way.",
       answer: "Choose",
     });
-    if (sure) await update(await api.makeKeepsake(kind, period));
+    if (sure) await update(await api.makeKeepsake({ kind, period, search: shown?.search }));
   });
   view.delete.onclick = acting(async () => {
     const sure = await confirmed({
@@ -82,9 +67,12 @@ export function keepsakeControls(api, { id, kind, period }, update, remove) {
     if (keepsake.title !== shown?.title) view.title.value = keepsake.title ?? "";
     if (keepsake.shape !== shown?.shape) view.shape.value = keepsake.shape;
     shown = keepsake;
-    view.musicNote.textContent = keepsake.music ? "This movie has your music." : "Add a song from a file of your own.";
+    const hasSong = Boolean(album.music_id) && keepsake.album_music;
+    const otherwise = hasSong ? "This movie has the album’s song." : "Add a song from a file of your own.";
+    view.musicNote.textContent = keepsake.music ? "This movie has your music." : otherwise;
+    view.albumMusic.hidden = !album.music_id || hasSong || keepsake.music;
     view.addMusicLabel.textContent = keepsake.music ? "Change…" : "Add music…";
-    view.removeMusic.hidden = !keepsake.music;
+    view.removeMusic.hidden = !keepsake.music && !hasSong;
   };
   return { root: view.root, show };
 }

@@ -30,11 +30,12 @@ export async function itemEntries({ album, api }, keepsake, update) {
     const undo = () => api.addItem(id, { medium_id: removed, in_place_of: standIn?.medium_id }).then(update);
     notify(words, isGone ? { undo } : {});
   };
-  return items.map(({ medium_id: mediumId, reasons }, index) => {
+  return items.map(({ medium_id: mediumId, reasons, page, small }, index) => {
     const view = fromTemplate("keepsake-item", {
       link: HTMLAnchorElement,
       picture: HTMLImageElement,
       place: HTMLElement,
+      small: HTMLElement,
       date: HTMLElement,
       reasons: HTMLElement,
       swap: HTMLButtonElement,
@@ -44,7 +45,8 @@ export async function itemEntries({ album, api }, keepsake, update) {
     view.link.href = mediumLink(album.id, mediumId, fromHere());
     view.picture.src = api.fileUrl(mediumId, "thumbnail");
     view.picture.alt = medium ? describe(medium) : "";
-    view.place.textContent = kind === "movie" ? String(index + 1) : index === 0 ? "Cover" : `Page ${index}`;
+    view.place.textContent = kind === "movie" ? String(index + 1) : index === 0 ? "Cover" : `Page ${page ?? index}`;
+    view.small.hidden = !small;
     view.date.textContent = medium?.captured ? formatDay(medium.captured.local) : "";
     view.reasons.textContent = whyPicked(reasons);
 

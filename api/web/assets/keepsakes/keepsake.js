@@ -1,7 +1,7 @@
 // One movie or photobook, kept up to date as it is changed and rendered.
 
 import { fromTemplate, replaceEntries } from "../common/dom.js";
-import { capitalised } from "../common/format.js";
+import { capitalised, counted } from "../common/format.js";
 import { hasStatus } from "../common/http.js";
 import { keepsakeControls } from "./controls.js";
 import { droppedEntries, itemEntries } from "./items.js";
@@ -29,6 +29,7 @@ export async function keepsakeView(visit) {
     result: HTMLElement,
     controls: HTMLElement,
     add: HTMLButtonElement,
+    setAside: HTMLElement,
     items: HTMLElement,
     droppedSection: HTMLElement,
     dropped: HTMLElement,
@@ -38,7 +39,7 @@ export async function keepsakeView(visit) {
   let itemsShown = "";
   signal.addEventListener("abort", () => following.abort());
   const result = keepsakeResult(api);
-  const controls = keepsakeControls(api, current, show, remove);
+  const controls = keepsakeControls(visit, current, show, remove);
   view.back.href = keepsakesLink(album.id);
   view.result.append(result.root);
   view.controls.append(controls.root);
@@ -63,6 +64,8 @@ export async function keepsakeView(visit) {
     view.heading.textContent = headingOf(keepsake);
     view.summary.textContent = `${capitalised(keepsake.kind)} · ${summaryOf(keepsake)}`;
     if (view.root.isConnected) document.title = `${headingOf(keepsake)} · mekiki`;
+    const away = keepsake.set_aside?.length ?? 0;
+    view.setAside.textContent = away > 0 ? `Left out while hidden: ${counted(away, "item")}. Unhiding puts them back.` : "";
     result.show(keepsake);
     controls.show(keepsake);
     const items = JSON.stringify([keepsake.items, keepsake.dropped]);

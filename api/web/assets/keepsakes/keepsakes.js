@@ -45,7 +45,7 @@ export async function keepsakesView(visit) {
   let [keepsakes] = await Promise.all([list(), showPeriods()]);
 
   // Making one twice would choose its items again, which is for its own page to offer.
-  const existing = () => keepsakes.find(({ kind, period }) => kind === view.kind.value && period === view.period.value);
+  const existing = () => keepsakes.find(({ kind, period, search }) => !search && kind === view.kind.value && period === view.period.value);
   const labelButton = () => (view.make.textContent = existing() ? "Open it" : "Make it");
   view.form.addEventListener("change", () => {
     view.problem.textContent = "";
@@ -54,7 +54,7 @@ export async function keepsakesView(visit) {
   const make = async () => {
     try {
       const kind = /** @type {Api.KeepsakeKind} */ (view.kind.value);
-      const { id } = existing() ?? (await api.makeKeepsake(kind, view.period.value));
+      const { id } = existing() ?? (await api.makeKeepsake({ kind, period: view.period.value }));
       if (!signal.aborted) location.assign(keepsakeLink(album.id, id));
     } catch (error) {
       if (!hasStatus(error, 422)) throw error;

@@ -1,7 +1,7 @@
-// Months, quarters and years, which the API writes as 2024-04, 2024-Q2 and 2024.
+// Periods, which the API writes as 2024-04-06, 2024-04, 2024-Q2, 2024 and 2020..2022.
 
 import { element } from "../common/dom.js";
-import { formatMonth, formatMonthName } from "../common/format.js";
+import { formatDay, formatMonth, formatMonthName } from "../common/format.js";
 
 /** @param {string} month */
 const quarterOf = (month) => `Q${Math.ceil(Number(month.slice(5)) / 3)}`;
@@ -11,16 +11,23 @@ const quarterOf = (month) => `Q${Math.ceil(Number(month.slice(5)) / 3)}`;
  * @returns {[first: string, last: string]}
  */
 function monthsOf(period) {
+  const [start = "", end] = period.split("..");
+  if (end) return [monthsOf(start)[0], monthsOf(end)[1]];
   const [year, part] = period.split("-");
   const month = (/** @type {number} */ number) => `${year}-${String(number).padStart(2, "0")}`;
   if (!part) return [month(1), month(12)];
-  if (!part.startsWith("Q")) return [period, period];
+  if (!part.startsWith("Q")) return [period.slice(0, 7), period.slice(0, 7)];
   const last = Number(part.slice(1)) * 3;
   return [month(last - 2), month(last)];
 }
 
-/** @param {string} period */
+/**
+ * @param {string} period
+ * @returns {string}
+ */
 export function formatPeriod(period) {
+  if (period.includes("..")) return period.split("..").map(formatPeriod).join(" – ");
+  if (period.split("-").length === 3) return formatDay(period);
   if (!period.includes("-")) return period;
   const [first, last] = monthsOf(period);
   return first === last ? formatMonth(last) : `${formatMonthName(first)} – ${formatMonth(last)}`;

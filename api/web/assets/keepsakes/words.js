@@ -6,6 +6,8 @@ import { formatPeriod } from "./periods.js";
 /** @type {Record<string, string>} */
 const GROUNDS = {
   user: "You chose it.",
+  special_day: "Its day stands out.",
+  shares_page: "Shares a page.",
   fair_share: "Gives everyone a fair share.",
   spread: "The best from around that day.",
 };

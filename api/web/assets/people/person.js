@@ -4,6 +4,7 @@ import { avatar } from "../common/avatar.js";
 import { confirmed } from "../common/dialogs.js";
 import { fromTemplate } from "../common/dom.js";
 import { countedMedia, formatDay, mediaOf, nameOf } from "../common/format.js";
+import { makeFromSearch } from "../keepsakes/from-search.js";
 import { gallery } from "../timeline/gallery.js";
 import { mergeIfSure, offerMergeWithNamesake } from "./merging.js";
 import { message } from "../shell/message.js";
@@ -27,6 +28,7 @@ export async function personView(visit) {
     heading: HTMLElement,
     summary: HTMLElement,
     search: HTMLAnchorElement,
+    keepsake: HTMLButtonElement,
     select: HTMLButtonElement,
     media: HTMLElement,
     edit: HTMLButtonElement,
@@ -52,6 +54,7 @@ export async function personView(visit) {
     view.media.replaceChildren(media.isEmpty ? message("No photos to show", nothing) : media.root);
   };
   showMedia(person);
+  view.keepsake.onclick = acting(() => makeFromSearch(api, { people: person.id }));
   view.select.onclick = () => media.selected.start();
   let count = mediaOf(person);
   const refresh = async () => {

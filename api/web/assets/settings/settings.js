@@ -4,6 +4,7 @@ import { albumCard } from "./album-card.js";
 import { albumLabel, browserZone, createAlbum } from "../shell/albums.js";
 import { confirmed } from "../common/dialogs.js";
 import { fromTemplate } from "../common/dom.js";
+import { picksMusic } from "../keepsakes/music-picker.js";
 import { acting, notify } from "../shell/notices.js";
 import { photosLink } from "../shell/routes.js";
 import { signOut } from "../shell/session.js";
@@ -22,6 +23,9 @@ export async function settingsView({ session, album, api }) {
     movies: HTMLSelectElement,
     photobooks: HTMLInputElement,
     language: HTMLSelectElement,
+    songNote: HTMLElement,
+    song: HTMLButtonElement,
+    removeSong: HTMLButtonElement,
     albumForm: HTMLFormElement,
     albumName: HTMLInputElement,
     access: HTMLElement,
@@ -37,6 +41,8 @@ export async function settingsView({ session, album, api }) {
     view.movies.value = album.movies;
     view.photobooks.checked = album.photobooks;
     view.language.value = album.language;
+    view.songNote.textContent = album.music_id ? "Movies without music of their own play your song." : "One song can play in all movies.";
+    view.removeSong.hidden = !album.music_id;
   };
   const zones = new Set([album.timezone, browserZone(), "UTC", ...Intl.supportedValuesOf("timeZone")]);
   view.zone.append(...[...zones].sort().map((zone) => new Option(zone.replaceAll("_", " "), zone)));
@@ -72,6 +78,9 @@ export async function settingsView({ session, album, api }) {
   view.movies.onchange = acting(() => saveSchedule({ movies: /** @type {Api.Movies} */ (view.movies.value) }));
   view.photobooks.onchange = acting(() => saveSchedule({ photobooks: view.photobooks.checked }));
   view.language.onchange = acting(() => saveSchedule({ language: /** @type {Api.Language} */ (view.language.value) }));
+
+  picksMusic(view.song, (file) => api.setAlbumMusic(file).then(show));
+  view.removeSong.onclick = acting(() => api.setAlbumMusic(null).then(show));
 
   if (session.admin) view.albumForm.before(await sharingCard(api), albumCard(api, album));
   view.albumForm.hidden = !session.admin;

@@ -5,6 +5,7 @@ import { correctMedia } from "../common/correction.js";
 import { element, fromTemplate } from "../common/dom.js";
 import { filterBar } from "./filter-bar.js";
 import { counted, countedMedia } from "../common/format.js";
+import { makeFromSearch } from "../keepsakes/from-search.js";
 import { gallery } from "./gallery.js";
 import { noteTimeline } from "../shell/header.js";
 import { everyItem, paging } from "../common/http.js";
@@ -30,6 +31,7 @@ export async function timelineView(visit) {
   const view = fromTemplate("timeline", {
     count: HTMLElement,
     notAdded: HTMLAnchorElement,
+    keepsake: HTMLButtonElement,
     correct: HTMLButtonElement,
     select: HTMLButtonElement,
     filters: HTMLElement,
@@ -72,6 +74,7 @@ export async function timelineView(visit) {
       view.results.prepend(element("p", { className: "muted", role: "status" }, text));
     }
     view.correct.hidden = results.isEmpty || !narrows(filters);
+    view.keepsake.hidden = view.correct.hidden || Boolean(filters.hidden);
     return results;
   }
 
@@ -114,6 +117,7 @@ export async function timelineView(visit) {
     else refresh();
   }
 
+  view.keepsake.onclick = acting(() => makeFromSearch(api, searchQuery(filters)));
   view.correct.onclick = acting(async () => {
     // Every shot of a burst, or the burst would be torn apart.
     const matching = await everyItem((page) => api.search({ ...searchQuery({ ...filters, best: "false" }), ...page }));

@@ -63,7 +63,8 @@ pub fn most_affected(pairs: &[Pair], existing: &[Keepsake]) -> Vec<Keepsake> {
             keepsakes.push(Keepsake::new(KeepsakeId::random(), album, KeepsakeKind::Movie, month));
         }
         for keepsake in keepsakes {
-            let key = (album, keepsake.kind.to_string(), keepsake.period.to_string());
+            let key =
+                (album, keepsake.kind.to_string(), keepsake.period.to_string(), keepsake.search.clone());
             affected.entry(key).or_insert((0, keepsake)).0 += 1;
         }
     }
@@ -88,7 +89,7 @@ pub fn change_in(keepsake: &Keepsake, mut pool: Pool, pairs: &[Pair]) -> Option<
             }
             candidate.best = best.get(&candidate.burst).map_or(candidate.best, |best| *best == candidate.id);
         }
-        Vec::from_iter(keepsake.would_choose(&pool).into_iter().flatten().map(|item| item.medium_id))
+        Vec::from_iter(keepsake.would_choose(&pool).into_iter().map(|item| item.medium_id))
     });
     let named = |is_listed: &dyn Fn(bool, bool, MediumId) -> bool| {
         let listed = pool

@@ -36,6 +36,8 @@ const HEADLESS_FRAMING: f32 = 0.25;
 const PRINT_PIXELS: u32 = 1500;
 const LEAST_BOOK_PIXELS: u32 = 700;
 const LEAST_MOVIE_PIXELS: u32 = 360;
+/// A long side under this prints less than 15 cm wide at 200 dpi.
+const SMALL_PIXELS: u32 = 1200;
 
 /// What each good property adds to quality, which runs from 0 to 1. Chosen, not fitted: a favourite beats
 /// all else together, and a picture of the family beats a somewhat better one of nobody.
@@ -111,6 +113,10 @@ pub struct Candidate {
     pub duplicates: Duplicates,
     pub scenes: Vec<String>,
     pub decided: Decided,
+    /// It is from the first day on which the album shows its city, after other cities.
+    pub is_of_a_new_place: bool,
+    /// Whether the keepsake's search finds it.
+    pub is_wanted: bool,
     /// Who each face is taken for, once each.
     pub people: Vec<Option<PersonId>>,
 }
@@ -120,6 +126,7 @@ pub struct Family {
     pub named: BTreeSet<PersonId>,
     /// Those who get a fair share.
     pub children: BTreeSet<PersonId>,
+    pub birth_dates: Vec<Date>,
 }
 
 impl Pool {
@@ -145,7 +152,11 @@ impl Family {
         if children.is_empty() {
             children = those(&|named, born| named && born.is_none());
         }
-        Self { named: those(&|named, _| named), children }
+        Self {
+            named: those(&|named, _| named),
+            children,
+            birth_dates: people.iter().filter_map(|person| person.2).collect(),
+        }
     }
 }
 
@@ -159,7 +170,7 @@ impl Candidate {
     }
 
     pub(super) fn is_from(&self, period: Period) -> bool {
-        (period.first..period.end).contains(&self.taken.date())
+        self.is_wanted && (period.first..period.end).contains(&self.taken.date())
     }
 
     pub(super) fn is_eligible(&self) -> bool {
@@ -177,10 +188,27 @@ impl Candidate {
 
     pub(super) fn is_poor(&self, kind: KeepsakeKind) -> bool {
         let least_pixels = if kind == KeepsakeKind::Movie { LEAST_MOVIE_PIXELS } else { LEAST_BOOK_PIXELS };
+        self.is_spoilt() || (self.size.short_side() < least_pixels && !self.favorite)
+    }
+
+    /// Dark, smeared, or of people without heads.
+    pub(super) fn is_spoilt(&self) -> bool {
         let is_headless =
             self.people.is_empty() && self.framing.is_some_and(|framing| framing < HEADLESS_FRAMING);
-        (self.quality < POOR_QUALITY || is_headless || self.size.short_side() < least_pixels)
-            && !self.favorite
+        (self.quality < POOR_QUALITY || is_headless) && !self.favorite
+    }
+
+    pub(super) fn is_small(&self) -> bool {
+        self.size.long_side() < SMALL_PIXELS
+    }
+
+    pub(super) fn shows_only_strangers(&self, family: &Family) -> bool {
+        let is_family = self
+            .people
+            .iter()
+            .flatten()
+            .any(|person| family.named.contains(person) || family.children.contains(person));
+        !family.named.is_empty() && !self.people.is_empty() && !is_family && !self.favorite
     }
 
     pub(super) fn shows(&self, person: PersonId) -> bool {

@@ -1,10 +1,13 @@
-//! Picking a period's items, one at a time: the best in the emptiest part of the period, and first
-//! among those that show a child who is short of their share.
+//! Picking a period's items, one at a time. Special days come first. Then comes the best in the emptiest part of the
+//! period, and first among those that show a child who is short of their share.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
-use super::{Candidate, Family, Item, KeepsakeKind, Pool, Reason};
+use jiff::civil::Date;
+
+use super::special_days::{self, shows_an_event};
+use super::{BOOK_PHOTOS, Candidate, Family, Item, KeepsakeKind, Pool, Reason, pages};
 use crate::ids::{MediumId, PersonId};
 use crate::period::Period;
 
@@ -12,6 +15,8 @@ use crate::period::Period;
 const CATCHING_UP_WORTH: f32 = 0.5;
 /// What each item from the same day takes off it.
 const SAME_DAY_COST: f32 = 0.3;
+/// Special days get one in this many items at most.
+const SPECIAL_EVERY: usize = 3;
 
 pub(super) struct Wanted<'a> {
     pub kind: KeepsakeKind,
@@ -34,7 +39,7 @@ struct Choice<'a> {
     open: Vec<(&'a Candidate, usize, f32)>,
     picked: Vec<(&'a Candidate, Vec<Reason>)>,
     in_part: Vec<usize>,
-    in_day: BTreeMap<i16, usize>,
+    in_day: BTreeMap<Date, usize>,
     appearances: BTreeMap<PersonId, usize>,
 }
 
@@ -57,11 +62,25 @@ pub(super) fn choose(pool: &Pool, wanted: &Wanted) -> Vec<Item> {
             choice.take(kept, item.reasons.clone());
         }
     }
-    while choice.picked.len() < wanted.count
+    choice.shed_excess();
+    let leading = wanted.count.min(wanted.parts());
+    let special = special_days::among(
+        usable.iter().copied().filter(|it| it.is_from(wanted.period) && it.is_eligible()),
+        &pool.family,
+    );
+    for day in special.into_iter().take(leading / SPECIAL_EVERY) {
+        if choice.picked.len() < leading
+            && let Some(best) = choice.best_of(day)
+        {
+            choice.pick(best, Reason::SpecialDay);
+        }
+    }
+    while choice.picked.len() < leading
         && let Some((next, reason)) = choice.next()
     {
-        choice.take(next, [reason].into_iter().chain(next.virtues(&pool.family)).collect());
+        choice.pick(next, reason);
     }
+    choice.fill_pages();
     choice.into_items()
 }
 
@@ -85,7 +104,7 @@ impl<'a> Choice<'a> {
             family,
             open,
             picked: Vec::new(),
-            in_part: vec![0; wanted.count.max(1)],
+            in_part: vec![0; wanted.parts()],
             in_day: BTreeMap::new(),
             appearances: family.children.iter().filter(seen).map(|&child| (child, 0)).collect(),
         }
@@ -97,16 +116,18 @@ impl<'a> Choice<'a> {
         let behind = (self.appearances.iter().filter(|(child, _)| can_appear(**child)))
             .min_by_key(|(_, appearances)| **appearances);
         // Half of the items are shared out equally, and the other half go where the period needs them.
-        let share = self.wanted.count / (2 * self.appearances.len().max(1));
+        let share = self.wanted.parts() / (2 * self.appearances.len().max(1));
         let owed = behind.filter(|(_, appearances)| **appearances < share).map(|(child, _)| *child);
         let ranked =
             self.open.iter().filter(|(candidate, ..)| owed.is_none_or(|child| candidate.shows(child))).map(
                 |&(candidate, part, merit)| {
                     let catches_up = behind.is_some_and(|(child, _)| candidate.shows(*child));
-                    let same_day = self.in_day.get(&candidate.taken.day_of_year()).copied().unwrap_or(0);
+                    let same_day = self.in_day.get(&candidate.taken.date()).copied().unwrap_or(0);
                     let worth =
                         merit + CATCHING_UP_WORTH * f32::from(catches_up) - SAME_DAY_COST * same_day as f32;
-                    ((!candidate.is_poor(self.wanted.kind), Reverse(self.in_part[part])), worth, candidate)
+                    let is_good =
+                        (!candidate.shows_only_strangers(self.family), !candidate.is_poor(self.wanted.kind));
+                    ((is_good, Reverse(self.in_part[part])), worth, candidate)
                 },
             );
         let (.., best) = ranked.max_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)))?;
@@ -116,7 +137,7 @@ impl<'a> Choice<'a> {
     fn take(&mut self, candidate: &'a Candidate, reasons: Vec<Reason>) {
         self.rule_out(candidate);
         self.in_part[self.wanted.part_of(candidate)] += 1;
-        *self.in_day.entry(candidate.taken.day_of_year()).or_default() += 1;
+        *self.in_day.entry(candidate.taken.date()).or_default() += 1;
         for (child, appearances) in &mut self.appearances {
             *appearances += usize::from(candidate.shows(*child));
         }
@@ -127,34 +148,118 @@ impl<'a> Choice<'a> {
         self.open.retain(|(candidate, ..)| !candidate.repeats(like));
     }
 
-    fn into_items(mut self) -> Vec<Item> {
-        self.picked.sort_by_key(|(candidate, _)| (candidate.taken, candidate.id));
-        if self.wanted.kind == KeepsakeKind::Photobook {
-            let merit = |index: &usize| self.picked[*index].0.merit(self.wanted.kind, self.family);
-            let chosen = self.picked.iter().position(|(it, _)| Some(it.id) == self.wanted.cover);
-            let best = || (0..self.picked.len()).max_by(|a, b| merit(a).total_cmp(&merit(b)));
-            if let Some(cover) = chosen.or_else(best) {
-                self.picked[..=cover].rotate_right(1);
+    fn pick(&mut self, candidate: &'a Candidate, reason: Reason) {
+        self.take(candidate, [reason].into_iter().chain(candidate.virtues(self.family)).collect());
+    }
+
+    /// `None` if the day has an item already. It may be small, since that is better than none.
+    fn best_of(&self, day: Date) -> Option<&'a Candidate> {
+        let of_the_day = self.open.iter().filter(|(it, ..)| it.taken.date() == day && !it.is_spoilt());
+        let fitting =
+            of_the_day.filter(|(it, ..)| shows_an_event(it) || !it.shows_only_strangers(self.family));
+        let rank = |it: &Candidate| {
+            (
+                !it.shows_only_strangers(self.family),
+                it.favorite,
+                shows_an_event(it),
+                !it.is_poor(self.wanted.kind),
+            )
+        };
+        let best = fitting.max_by(|a, b| rank(a.0).cmp(&rank(b.0)).then(a.2.total_cmp(&b.2)));
+        best.map(|(candidate, ..)| *candidate).filter(|_| !self.in_day.contains_key(&day))
+    }
+
+    /// After items have returned, or a new one has parted two that shared a page. The weakest of the fullest part goes.
+    fn shed_excess(&mut self) {
+        while self.picked.len() > self.wanted.count || self.in_order(None).is_none() {
+            let may_go =
+                self.picked.iter().enumerate().filter(|(_, (it, _))| Some(it.id) != self.wanted.cover);
+            let rank = |(it, reasons): &(&Candidate, Vec<Reason>)| {
+                let is_needed = [Reason::User, Reason::SpecialDay].map(|reason| reasons.contains(&reason));
+                ((is_needed, Reverse(self.in_part[self.wanted.part_of(it)])), self.merit(it))
+            };
+            let ranked = may_go.map(|(index, picked)| (rank(picked), index));
+            let Some((_, weakest)) = ranked.min_by(|(a, _), (b, _)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)))
+            else {
+                return;
+            };
+            let (gone, _) = self.picked.remove(weakest);
+            self.in_part[self.wanted.part_of(gone)] -= 1;
+        }
+    }
+
+    /// Adds good photos to a book, as far as they can share a page with one that it has.
+    fn fill_pages(&mut self) {
+        let (has_small, family, kind) =
+            (self.picked.iter().any(|(it, _)| it.is_small()), self.family, self.wanted.kind);
+        self.open.retain(|(it, ..)| {
+            let has_company = (has_small && it.is_small())
+                || (self.in_day.contains_key(&it.taken.date()) && !it.is_poor(kind));
+            has_company && !it.is_spoilt() && !it.shows_only_strangers(family)
+        });
+        while self.picked.len() < self.wanted.count
+            && let Some((next, _)) = self.next()
+        {
+            match self.in_order(Some(next)) {
+                Some(_) => self.pick(next, Reason::SharesPage),
+                None => self.open.retain(|(it, ..)| {
+                    (it.taken.date(), it.is_small()) != (next.taken.date(), next.is_small())
+                }),
             }
         }
-        self.picked
-            .into_iter()
-            .map(|(candidate, reasons)| Item { medium_id: candidate.id, reasons })
-            .collect()
+    }
+
+    /// The picked ones and `extra`, and how many each page of a book takes. `None` if they do not fit into one.
+    fn in_order(&self, extra: Option<&'a Candidate>) -> Option<(Vec<&'a Candidate>, Vec<usize>)> {
+        let mut all =
+            Vec::from_iter(self.picked.iter().map(|(it, _)| *it).chain(extra).map(|it| (it, self.merit(it))));
+        all.sort_by_key(|(candidate, _)| (candidate.taken, candidate.id));
+        let mut sizes = Vec::new();
+        if self.wanted.kind == KeepsakeKind::Photobook {
+            let chosen = all.iter().position(|(it, _)| Some(it.id) == self.wanted.cover);
+            let rank = |index: &usize| (!all[*index].0.is_small() || all[*index].0.favorite, all[*index].1);
+            let best = || {
+                (0..all.len()).max_by(|a, b| rank(a).0.cmp(&rank(b).0).then(rank(a).1.total_cmp(&rank(b).1)))
+            };
+            if let Some(cover) = chosen.or_else(best) {
+                all[..=cover].rotate_right(1);
+                sizes = [vec![1], pages::sizes(&all[1..])?].concat();
+            }
+        }
+        Some((all.into_iter().map(|(candidate, _)| candidate).collect(), sizes))
+    }
+
+    fn merit(&self, candidate: &Candidate) -> f32 {
+        candidate.merit(self.wanted.kind, self.family)
+    }
+
+    fn into_items(self) -> Vec<Item> {
+        let (order, sizes) = self.in_order(None).expect("only what fits was picked");
+        let mut pages = sizes.iter().enumerate().flat_map(|(page, &size)| std::iter::repeat_n(page, size));
+        let mut reasons =
+            BTreeMap::from_iter(self.picked.into_iter().map(|(candidate, reasons)| (candidate.id, reasons)));
+        Vec::from_iter(order.into_iter().map(|candidate| {
+            let (page, reasons) = (pages.next(), reasons.remove(&candidate.id).unwrap_or_default());
+            Item { page, small: page.is_some() && candidate.is_small(), ..Item::new(candidate.id, reasons) }
+        }))
     }
 }
 
 impl Wanted<'_> {
-    /// The period has as many equal parts as items are wanted.
+    /// The period is cut into so many equal ones: one for each second of a movie, or page of a book.
+    fn parts(&self) -> usize {
+        self.count.clamp(1, if self.kind == KeepsakeKind::Photobook { BOOK_PHOTOS } else { usize::MAX })
+    }
+
     pub(super) fn part_of(&self, candidate: &Candidate) -> usize {
         let since_start =
             |time: jiff::civil::DateTime| time.duration_since(self.period.first.into()).as_secs();
-        let part = since_start(candidate.taken) * self.count as i64 / since_start(self.period.end.into());
+        let part = since_start(candidate.taken) * self.parts() as i64 / since_start(self.period.end.into());
         // What the user put in may be from before the period or after it.
-        (part.max(0) as usize).min(self.count.saturating_sub(1))
+        (part.max(0) as usize).min(self.parts() - 1)
     }
 
     fn is_users_own(&self, candidate: &Candidate) -> bool {
-        self.kept.iter().any(|item| item.medium_id == candidate.id && item.reasons == [Reason::User])
+        self.kept.iter().any(|item| item.medium_id == candidate.id && item.is_users_own())
     }
 }

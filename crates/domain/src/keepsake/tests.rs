@@ -15,6 +15,8 @@ use crate::ids::{BurstId, PersonId};
 use crate::media_info::Origin;
 use crate::search::Signature;
 
+mod books;
+
 type Change = fn(&mut Candidate);
 
 const HANA: PersonId = PersonId(Uuid::from_u128(1));
@@ -35,6 +37,8 @@ fn look(number: usize) -> Signature {
 fn photo(number: usize, hour: usize) -> Candidate {
     Candidate {
         decided: Default::default(),
+        is_of_a_new_place: false,
+        is_wanted: true,
         id: id(number),
         kind: Kind::Photo,
         size: Size { width: 4000, height: 3000 },
@@ -62,7 +66,10 @@ fn photo(number: usize, hour: usize) -> Candidate {
 
 fn pool(candidates: impl IntoIterator<Item = Candidate>) -> Pool {
     let children = BTreeSet::from([HANA, TARO]);
-    Pool { candidates: Vec::from_iter(candidates), family: Family { named: children.clone(), children } }
+    Pool {
+        candidates: Vec::from_iter(candidates),
+        family: Family { named: children.clone(), children, birth_dates: Vec::new() },
+    }
 }
 
 /// One a day at noon.
@@ -216,7 +223,7 @@ fn a_book_takes_headless_people_only_when_nothing_else_is_left() {
             .contains(&id(99))
     };
     assert_eq!([23, 22].map(|others| has_it(others, headless.clone())), [false, true]);
-    assert!(has_it(23, Candidate { people: vec![None], ..headless }), "a child beside a parent's legs");
+    assert!(has_it(23, Candidate { people: vec![Some(HANA)], ..headless }), "a child beside a parent's legs");
 }
 
 #[test]
@@ -256,7 +263,7 @@ fn an_edit_changes_one_item_and_outlives_a_new_choice() {
     assert_eq!(movie.swap(&pool, id(5), Some(id(6))), Err(Refusal::UnfitReplacement));
 
     movie.choose(&pool).unwrap();
-    assert_eq!(movie.items[4], Item { medium_id: id(41), reasons: vec![Reason::User] });
+    assert_eq!(movie.items[4], Item::new(id(41), vec![Reason::User]));
     assert!([3, 4, 29, 43].iter().all(|&number| !ids(&movie.items).contains(&id(number))));
 }
 
@@ -330,6 +337,81 @@ fn a_shortened_movie_that_lost_every_item_is_filled_again() {
     movie.drop_item(&pool(daily(10)), id(0)).unwrap();
     (1..10).for_each(|number| movie.forget(id(number)));
     assert_eq!(movie.cast(&pool(daily(30).skip(10)), &[]).unwrap().len(), 9);
+}
+
+#[test]
+fn a_day_that_stands_out_gets_an_item_although_its_neighbours_are_better() {
+    let occasions: [fn(&mut Pool); 4] = [
+        |pool| {
+            (pool.candidates[24].scenes, pool.candidates[24].size) =
+                (vec!["christmas".into()], Size { width: 640, height: 480 })
+        },
+        |pool| pool.candidates[24].is_of_a_new_place = true,
+        |pool| pool.family.birth_dates = vec![date(2021, 4, 25)],
+        |pool| {
+            pool.candidates
+                .extend((50..56).map(|number| Candidate { quality: 0.15, ..photo(number, 24 * 24 + 12) }))
+        },
+    ];
+    let on_the_25th = |pool: &Pool| {
+        let items = april(KeepsakeKind::Photobook, pool).unwrap().items;
+        items.into_iter().find(|item| item.medium_id == id(24)).map(|item| item.reasons[0].clone())
+    };
+    let mut usual = pool(daily(30));
+    usual.candidates[24].quality = 0.2;
+    assert_eq!(on_the_25th(&usual), None);
+    for occasion in occasions {
+        let mut pool = usual.clone();
+        occasion(&mut pool);
+        assert_eq!(on_the_25th(&pool), Some(Reason::SpecialDay));
+    }
+}
+
+#[test]
+fn strangers_alone_come_last_where_the_album_has_names() {
+    let mut pool = pool(daily(30).chain([Candidate { quality: 0.2, ..photo(99, 0) }]));
+    (pool.candidates[5].people, pool.candidates[5].quality) = (vec![None], 0.9);
+    let has_them = |pool: &Pool| april(KeepsakeKind::Movie, pool).unwrap().has(id(5));
+    assert!(!has_them(&pool) && has_them(&Pool { family: Family::default(), ..pool }));
+}
+
+#[test]
+fn what_was_hidden_and_shown_again_returns_and_taking_one_out_shortens_the_movie() {
+    let all = pool(daily(30));
+    let mut movie = april(KeepsakeKind::Movie, &all).unwrap();
+    (0..8).for_each(|number| movie.put_aside(id(number)));
+    let mut shortened = movie.clone();
+    shortened.drop_item(&all, id(20)).unwrap();
+    assert_eq!(shortened.cast(&all, &[]).unwrap().len(), 21);
+    movie.take_back(|_| true);
+    movie.drop_item(&all, id(20)).unwrap();
+    assert_eq!((movie.cast(&all, &[]).unwrap().len(), movie.set_aside.len()), (29, 0));
+
+    let mut book = april(KeepsakeKind::Photobook, &all).unwrap();
+    let own = (0..30).map(id).find(|&medium| !book.has(medium)).unwrap();
+    book.swap(&all, book.items[0].medium_id, Some(own)).unwrap();
+    book.put_aside(own);
+    book.items = book.cast(&all, &[own]).unwrap();
+    book.take_back(|_| true);
+    let items = book.cast(&all, &[]).unwrap();
+    assert_eq!((items.len(), items[0].medium_id, items[0].is_users_own()), (23, own, true));
+}
+
+#[test]
+fn a_day_or_years_make_a_movie_of_what_the_search_finds() {
+    let hourly = (0..24).map(|hour| Candidate { is_wanted: hour % 2 == 0, ..photo(hour, hour) });
+    let yearly = (100..400).map(|number| photo(number, number * 24 * 3));
+    let pool = pool(hourly.chain(yearly));
+    let count = |period: &str| {
+        let movie = Keepsake::new(
+            Uuid::nil().into(),
+            Uuid::nil().into(),
+            KeepsakeKind::Movie,
+            period.parse().unwrap(),
+        );
+        movie.would_choose(&pool).len()
+    };
+    assert_eq!(["2024-04-01", "2024..2027"].map(count), [12, 120]);
 }
 
 #[test]

@@ -18,6 +18,7 @@ age-years =
        *[other] { $years } years
     }
 age-years-and-months = { age-years } { age-months }
+age-unknown = no birth date is known
 
 month-name =
     { $month ->
@@ -57,4 +58,5 @@ last-month-name =
         [9] September
        *[12] December
     }
-age-unknown = no birth date is known
+
+closing = To be continued

@@ -11,3 +11,5 @@ age-months = { $months }か月
 age-years = { $years }歳
 age-years-and-months = { age-years }{ age-months }
 age-unknown = 生年月日が未登録
+
+closing = つづく

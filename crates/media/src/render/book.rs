@@ -43,10 +43,11 @@ pub fn render(title: &Title, pages: &[File], mut output: &File, sink: &mut Sink)
     // With the cover as the first page, these spreads are the book's own.
     let metadata = Metadata::new().title(name).creator("mekiki".into()).page_layout(PageLayout::TwoPageRight);
     document.set_metadata(metadata);
-    for file in pages {
+    let mut photos = pages.iter().map(page::Rendered::read);
+    while let Some(first) = photos.next().transpose()? {
         sink.show_progress()?;
-        let mut page = document.start_page_with(sheet());
-        printer.print(page::Rendered::read(file)?, title, &mut page.surface())?;
+        let others = photos.by_ref().take(first.shots.len() - 1).collect::<io::Result<_>>()?;
+        printer.print(first, others, title, &mut document.start_page_with(sheet()).surface())?;
     }
     let pdf =
         document.finish().map_err(|error| io::Error::other(format!("cannot write the PDF: {error:?}")))?;
@@ -69,16 +70,21 @@ struct Printer {
 }
 
 impl Printer {
-    fn print(&mut self, page: page::Rendered, title: &Title, surface: &mut Surface) -> io::Result<()> {
-        let page::Rendered { shot, layout, jpeg } = page;
-        let image = Image::from_jpeg(jpeg.into(), false).map_err(io::Error::other)?;
+    fn print(
+        &mut self,
+        first: page::Rendered,
+        others: Vec<page::Rendered>,
+        title: &Title,
+        surface: &mut Surface,
+    ) -> io::Result<()> {
+        let layout = first.layout;
         let text = match layout.style {
             Style::Cover => {
                 let heading = Paragraph::new(&title.heading, HEADING_SIZE, Weight::Bold);
                 let period = Paragraph::new(&title.period, PERIOD_SIZE, Weight::Regular);
                 Block::set(&mut self.fonts, &[heading, period], extent(layout.text))
             }
-            _ => page::caption(&mut self.fonts, &shot),
+            _ => page::caption(&mut self.fonts, &first.shots),
         };
 
         let bleed = BLEED * POINTS_PER_MM;
@@ -86,10 +92,13 @@ impl Printer {
         if layout.style == Style::Cover {
             fill(surface, Rect([-BLEED, -BLEED, SHEET, SHEET]), COVER_PAPER);
         }
-        let Rect([x, y, width, height]) = layout.photo;
-        surface.push_transform(&Transform::from_translate(x, y));
-        surface.draw_image(image, geom::Size::from_wh(width, height).expect("a photo has pixels"));
-        surface.pop();
+        for page::Rendered { layout, jpeg, .. } in [first].into_iter().chain(others) {
+            let (Rect([x, y, width, height]), image) =
+                (layout.photo, Image::from_jpeg(jpeg.into(), false).map_err(io::Error::other)?);
+            surface.push_transform(&Transform::from_translate(x, y));
+            surface.draw_image(image, geom::Size::from_wh(width, height).expect("a photo has pixels"));
+            surface.pop();
+        }
         if layout.style == Style::FullBleed && !text.lines.is_empty() {
             let [start, end] = layout.text.corners();
             fill(

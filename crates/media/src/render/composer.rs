@@ -17,7 +17,8 @@ use super::yuv::{self, STEPS, Yuv};
 
 /// In pixels. Readable when a landscape movie plays on an upright phone.
 const DATE_SIZE: f32 = 46.0;
-const DATE_BOUNDS: [f32; 2] = [800.0, 140.0];
+const DATE_HEIGHT: f32 = 140.0;
+const DATE_WIDTH_SHARE: f32 = 0.8;
 const DATE_PADDING: [f32; 2] = [26.0, 8.0];
 /// The ground is blurred at this fraction of the frame's size, by this much: colours remain, and no shape does.
 const GROUND_REDUCTION: u32 = 12;
@@ -43,8 +44,9 @@ impl Composer {
         let faces = crop::rescaled(&shot.faces, shot.size, picture);
         let framing = Framing::new(picture, &faces, frame, kind);
         let mut fonts = Fonts::load()?;
-        let date =
-            Block::set(&mut fonts, &[Paragraph::new(&shot.date, DATE_SIZE, Weight::Bold)], DATE_BOUNDS);
+        let caption = [std::slice::from_ref(&shot.date), &shot.people].concat().join(" · ");
+        let bounds = [sides(frame)[0] * DATE_WIDTH_SHARE, DATE_HEIGHT];
+        let date = Block::set(&mut fonts, &[Paragraph::new(&caption, DATE_SIZE, Weight::Bold)], bounds);
         let date = Label::new(&mut fonts, &date, DATE_PADDING);
         let date_at = framing.caption(sides(date.size), picture, &faces, frame);
         let encoder = Encoder::open(frame, kind)?;

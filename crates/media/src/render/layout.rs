@@ -3,12 +3,15 @@
 use mekiki_domain::geometry::{Rect, Size};
 use serde::{Deserialize, Serialize};
 
+use super::collage;
 use super::crop::{self, TOLERANCE, extent, fitted, heads, project, sides, union, whole};
 
 /// A common square book, and the largest that the short side of an 8 MP photo fills.
 pub const PAGE: f32 = 200.0;
 pub const BLEED: f32 = 3.0;
 pub const PIXELS_PER_MM: f32 = 300.0 / 25.4;
+/// A photo with too few pixels for its frame is printed this coarsely at most.
+pub const LEAST_PIXELS_PER_MM: f32 = 200.0 / 25.4;
 /// Heads keep this far from the trim, which printers hold to about 2 mm…
 pub const TRIM_MARGIN: f32 = 5.0;
 /// …and from the spine, into which a glued book's pages curve.
@@ -77,6 +80,15 @@ impl Layout {
             .unwrap_or_else(|| photo.framed(caption))
     }
 
+    /// For one of several photos of these `sizes`, which has the pixels of `picture`. None is cropped.
+    pub fn shared(sizes: &[Size], index: usize, picture: Size, caption: [f32; 2]) -> Self {
+        let [width, height] = extent(CONTENT);
+        let (size, cells) = collage::arrange(sizes, [width, height - CAPTION_GAP - caption[1]]);
+        let (block, text) = stacked(size, caption);
+        let cell = project(cells[index], Rect::spanning([0.0; 2], size), block);
+        Self { style: Style::Framed, crop: whole(picture), photo: printed_in(picture, cell), text }
+    }
+
     /// The share of the photo's pixels, along each side, that 300 dpi takes.
     pub fn scale(&self) -> f32 {
         self.photo.long_side() * PIXELS_PER_MM / self.crop.long_side()
@@ -92,10 +104,8 @@ struct Photo {
 
 impl Photo {
     fn cover(&self) -> Layout {
-        let (crop, photo) = self.crop_for(COVER_TOP).map(|crop| (crop, COVER_TOP)).unwrap_or_else(|| {
-            let ([width, height], [x, y]) = (self.printed_within(extent(COVER_FRAME)), COVER_FRAME.centre());
-            (whole(self.size), Rect([x - width / 2.0, y - height / 2.0, width, height]))
-        });
+        let framed = (whole(self.size), printed_in(self.size, COVER_FRAME));
+        let (crop, photo) = self.crop_for(COVER_TOP).map_or(framed, |crop| (crop, COVER_TOP));
         Layout { style: Style::Cover, crop, photo, text: TITLE }
     }
 
@@ -127,14 +137,9 @@ impl Photo {
 
     fn framed(&self, caption: [f32; 2]) -> Layout {
         let [width, height] = extent(CONTENT);
-        let (photo, text) = stacked(self.printed_within([width, height - CAPTION_GAP - caption[1]]), caption);
+        let room = Rect([0.0, 0.0, width, height - CAPTION_GAP - caption[1]]);
+        let (photo, text) = stacked(extent(printed_in(self.size, room)), caption);
         Layout { style: Style::Framed, crop: whole(self.size), photo, text }
-    }
-
-    /// As large as `bounds` and 300 dpi allow.
-    fn printed_within(&self, bounds: [f32; 2]) -> [f32; 2] {
-        let size = sides(self.size);
-        fitted(size, [0, 1].map(|axis| bounds[axis].min(size[axis] / PIXELS_PER_MM)))
     }
 
     /// The crop that fills `area` at 300 dpi with every head safe, if there is one.
@@ -155,6 +160,14 @@ impl Photo {
         });
         crop::window(size, crop::aim(size, self.size, subject), whole(self.size), padded)
     }
+}
+
+/// In its middle, and as large as it and the photo's pixels allow.
+fn printed_in(picture: Size, frame: Rect) -> Rect {
+    let (size, [x, y]) = (sides(picture), frame.centre());
+    let [width, height] =
+        fitted(size, [0, 1].map(|axis| extent(frame)[axis].min(size[axis] / LEAST_PIXELS_PER_MM)));
+    Rect([x - width / 2.0, y - height / 2.0, width, height])
 }
 
 /// A photo with its caption beneath, together in the middle of the page.

@@ -1,6 +1,8 @@
-//! The title card, the clips and the music, put together.
+//! The two cards, the clips and the music, put together.
 
 use std::fs::File;
+use std::panic::resume_unwind;
+use std::{io, thread};
 
 use mekiki_domain::geometry::Size;
 use mekiki_domain::media_info::Kind;
@@ -13,7 +15,7 @@ use super::{FRAME_RATE, Title, levels, title_card};
 use crate::sound::SAMPLE_RATE;
 use crate::{PrepareError, Sink};
 
-const TITLE_SECONDS: usize = 2;
+const CARD_SECONDS: usize = 2;
 
 pub fn render(
     title: &Title,
@@ -23,25 +25,36 @@ pub fn render(
     output: &File,
     sink: &mut Sink,
 ) -> Result<(), PrepareError> {
-    let mut sounds = vec![Vec::new(); TITLE_SECONDS];
-    for clip in clips {
-        sounds.push(Rendered::read(clip, frame)?.sound);
-    }
-    let music = music.map(|music| Parts::of(music).read_sound()).transpose()?;
-    let sound = levels::mix(&sounds, &music.unwrap_or_default());
+    // The cards are encoded beside the sound.
+    let card = |ending| {
+        let (card, mut encoder) =
+            (title_card::draw(title, ending, clips, frame)?, Encoder::open(frame, Kind::Photo)?);
+        (0..CARD_SECONDS * FRAME_RATE as usize).try_for_each(|_| encoder.push(&card))?;
+        encoder.finish()
+    };
+    thread::scope(|scope| {
+        let [opening, closing] = [false, true].map(|ending| scope.spawn(move || card(ending)));
+        let finished = |card: thread::ScopedJoinHandle<io::Result<_>>| {
+            card.join().unwrap_or_else(|panic| resume_unwind(panic))
+        };
+        let mut sounds = vec![Vec::new(); CARD_SECONDS];
+        for clip in clips {
+            sounds.push(Rendered::read(clip, frame)?.sound);
+        }
+        sounds.resize(sounds.len() + CARD_SECONDS, Vec::new());
+        let music = music.map(|music| Parts::of(music).read_sound()).transpose()?;
+        let sound = levels::mix(&sounds, &music.unwrap_or_default());
+        let (under_opening, rest) = sound.split_at(CARD_SECONDS * SAMPLE_RATE);
+        let (under_clips, under_closing) = rest.split_at(clips.len() * SAMPLE_RATE);
 
-    let card = title_card::draw(title, clips, frame)?;
-    let mut encoder = Encoder::open(frame, Kind::Photo)?;
-    let mut mp4 = Mp4::start(output, encoder.context(), sounds.len())?;
-    for _ in 0..TITLE_SECONDS * FRAME_RATE as usize {
+        let mut mp4 = Mp4::start(output, Encoder::open(frame, Kind::Photo)?.context(), sounds.len())?;
         sink.show_progress()?;
-        encoder.push(&card)?;
-    }
-    let (under_title, under_clips) = sound.split_at(TITLE_SECONDS * SAMPLE_RATE);
-    mp4.append(&encoder.finish()?, under_title)?;
-    for (clip, sound) in clips.iter().zip(under_clips.chunks(SAMPLE_RATE)) {
-        sink.show_progress()?;
-        mp4.append(&Rendered::read(clip, frame)?.frames, sound)?;
-    }
-    Ok(mp4.finish()?)
+        mp4.append(&finished(opening)?, under_opening)?;
+        for (clip, sound) in clips.iter().zip(under_clips.chunks(SAMPLE_RATE)) {
+            sink.show_progress()?;
+            mp4.append(&Rendered::read(clip, frame)?.frames, sound)?;
+        }
+        mp4.append(&finished(closing)?, under_closing)?;
+        Ok(mp4.finish()?)
+    })
 }

@@ -14,7 +14,7 @@ use crate::{PrepareError, Sink};
 const DEMUXERS: &str =
     "mp3,mov,aac,wav,w64,aiff,caf,flac,ogg,matroska,asf,ac3,eac3,amr,ape,wv,avi,mpegts,mpeg,flv";
 /// A year's movie, and some silence before the music starts.
-const MAX_SECONDS: f64 = 135.0;
+const MAX_SECONDS: f64 = 137.0;
 /// 60 dB below full scale.
 const SILENCE: f32 = 0.001;
 

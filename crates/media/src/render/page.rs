@@ -1,5 +1,6 @@
-//! One photo to one page: its layout, and exactly the pixels that are printed.
+//! One photo on its page: its layout, and exactly the pixels that are printed.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io;
 
@@ -27,34 +28,37 @@ const MAX_PEOPLE_IN_A_LINE: usize = 4;
 const QUALITY: i32 = 93;
 
 pub struct Rendered {
-    pub shot: Shot,
+    /// All on the page.
+    pub shots: Vec<Shot>,
     pub layout: Layout,
     pub jpeg: Vec<u8>,
 }
 
 impl Rendered {
     pub fn write(&self, file: &File) -> io::Result<()> {
-        parts::write(file, [&serde_json::to_vec(&(&self.shot, self.layout))?[..], &self.jpeg])
+        parts::write(file, [&serde_json::to_vec(&(&self.shots, self.layout))?[..], &self.jpeg])
     }
 
     pub fn read(file: &File) -> io::Result<Self> {
         let mut parts = Parts::of(file);
-        let (shot, layout) = serde_json::from_slice(&parts.read()?)?;
-        Ok(Self { shot, layout, jpeg: parts.read()? })
+        let (shots, layout) = serde_json::from_slice(&parts.read()?)?;
+        Ok(Self { shots, layout, jpeg: parts.read()? })
     }
 }
 
-pub fn render(source: &File, shot: &Shot, place: usize) -> Result<Rendered, PrepareError> {
+pub fn render(source: &File, shots: Vec<Shot>, index: usize, place: usize) -> Result<Rendered, PrepareError> {
+    let shot = &shots[index];
     let Content::Photo(bytes, format) = Content::of(source)? else {
         return Err(Rejection::UnsupportedFormat.into());
     };
-    let caption = caption(&mut Fonts::load()?, shot).size;
-    let lay_out =
-        |size: Size| Layout::new(size, &crop::rescaled(&shot.faces, shot.size, size), caption, place);
+    let caption = caption(&mut Fonts::load()?, &shots).size;
+    let lay_out = |size: Size| match shots.len() {
+        1 => Layout::new(size, &crop::rescaled(&shot.faces, shot.size, size), caption, place),
+        _ => Layout::shared(&Vec::from_iter(shots.iter().map(|shot| shot.size)), index, size, caption),
+    };
     let decode = |size: Size, layout: Layout| {
-        let long_side = (size.long_side() as f32 * layout.scale()).ceil() as u32;
-        photo::picture(&bytes, format, shot.orientation, long_side)
-            .map(|picture| (picture, long_side.min(size.long_side())))
+        let long_side = (size.long_side() as f32 * layout.scale().min(1.0)).ceil() as u32;
+        photo::picture(&bytes, format, shot.orientation, long_side).map(|picture| (picture, long_side))
     };
     let (mut size, mut layout) = (shot.size, lay_out(shot.size));
     let (mut picture, expected) = decode(size, layout)?;
@@ -65,15 +69,24 @@ pub fn render(source: &File, shot: &Shot, place: usize) -> Result<Rendered, Prep
     }
     let printed = cropped(&picture, project(layout.crop, whole(size), whole(picture.size)));
     let jpeg = frame::encode(&printed.rgb, printed.size, QUALITY, Subsamp::None);
-    Ok(Rendered { shot: shot.clone(), layout, jpeg })
+    Ok(Rendered { shots, layout, jpeg })
 }
 
-/// The date, and beneath it the people.
-pub fn caption(fonts: &mut Fonts, shot: &Shot) -> Block {
-    let in_a_line = shot.people.len().div_ceil(PEOPLE_LINES).clamp(1, MAX_PEOPLE_IN_A_LINE);
-    let people = shot.people.chunks(in_a_line).map(|line| line.join(" / ")).collect::<Vec<_>>().join("\n");
+/// The dates and any new place, and beneath them the people.
+pub fn caption(fonts: &mut Fonts, shots: &[Shot]) -> Block {
+    let once = |texts: &mut dyn Iterator<Item = &String>| {
+        let mut seen = HashSet::new();
+        Vec::from_iter(texts.filter(|text| seen.insert(*text)).cloned())
+    };
+    let mut dates = once(&mut shots.iter().map(|shot| &shot.date));
+    dates.drain(1..dates.len().max(2) - 1);
+    let heading =
+        [vec![dates.join(" – ")], once(&mut shots.iter().flat_map(|shot| &shot.place))].concat().join(" · ");
+    let people = once(&mut shots.iter().flat_map(|shot| &shot.people));
+    let in_a_line = people.len().div_ceil(PEOPLE_LINES).clamp(1, MAX_PEOPLE_IN_A_LINE);
+    let people = people.chunks(in_a_line).map(|line| line.join(" / ")).collect::<Vec<_>>().join("\n");
     let paragraphs = [
-        Paragraph::new(&shot.date, DATE_SIZE, Weight::Bold),
+        Paragraph::new(&heading, DATE_SIZE, Weight::Bold),
         Paragraph::new(&people, PEOPLE_SIZE, Weight::Regular),
     ];
     Block::set(fonts, &paragraphs, CAPTION)

@@ -23,7 +23,8 @@ pub enum RenderTask {
         has_music: bool,
     },
     Page {
-        shot: Shot,
+        shots: Vec<Shot>,
+        index: usize,
         place: usize,
     },
     /// From what `Page` made.
@@ -45,7 +46,9 @@ impl RenderTask {
                 let (music, clips) = inputs.split_at(has_music.into());
                 movie::render(&title, clips, music.first(), frame, output, sink)
             }
-            Self::Page { shot, place } => Ok(page::render(&inputs[0], &shot, place)?.write(output)?),
+            Self::Page { shots, index, place } => {
+                Ok(page::render(&inputs[0], shots, index, place)?.write(output)?)
+            }
             Self::Book { title } => book::render(&title, inputs, output, sink),
             Self::Playback => playback::render(&inputs[0], output, sink),
         }

@@ -11,6 +11,8 @@ const SCALES: [f32; 5] = [1.0, 0.88, 0.77, 0.67, 0.58];
 /// More than any box holds, so that no time is spent on the rest.
 const MAX_CHARS: usize = 1500;
 
+const NO_BREAK: &str = "\u{2060}";
+
 #[derive(Clone)]
 pub struct Paragraph {
     text: String,
@@ -75,14 +77,17 @@ impl Block {
             let mut buffer = Buffer::new_empty(Metrics::relative(paragraph.size * scale, LINE_HEIGHT));
             buffer.set_wrap(Wrap::WordOrGlyph);
             buffer.set_size(Some(width), None);
-            let spans = Fonts::spans(&paragraph.text, paragraph.weight);
+            let text = with_numbers_joined(&paragraph.text);
+            let spans = Fonts::spans(&text, paragraph.weight);
             buffer.set_rich_text(spans, &Fonts::attributes(paragraph.weight), Shaping::Advanced, None);
             buffer.shape_until_scroll(&mut fonts.system, false);
             let top = block.size[1];
             for run in buffer.layout_runs() {
                 // Glyph 0 is the box, which a cluster gets if no one font has all of it.
-                let mut glyphs: Vec<_> =
-                    run.glyphs.iter().filter(|glyph| glyph.glyph_id != 0).cloned().collect();
+                let is_drawn = |glyph: &&LayoutGlyph| {
+                    glyph.glyph_id != 0 && run.text[glyph.start..glyph.end] != *NO_BREAK
+                };
+                let mut glyphs: Vec<_> = run.glyphs.iter().filter(is_drawn).cloned().collect();
                 glyphs.sort_by(|a, b| a.x.total_cmp(&b.x));
                 let left = glyphs.first().map_or(0.0, |glyph| glyph.x);
                 let right = glyphs.iter().map(|glyph| glyph.x + glyph.w).fold(left, f32::max);
@@ -96,6 +101,21 @@ impl Block {
         }
         block
     }
+}
+
+/// Unicode lets a line break between full-width letters and digits, and between a number and its 年.
+fn with_numbers_joined(text: &str) -> String {
+    let is_wide = |letter: char| matches!(letter, '０'..='９' | 'Ａ'..='Ｚ' | 'ａ'..='ｚ');
+    let (mut joined, mut before) = (String::new(), ' ');
+    for letter in text.chars() {
+        if (is_wide(before) && is_wide(letter)) || (before.is_numeric() && "年月日歳才".contains(letter))
+        {
+            joined.push_str(NO_BREAK);
+        }
+        joined.push(letter);
+        before = letter;
+    }
+    joined
 }
 
 /// Replaces its last sixth with an ellipsis. Returns whether there was anything left to cut.

@@ -11,7 +11,7 @@ const SHEET_PIXELS: u32 = 412;
 
 fn book_of(title: &Title, photos: &[(Vec<u8>, Shot)]) -> Vec<u8> {
     let page = |(place, (photo, shot)): (usize, &(Vec<u8>, Shot))| {
-        RENDERER.page(&file_of(photo), shot, place, &mut go_on).unwrap()
+        RENDERER.page(&file_of(photo), std::slice::from_ref(shot), 0, place, &mut go_on).unwrap()
     };
     let pages: Vec<_> = photos.iter().enumerate().map(page).collect();
     contents(RENDERER.book(title, &pages.iter().collect::<Vec<_>>(), &mut go_on).unwrap())
@@ -69,8 +69,8 @@ fn a_book_is_a_cover_and_22_pages_with_bleed_fonts_and_nothing_private() {
         let sheet = sheet(&book, place);
         let is_coloured = |[r, g, b]: [u8; 3]| r.max(g).max(b) - r.min(g).min(b) > 60;
         let [x, y, width, height] = bounds_of(&sheet, is_coloured).unwrap().0.map(|length| length as u32);
-        // 640 pixels are 54 mm at 300 dpi.
-        assert!(width.abs_diff(108) <= 2, "{place}: {width}");
+        // 640 pixels are 81 mm at 200 dpi.
+        assert!(width.abs_diff(163) <= 2, "{place}: {width}");
         let rgb = image::imageops::crop_imm(&sheet, x, y, width, height).to_image().into_raw();
         assert_quarters(&Picture { size: Size { width, height }, rgb }, colours[place], &format!("{place}"));
         if place > 0 {
@@ -115,10 +115,48 @@ fn large_photos_have_300_dpi_and_their_faces_are_safe() {
 }
 
 #[test]
+fn photos_that_share_a_page_have_one_caption() {
+    let named = |date: &str, place: Option<&str>, who: &str| Shot {
+        date: date.into(),
+        place: place.map(Into::into),
+        people: vec![who.into()],
+        ..shot(size(1024, 768))
+    };
+    let shots =
+        [named("3 May", None, "Hana"), named("4 May", Some("Kyoto"), "Hana"), named("5 May", None, "Ren")];
+    let photo = jpeg(&quarters(size(1024, 768), CARD));
+    let page = |shots: &[Shot], index, place| {
+        RENDERER.page(&file_of(&photo), shots, index, place, &mut go_on).unwrap()
+    };
+    let pages = [
+        page(&shots[..1], 0, 0),
+        page(&shots, 0, 1),
+        page(&shots, 1, 1),
+        page(&shots, 2, 1),
+        page(&shots[2..], 0, 2),
+    ];
+    let book = contents(RENDERER.book(&title("", ""), &pages.each_ref(), &mut go_on).unwrap());
+    let images = table("pdfimages", &book, "-list in");
+    assert_eq!(Vec::from_iter(images.iter().map(|image| &image[0])), ["1", "2", "2", "2", "3"]);
+    assert!(images.iter().all(|image| image[12].parse::<u32>().unwrap() >= 200), "{images:?}");
+    assert_eq!([text_of(&book, 1), text_of(&book, 2)], ["3 May – 5 May · Kyoto\nHana\nRen", "5 May\nRen"]);
+}
+
+#[test]
+fn no_line_breaks_within_a_full_width_number() {
+    let photo = [(jpeg(&card()), shot(CARD_SIZE))];
+    for length in 22..28 {
+        let cover =
+            text_of(&book_of(&title(&format!("{}２０２４年の春休み", "あ".repeat(length)), ""), &photo), 0);
+        assert!(cover.contains("２０２４年") && cover.contains('\n'), "{cover}");
+    }
+}
+
+#[test]
 fn a_raw_files_small_preview_is_printed_smaller() {
     let photo = (jpeg(&quarters(size(1200, 900), CARD)), shot(size(6000, 4500)));
     let images = table("pdfimages", &book_of(&title("", ""), &[photo]), "-list in");
-    assert_eq!([3, 4, 12, 13].map(|column| &images[0][column]), ["1200", "900", "300", "300"]);
+    assert_eq!([3, 4, 12, 13].map(|column| &images[0][column]), ["1200", "900", "200", "200"]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use mekiki_domain::findings::{Pose, Subject};
 use mekiki_domain::geometry::{Rect, Size};
-use mekiki_domain::heads::faces_to_keep;
+use mekiki_domain::heads::{faces_to_keep, headwear};
 use mekiki_domain::media_info::Kind;
 use mekiki_media::render::framing::Framing;
 use mekiki_media::render::layout::Layout;
@@ -55,6 +55,15 @@ fn no_movie_or_page_cuts_a_head_that_shows_no_face() {
             assert!(holds(window, head, 1.0), "{case}: {window:?}");
         }
     }
+}
+
+#[test]
+fn a_hood_is_kept_as_high_as_the_persons_box_reaches_and_a_raised_arm_is_not() {
+    let (face, hood) = (Rect([1700.0, 900.0, 700.0, 800.0]), Rect([1700.0, 200.0, 700.0, 700.0]));
+    let hats = headwear(&[face], &[&subject("person", Rect([1200.0, 200.0, 1700.0, 2800.0]))]);
+    let keeps_it = |faces: &[Rect]| windows(faces).iter().all(|&window| holds(window, hood, 1.0));
+    assert!(!keeps_it(&[face]) && keeps_it(&[&[face][..], &hats].concat()));
+    assert_eq!(headwear(&[Rect([480.0, 700.0, 240.0, 290.0])], &[&subject("person", STANDING)]), []);
 }
 
 #[test]

@@ -27,17 +27,33 @@ proptest! {
     }
 
     #[test]
-    fn a_photo_has_300_dpi_and_either_bleeds_or_keeps_clear_of_the_trim(
+    fn a_photo_has_200_dpi_and_either_bleeds_or_keeps_clear_of_the_trim(
         (picture, faces) in pictures(),
         place in 0..23usize,
     ) {
         let Layout { crop, photo, .. } = Layout::new(picture, &faces, [40.0, 10.0], place);
+        let least = if photo.0[0] < 0.0 { 299.99 } else { 199.99 };
         prop_assert!(holds(whole(picture), crop, 0.01) && crop.area() >= picture.area() * 0.66);
         let [across, down] = [2, 3].map(|side| crop.0[side] / photo.0[side] * 25.4);
-        prop_assert!(across >= 299.99 && (across / down - 1.0).abs() < 1e-3, "{across} × {down} dpi");
+        prop_assert!(across >= least && (across / down - 1.0).abs() < 1e-3, "{across} × {down} dpi");
         for edge in photo.corners().as_flattened() {
             let inset = edge.min(PAGE - edge);
             prop_assert!((inset + BLEED).abs() < 0.01 || inset >= TRIM_MARGIN, "{photo:?}");
+        }
+    }
+
+    #[test]
+    fn photos_that_share_a_page_are_whole_sharp_apart_and_safe(
+        photos in proptest::collection::vec(pictures(), 2..=4),
+        caption in [0.0..=CAPTION[0], 0.0..=CAPTION[1]],
+    ) {
+        let sizes = Vec::from_iter(photos.iter().map(|(size, _)| *size));
+        let layouts = Vec::from_iter((0..sizes.len()).map(|index| Layout::shared(&sizes, index, sizes[index], caption)));
+        let safe = Rect::spanning([GUTTER_MARGIN, TRIM_MARGIN], [PAGE - GUTTER_MARGIN, PAGE - TRIM_MARGIN]);
+        for (index, Layout { crop, photo, text, .. }) in layouts.iter().enumerate() {
+            prop_assert!(*crop == whole(sizes[index]) && holds(safe, *photo, 0.1), "{photo:?}");
+            prop_assert!(crop.0[2] / photo.0[2] * 25.4 >= 199.9);
+            prop_assert!(layouts[..index].iter().map(|other| other.photo).chain([*text]).all(|other| other.overlap(*photo) == 0.0));
         }
     }
 }

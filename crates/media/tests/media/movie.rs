@@ -46,8 +46,8 @@ fn every_kind_of_source_is_upright_in_its_colours_and_in_its_place() {
     let movie = movie_of(&title("Spring", "2026"), &clips, None, LANDSCAPE);
 
     let frames = frames_of(&movie, "1", size(32, 18));
-    assert_eq!(frames.len(), TITLE_FRAMES + 30 * sources.len());
-    for (index, frame) in frames[TITLE_FRAMES..].iter().enumerate() {
+    assert_eq!(frames.len(), 2 * TITLE_FRAMES + 30 * sources.len());
+    for (index, frame) in frames[TITLE_FRAMES..frames.len() - TITLE_FRAMES].iter().enumerate() {
         let picture = Picture { size: size(32, 18), rgb: frame.to_vec() };
         assert_quarters(&picture, sources[index / 30].1, &format!("frame {index}"));
     }
@@ -136,7 +136,7 @@ fn a_video_gives_its_own_second_at_any_frame_rate_and_holds_its_end() {
         clip_of(source, &Shot { second: Some(*second), ..shot(size(64, 36)) }, LANDSCAPE)
     });
     let frames = frames_of(&movie_of(&title("", ""), &clips, None, LANDSCAPE), "gte(n,60)", size(2, 2));
-    assert_eq!(frames.len(), 30 * cases.len());
+    assert_eq!(frames.len(), 30 * cases.len() + TITLE_FRAMES);
     for (frames, (_, second, first, step, last)) in frames.chunks(30).zip(cases) {
         let tick =
             |frame: &RgbImage| ((f32::from(frame[(0, 0)].0[1]) * 219.0 / 255.0 - 4.0) / 4.0).round() as u32;

@@ -56,8 +56,9 @@ fn a_beep_stays_with_its_flash_whatever_came_before() {
     let (clips, has_sound): (Vec<_>, Vec<_>) = clips.into_iter().unzip();
     let movie = movie_of(&title("", ""), &clips, None, LANDSCAPE);
     let (sound, frames) = (sound_of(&movie), frames_of(&movie, "gte(n,60)", size(2, 2)));
-    assert!(sound.len().abs_diff(7 * RATE) < 1024, "{}", sound.len());
-    for (index, (sound, frames)) in sound[2 * RATE..].chunks(RATE).zip(frames.chunks(30)).enumerate() {
+    assert!(sound.len().abs_diff(9 * RATE) < 1024, "{}", sound.len());
+    for (index, (sound, frames)) in sound[2 * RATE..7 * RATE].chunks(RATE).zip(frames.chunks(30)).enumerate()
+    {
         let flash = frames.iter().position(|frame| frame[(0, 0)].0[1] > 128).unwrap() as f32 / 30.0;
         let beep = sound.iter().position(|value| value.abs() > 0.08).map(|at| at as f32 / RATE as f32);
         assert_eq!(beep.is_some(), has_sound[index], "clip {index}");
@@ -101,7 +102,7 @@ fn music_is_looped_levelled_lowered_under_a_clip_and_faded_out() {
     }
     assert!((music_from(3.4) + 34.0).abs() < 1.5, "{}", music_from(3.4));
     assert!((level_at(1000.0, between(&sound, 3.2, 3.8)) + 20.0).abs() < 1.0);
-    assert!(music_from(6.2) < -30.0 && music_from(6.9) < -60.0);
+    assert!(music_from(8.2) < -30.0 && music_from(8.9) < -60.0);
 }
 
 #[test]

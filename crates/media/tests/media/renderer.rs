@@ -29,7 +29,10 @@ fn an_unreadable_source_is_rejected() {
             RENDERER.clip(&source, &shot, LANDSCAPE, &mut go_on),
             Err(PrepareError::Rejected(_))
         ));
-        assert!(matches!(RENDERER.page(&source, &shot, 1, &mut go_on), Err(PrepareError::Rejected(_))));
+        assert!(matches!(
+            RENDERER.page(&source, std::slice::from_ref(&shot), 0, 1, &mut go_on),
+            Err(PrepareError::Rejected(_))
+        ));
     }
 }
 
@@ -39,12 +42,12 @@ fn a_full_disk_is_an_outage() {
     let (renderer, _child) = watched("trap '' XFSZ; ulimit -f 1");
     let (photo, shot, title) = (file_of(&card_png()), shot(CARD_SIZE), title("Hana", ""));
     let music = file_of(&ffmpeg(b"", "-f lavfi -i sine=d=1 a.wav"));
-    let page = RENDERER.page(&photo, &shot, 0, &mut go_on).unwrap();
+    let page = RENDERER.page(&photo, std::slice::from_ref(&shot), 0, 0, &mut go_on).unwrap();
     for result in [
         renderer.clip(&photo, &shot, LANDSCAPE, &mut go_on).map(drop),
         renderer.movie(&title, &[], Some(&music), LANDSCAPE, &mut go_on).map(drop),
         renderer.movie(&title, &[], None, LANDSCAPE, &mut go_on).map(drop),
-        renderer.page(&photo, &shot, 0, &mut go_on).map(drop),
+        renderer.page(&photo, std::slice::from_ref(&shot), 0, 0, &mut go_on).map(drop),
         renderer.book(&title, &[&page], &mut go_on).map(drop),
     ] {
         assert!(matches!(result, Err(PrepareError::Io(_))), "{result:?}");
@@ -54,7 +57,7 @@ fn a_full_disk_is_an_outage() {
 #[test]
 fn a_child_works_at_the_lowest_priority_into_files_without_a_name() {
     let (renderer, child) = watched("");
-    let page = renderer.page(&file_of(&card_png()), &shot(CARD_SIZE), 0, &mut go_on).unwrap();
+    let page = renderer.page(&file_of(&card_png()), &[shot(CARD_SIZE)], 0, 0, &mut go_on).unwrap();
     let book = renderer.book(&title("Hana", ""), &[&page], &mut go_on).unwrap();
     assert_eq!(getpriority_process(Some(child().unwrap())), Ok(19));
     assert_eq!(book.metadata().unwrap().nlink(), 0);

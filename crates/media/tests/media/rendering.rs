@@ -35,11 +35,19 @@ pub fn size(width: u32, height: u32) -> Size {
 }
 
 pub fn shot(size: Size) -> Shot {
-    Shot { size, orientation: None, faces: Vec::new(), second: None, date: String::new(), people: Vec::new() }
+    Shot {
+        size,
+        orientation: None,
+        faces: Vec::new(),
+        second: None,
+        date: String::new(),
+        place: None,
+        people: Vec::new(),
+    }
 }
 
 pub fn title(heading: &str, period: &str) -> Title {
-    Title { heading: heading.into(), period: period.into() }
+    Title { heading: heading.into(), period: period.into(), closing: "つづく".into() }
 }
 
 #[track_caller]

@@ -1,40 +1,74 @@
 //! Reading what the chooser and the captions need.
 
+use std::collections::HashMap;
+
 use jiff_sqlx::ToSqlx;
 use mekiki_domain::decisions::{Decided, Decisions};
 use mekiki_domain::findings::centred;
 use mekiki_domain::ids::{AlbumId, MediumId, PersonId};
-use mekiki_domain::keepsake::{Candidate, Duplicates, Family, Pool};
+use mekiki_domain::keepsake::{Candidate, Duplicates, Family, Keepsake, Pool};
 use mekiki_domain::media_info::MediaInfo;
-use mekiki_domain::period::Period;
 use sqlx::types::Json;
-use sqlx::{PgExecutor, query, query_scalar};
+use sqlx::{PgExecutor, query};
 use uuid::Uuid;
 
 use crate::lock::LockedAlbum;
 use crate::{Result, Store};
 
+/// Of a longer span, each day's best are read.
+const MOST_CANDIDATES: i64 = 20_000;
+
 impl Store {
-    /// The period's media, with `new` and the items of its keepsakes, which a user may take from any date.
-    pub async fn candidates(&self, album: AlbumId, period: Period, new: Option<MediumId>) -> Result<Pool> {
-        let media = query_scalar! {
-            r#"select medium_id as "id!" from publications where album_id = $1 and taken >= $2::date and taken < $3::date
-               union all select (jsonb_path_query(document, '$.items[*].medium_id') #>> '{}')::uuid
-                         from keepsakes where album_id = $1 and period = $4"#,
-            album.0, period.first.to_sqlx(), period.end.to_sqlx(), period.to_string()
+    /// What it may be chosen from, with its own items and `new`, which a user may take from anywhere. `matches` are
+    /// what its search finds now, in place of what it found last.
+    pub async fn candidates(
+        &self,
+        keepsake: &Keepsake,
+        matches: Option<&[Uuid]>,
+        new: Option<MediumId>,
+    ) -> Result<Pool> {
+        let (album, period) = (keepsake.album_id, keepsake.period);
+        let wanted = query! {
+            r#"with listed as materialized (select coalesce($5, (select matches from keepsakes where album_id = $1 and id = $4)) as matches),
+                    first_days as (select city, min(taken)::date as day from publications
+                                   where album_id = $1 and town is not null and taken < $3::date group by city)
+               select medium_id, coalesce((city, taken::date) in (select * from first_days where day > (select min(day) from first_days)), false)
+                          as "is_of_a_new_place!"
+               from publications where album_id = $1 and taken >= $2::date and taken < $3::date
+                 and ((select matches is null from listed) or medium_id in (select unnest(matches) from listed))
+               order by row_number() over (partition by taken::date order by
+                            medium_id in (select id from media where album_id = $1 and favorite) desc, quality desc, tiebreak), tiebreak
+               limit $6"#,
+            album.0, period.first.to_sqlx(), period.end.to_sqlx(), keepsake.id.0, matches, MOST_CANDIDATES
         };
-        let mut media = media.fetch_all(&self.pool).await?;
-        media.extend(new.map(|medium| medium.0));
+        let wanted = HashMap::<_, _>::from_iter(
+            wanted.map(|row| (row.medium_id, row.is_of_a_new_place)).fetch_all(&self.pool).await?,
+        );
+        let own = keepsake
+            .items
+            .iter()
+            .map(|item| item.medium_id)
+            .chain(keepsake.dropped.iter().copied())
+            .chain(new);
+        let media = Vec::from_iter(wanted.keys().copied().chain(own.map(|medium| medium.0)));
+        let mut candidates = candidates(&self.pool, album, &media).await?;
+        for candidate in &mut candidates {
+            let is_of_a_new_place = wanted.get(&candidate.id.0);
+            candidate.is_wanted = is_of_a_new_place.is_some();
+            candidate.is_of_a_new_place = is_of_a_new_place == Some(&true);
+        }
         let people = query! {
             "select id, name, birth_date from people
              where album_id = $1 and not hidden and (name is not null or birth_date is not null)",
             album.0
         };
         let people = people.map(|row| (row.id.into(), row.name.is_some(), row.birth_date.map(Into::into)));
-        Ok(Pool {
-            candidates: candidates(&self.pool, album, &media).await?,
-            family: Family::on(period.first, &people.fetch_all(&self.pool).await?),
-        })
+        let mut family = Family::on(period.first, &people.fetch_all(&self.pool).await?);
+        // In one person's movie, nobody else is owed a share.
+        if !keepsake.people.is_empty() {
+            family.children.retain(|child| keepsake.people.contains(child));
+        }
+        Ok(Pool { candidates, family })
     }
 
     /// Of the people who are not hidden.
@@ -103,6 +137,8 @@ async fn candidates(database: impl PgExecutor<'_>, album: AlbumId, media: &[Uuid
         layout: centred(&row.layout.unwrap_or_default()),
         duplicates: row.duplicates.0,
         scenes: row.scenes,
+        is_of_a_new_place: false,
+        is_wanted: false,
         decided: row.decided.unwrap_or_default().0.awaiting(&row.next.unwrap_or_default()),
         people: row.people.into_iter().map(|person| person.map(PersonId)).collect(),
     });

@@ -1,12 +1,17 @@
 //! Which albums are due for a movie or a photobook. An album is looked at when a month ends in its
-//! zone and after it has changed, so a quiet album costs one look a month.
+//! zone, on a birthday, and after it has changed, so a quiet album costs one look a month.
 
 use jiff::Timestamp;
 use jiff_sqlx::ToSqlx;
-use mekiki_domain::album::Album;
-use mekiki_domain::keepsake::{Keepsake, Refusal};
+use mekiki_domain::access::AlbumView;
+use mekiki_domain::album::{Album, Movies, year_of_life};
+use mekiki_domain::ids::PersonId;
+use mekiki_domain::keepsake::{Keepsake, KeepsakeKind, Refusal};
+use mekiki_domain::period::Period;
+use mekiki_domain::search::Filters;
 use sqlx::{query, query_scalar};
 
+use super::Searched;
 use crate::albums::query_albums;
 use crate::lock::SETTLING_SECONDS;
 use crate::{Result, Store, StoreError};
@@ -67,17 +72,69 @@ impl Store {
         let Some(promising) = promising.fetch_optional(&self.pool).await? else { return Ok(Vec::new()) };
         let mut made = Vec::new();
         for (kind, period) in promising.into_iter().map(|index| due[index as usize]) {
-            match self.make_keepsake(album.id, kind, period, |keepsake| keepsake.automatic = true).await {
-                Err(StoreError::Keepsake(Refusal::TooFew { .. }) | StoreError::NotFound) => {}
-                keepsake => made.push(keepsake?),
-            }
+            made.extend(self.make_if_enough(album, kind, period, None).await?);
         }
+        let next_birthday = self.make_birthday_movies(album, now, &mut made).await?;
         // Asked again, since a medium that came meanwhile may be the one that was missing.
         let rest = query! {
             "update albums set keepsakes_due_at = $3 where id = $1 and has_settled(albums, $2)",
-            album.id.0, SETTLING_SECONDS, next_month.to_sqlx()
+            album.id.0, SETTLING_SECONDS, next_month.min(next_birthday).to_sqlx()
         };
         rest.execute(&self.pool).await?;
         Ok(made)
+    }
+
+    /// Returns when the next birthday begins.
+    async fn make_birthday_movies(
+        &self,
+        album: &Album,
+        now: Timestamp,
+        made: &mut Vec<Keepsake>,
+    ) -> Result<Timestamp> {
+        let (zone, mut next) = (album.zone()?, Timestamp::MAX);
+        if album.movies == Movies::Off || !album.recognition {
+            return Ok(next);
+        }
+        let people = query! {
+            r#"select id, name, birth_date as "born!",
+                      array(select split_part(period, ' ', 1) from keepsakes_made
+                            where album_id = $1 and kind = 'movie' and period like '% people=' || people.id) as "made!"
+               from people where album_id = $1 and birth_date is not null and not hidden"#,
+            album.id.0
+        };
+        for person in people.fetch_all(&self.pool).await? {
+            let Some((year, birthday)) = year_of_life(person.born.into(), now.to_zoned(zone.clone()).date())
+            else {
+                continue;
+            };
+            next = next.min(birthday.to_zoned(zone.clone()).map_or(next, |start| start.timestamp()));
+            if let Some(year) = year.filter(|year| !person.made.contains(&year.to_string())) {
+                let people = vec![PersonId(person.id)];
+                let filters = Filters { people: people.clone(), period: Some(year), ..Filters::default() };
+                let matches = self
+                    .matching(AlbumView::whole(album.id), &filters)
+                    .await?
+                    .into_iter()
+                    .map(|(medium, _)| medium)
+                    .collect();
+                let search =
+                    Searched { query: format!("people={}", person.id), people, title: person.name, matches };
+                made.extend(self.make_if_enough(album, KeepsakeKind::Movie, year, Some(search)).await?);
+            }
+        }
+        Ok(next)
+    }
+
+    async fn make_if_enough(
+        &self,
+        album: &Album,
+        kind: KeepsakeKind,
+        period: Period,
+        search: Option<Searched>,
+    ) -> Result<Option<Keepsake>> {
+        match self.make_keepsake(album.id, kind, period, search, |keepsake| keepsake.automatic = true).await {
+            Err(StoreError::Keepsake(Refusal::TooFew { .. }) | StoreError::NotFound) => Ok(None),
+            keepsake => keepsake.map(Some),
+        }
     }
 }

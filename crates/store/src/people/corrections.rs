@@ -44,7 +44,7 @@ impl Store {
         }
         let (birth_date, hidden) = (Some(joint.born.map(Into::into)), hidden.unwrap_or(joint.hidden));
         if hidden {
-            locked.take_name_out_of_books(from).await?;
+            locked.take_person_out_of_files(from).await?;
         }
         locked
             .change_person(into, PersonChanges { name: Some(joint.name), birth_date, hidden: Some(hidden) })
@@ -60,6 +60,7 @@ impl Store {
             locked.id, into.0, from.0
         };
         join.execute(&mut *locked.tx).await?;
+        locked.replace_person_in_keepsakes(from, Some(into)).await?;
         locked.remove_person(from).await?;
         if !locked.touched.announced.contains(&into.0) {
             locked.announce_people(Change::PersonChanged, &[into.0]).await?;

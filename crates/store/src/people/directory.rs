@@ -69,7 +69,8 @@ impl Store {
     pub async fn delete_person(&self, album: AlbumId, person: PersonId) -> Result<()> {
         let mut locked = self.lock(album).await?;
         locked.require_person(person).await?;
-        locked.take_name_out_of_books(person).await?;
+        locked.take_person_out_of_files(person).await?;
+        locked.replace_person_in_keepsakes(person, None).await?;
         locked.announce_media_of(person).await?;
         locked.disown_faces(person).await?;
         locked.remove_person(person).await?;
@@ -142,7 +143,7 @@ impl LockedAlbum {
         .fetch_one(&mut *self.tx)
         .await?;
         if changes.hidden == Some(true) && !saved.was_hidden {
-            self.take_name_out_of_books(person).await?;
+            self.take_person_out_of_files(person).await?;
             self.announce_people(Change::PersonHidden, &[person.0]).await?;
         } else if saved.is_renamed || saved.shows_in_records {
             self.announce_people(Change::PersonChanged, &[person.0]).await?;

@@ -187,7 +187,7 @@ impl Store {
         let existing = query_scalar!("select document from keepsakes where album_id = any($1)", &albums);
         let mut changes = Vec::new();
         for keepsake in keepsakes::most_affected(pairs, &unwrap_json(existing.fetch_all(&self.pool).await?)) {
-            let pool = self.candidates(keepsake.album_id, keepsake.period, None).await?;
+            let pool = self.candidates(&keepsake, None, None).await?;
             changes.extend(keepsakes::change_in(&keepsake, pool, pairs));
         }
         Ok(changes)

@@ -5,7 +5,6 @@ use mekiki_domain::search::{Facets, Filters};
 use sqlx::QueryBuilder;
 use sqlx::types::Json;
 
-use super::push_matching;
 use crate::{Result, Store};
 
 /// An operator's step may give each medium labels of its own.
@@ -38,15 +37,7 @@ impl Store {
         let mut query = QueryBuilder::new(
             "with shown as (select burst_id, taken, scenes, subjects, labels, city, region, country",
         );
-        match self.ranked(view, filters).await? {
-            Some(hits) => {
-                let media = Vec::from_iter(hits.iter().map(|hit| hit.medium.0));
-                query.push(" from publications where album_id = ").push_bind(view.album.0);
-                query.push(" and medium_id = any(").push_bind(media).push(")");
-            }
-            // Any shot of a burst may come to represent it, so all are read, and the burst counts once.
-            None => push_matching(&mut query, view, &Filters { best: false, ..filters.clone() }),
-        }
+        self.push_found(&mut query, view, filters).await?;
         let count = match filters.best {
             true => "count(*) - count(burst_id) + count(distinct burst_id)",
             false => "count(*)",

@@ -16,7 +16,8 @@ async fn music_that_was_stored_unchecked_is_deleted_only_once_its_rejection_comm
     }
     stored.execute("update publications set signature = ('x' || encode(sha256(medium_id::text::bytea), 'hex'))::bit(256)").await;
     let period = "2024-06".parse().unwrap();
-    let movie = store.make_keepsake(album, KeepsakeKind::Movie, period, |it| it.music = true).await.unwrap();
+    let movie =
+        store.make_keepsake(album, KeepsakeKind::Movie, period, None, |it| it.music = true).await.unwrap();
     let key = layout::music(&movie).unwrap();
     assert_eq!(key, format!("albums/{album}/keepsakes/{}/music", movie.id), "where 0.1.0 put it");
     store.objects.put(&key, "not a sound".into()).await.unwrap();
@@ -117,7 +118,7 @@ async fn the_schedule_makes_each_just_ended_period_once_when_imports_have_settle
         .execute(&stored.database)
         .await
         .unwrap();
-    store.make_keepsake(album, KeepsakeKind::Movie, "2924-06".parse().unwrap(), |_| {}).await.unwrap();
+    store.make_keepsake(album, KeepsakeKind::Movie, "2924-06".parse().unwrap(), None, |_| {}).await.unwrap();
     assert!(
         made_at("2924-07-02T00:00Z").await.contains(&"movie 2924-06".to_owned()),
         "it was made before its end"

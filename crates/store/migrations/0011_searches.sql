@@ -1,4 +1,5 @@
 -- A medium has a city, is found by the family's words, and takes on what they said of it in other programs.
+-- A keepsake can be of a search, and an album can have a song.
 -- `migrate` then fills in `city` and `words`, which need more than SQL.
 
 alter table uploads add folder text;
@@ -7,6 +8,9 @@ alter table people add imported_names text[];
 alter table publications add city text, add words text;
 create index on publications (album_id, country, region, city, town) where town is not null;
 create index on publications (album_id) where words is null;
+
+alter table albums add music_id uuid;
+alter table keepsakes add matches uuid[], drop constraint keepsakes_album_id_kind_period_key;
 
 drop function shot_rank;
 drop type shot_rank;

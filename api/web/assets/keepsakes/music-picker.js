@@ -1,0 +1,31 @@
+// Choosing a sound file, for a movie or for a whole album.
+
+import { hasStatus, messageOf } from "../common/http.js";
+import { element } from "../common/dom.js";
+import { acting, notify } from "../shell/notices.js";
+
+/**
+ * @param {HTMLButtonElement} button
+ * @param {(file: File) => Promise<unknown>} send
+ */
+export function picksMusic(button, send) {
+  const input = element("input", { type: "file", accept: "audio/*,.m4a,.flac,.ogg,.opus", hidden: true });
+  button.after(input);
+  button.onclick = () => input.click();
+  input.onchange = acting(async () => {
+    const [file] = input.files ?? [];
+    if (!file) return;
+    button.disabled = true;
+    notify(`Sending ${file.name}…`);
+    try {
+      await send(file);
+      notify("Music added.");
+    } catch (error) {
+      if (!hasStatus(error, 422)) throw error;
+      notify(`${file.name} was not added. ${messageOf(error)}`, { failure: true });
+    } finally {
+      button.disabled = false;
+      input.value = "";
+    }
+  });
+}
