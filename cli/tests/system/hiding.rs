@@ -194,5 +194,7 @@ async fn a_copy_of_a_hidden_photo_stays_out_of_keepsakes_whatever_the_scene_mode
     let crop = add(26, "standard-3", &filtered("cat", "hflip,crop=iw*0.9:ih*0.9:0:0,scale=iw/2:-1")).await;
     assert!(has(&crop).await);
     succeeds(&deployment, "backfill --pipeline lite-2 --wait").await;
-    assert!(!json!(admin.all(&keepsakes).await).to_string().contains(id_of(&crop)));
+    let mut movie = admin.all(&keepsakes).await.remove(0);
+    assert!(movie["set_aside"].take().to_string().contains(id_of(&crop)));
+    assert!(!movie.to_string().contains(id_of(&crop)));
 }

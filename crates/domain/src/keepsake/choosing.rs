@@ -80,6 +80,7 @@ pub(super) fn choose(pool: &Pool, wanted: &Wanted) -> Vec<Item> {
     {
         choice.pick(next, reason);
     }
+    choice.close_up_small_photos();
     choice.fill_pages();
     choice.into_items()
 }
@@ -186,6 +187,29 @@ impl<'a> Choice<'a> {
             let (gone, _) = self.picked.remove(weakest);
             self.in_part[self.wanted.part_of(gone)] -= 1;
         }
+    }
+
+    /// Adds large photos to a book for as long as each makes small ones move together, to free a page for it.
+    fn close_up_small_photos(&mut self) {
+        let small: Vec<_>;
+        (small, self.open) = self.open.iter().partition(|(it, ..)| it.is_small());
+        while self.picked.len() < self.wanted.count
+            && let Some((next, reason)) = self.next()
+            && !next.is_spoilt()
+            && !next.shows_only_strangers(self.family)
+            && self.small_and_alone(Some(next)) < self.small_and_alone(None)
+        {
+            self.pick(next, reason);
+        }
+        let repeats = |candidate: &Candidate| self.picked.iter().any(|(it, _)| candidate.repeats(it));
+        self.open.extend(small.into_iter().filter(|(it, ..)| !repeats(it)));
+    }
+
+    /// How many small photos would have a page to themselves.
+    fn small_and_alone(&self, extra: Option<&'a Candidate>) -> usize {
+        let Some((order, sizes)) = self.in_order(extra) else { return usize::MAX };
+        let firsts = sizes.iter().scan(0, |next, &size| Some((std::mem::replace(next, *next + size), size)));
+        firsts.filter(|&(first, size)| size == 1 && order[first].is_small()).count()
     }
 
     /// Adds good photos to a book, as far as they can share a page with one that it has.

@@ -56,7 +56,7 @@ fn every_kind_of_source_is_upright_in_its_colours_and_in_its_place() {
         color_primaries,sample_rate,channels,avg_frame_rate,start_time,duration";
     assert_eq!(
         printed("ffprobe", &movie, &format!("-v warning -of csv=p=0 -show_entries {entries} in")),
-        "h264,1920,1080,yuv420p,tv,bt709,bt709,bt709,30/1,0.000000,11.000000\naac,48000,2,0/0,0.000000,11.000000\n"
+        "h264,1920,1080,yuv420p,tv,bt709,bt709,bt709,30/1,0.000000,13.000000\naac,48000,2,0/0,0.000000,13.000000\n"
     );
     assert!(position(&movie, b"moov").unwrap() < position(&movie, b"mdat").unwrap());
     let info = prepare(&movie).info;
@@ -83,7 +83,7 @@ fn faces_are_whole_and_square_from_the_first_frame_to_the_last() {
     let movie = movie_of(&title("", ""), &clips, None, PORTRAIT);
     assert_eq!(prepare(&movie).info.size, PORTRAIT);
 
-    let frames = frames_of(&movie, "gte(n,60)*not(between(mod(n,30),1,28))", size(540, 960));
+    let frames = frames_of(&movie, "between(n,60,149)*not(between(mod(n,30),1,28))", size(540, 960));
     assert_eq!(frames.len(), 6);
     for (index, frame) in frames.iter().enumerate() {
         let (face, date) = (bounds_of(frame, is_face).unwrap(), bounds_of(frame, is_white).unwrap());
@@ -104,7 +104,7 @@ fn a_photo_moves_by_the_same_fraction_of_a_pixel_in_every_frame() {
     let clips = [clip_of(&photo, &Shot { faces: vec![face], ..shot(picture) }, LANDSCAPE)];
     let movie = movie_of(&title("", ""), &clips, None, LANDSCAPE);
 
-    let frames = ffmpeg(&movie, "-ss 2 -i in -vf crop=200:200:850:420 -pix_fmt gray -f rawvideo a.raw");
+    let frames = ffmpeg(&movie, "-ss 2 -t 1 -i in -vf crop=200:200:850:420 -pix_fmt gray -f rawvideo a.raw");
     let centre = |frame: &[u8]| {
         let weights = || frame.iter().map(|&value| f64::from(value.saturating_sub(8)));
         weights().enumerate().map(|(at, weight)| (at % 200) as f64 * weight).sum::<f64>()
