@@ -10,6 +10,7 @@ pub mod failures;
 pub mod keepsakes;
 pub mod keys;
 pub mod mark;
+pub mod models;
 pub mod people;
 pub mod pipeline;
 pub mod roles;

@@ -25,8 +25,8 @@ use std::time::Duration;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    albums, analyze, bench, correct, doctor, failures, keepsakes, keys, mark, people, pipeline, roles,
-    search, status, tasks, trace, up,
+    albums, analyze, bench, correct, doctor, failures, keepsakes, keys, mark, models, people, pipeline,
+    roles, search, status, tasks, trace, up,
 };
 use crate::settings::Folders;
 
@@ -94,6 +94,8 @@ enum Command {
     Status(status::ShowStatus),
     /// Check libraries, programs, models and connections, and say how to fix each
     Doctor(doctor::Doctor),
+    /// List the model files with their licences, or gather them for a machine without internet
+    Models(models::Models),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     /// Measure speed, CPU and memory on a folder, in a scratch stack
@@ -203,6 +205,7 @@ fn run(Cli { folders, log_format, command }: Cli) -> anyhow::Result<ExitCode> {
             Command::Prune(command) => command.run(&folders, stop).await,
             Command::Status(command) => command.run(&folders, stop).await,
             Command::Doctor(command) => command.run(&folders, stop).await,
+            Command::Models(command) => command.run(&folders, stop).await.map(done),
             Command::Completions { shell } => print_completions(shell).map(done),
             Command::Bench(command) => command.run(&folders, stop).await.map(done),
             Command::Api(command) => command.run(&folders, stop).await.map(done),

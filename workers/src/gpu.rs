@@ -8,10 +8,10 @@ use futures::future::try_join_all;
 use mekiki_activities::GpuActivities;
 use mekiki_domain::geometry::Size;
 use mekiki_domain::picture::{Frame, Picture};
-use mekiki_domain::pipeline::{BUILT_IN_PIPELINES, Registered};
+use mekiki_domain::pipeline::{Registered, Tables};
 use mekiki_domain::rollout::Rollout;
 use mekiki_steps::{Kinds, built_in_pipelines};
-use mekiki_store::Store;
+use mekiki_store::{Store, StoreError};
 use mekiki_vision::{Device, Engine, ModelFolders};
 use mekiki_workflows::GPU_QUEUE;
 use tokio::task::spawn_blocking;
@@ -35,7 +35,7 @@ pub struct Models {
 impl Models {
     /// Starts the runtime. It blocks.
     pub fn load(folders: ModelFolders, device: Device) -> anyhow::Result<Self> {
-        let built_in = built_in_pipelines(&folders)?;
+        let built_in = built_in_pipelines(&folders);
         let engine = Engine::new(folders, device)?;
         tracing::info!("models run in {}", engine.describe());
         Ok(Self { engine: Arc::new(engine), built_in })
@@ -50,28 +50,28 @@ impl Models {
         self.built_in.iter().filter(|it| it.name == name).try_for_each(|it| preload(&self.engine, it.clone()))
     }
 
-    /// Records the built-in pipelines with the digests of the local files, unless another worker was first, and loads
-    /// the stable one. A worker that cannot get the very files that were recorded fails here, and takes no work.
+    /// Loads the stable pipeline, and records the built-in ones with the digests of the local files, unless another worker
+    /// was first. A worker that cannot get the very files that were recorded fails here, and takes no work.
     pub async fn register(&self, setup: &Setup) -> anyhow::Result<()> {
         let Setup { store, stop, .. } = setup;
-        for pipeline in &self.built_in {
-            until_it_works(stop, || store.register_pipeline(pipeline, None)).await;
-        }
-        let built_in_stable = until_it_works(stop, || async {
-            let stable = store.rollout().await?.stable;
+        let known = until_it_works(stop, || async {
+            let name = store.rollout().await?.stable;
             // An operator's own models are in the object store, and are fetched with the first medium.
-            if BUILT_IN_PIPELINES.contains(&stable.as_str()) {
-                store.pipeline(&stable).await
-            } else {
-                Ok(None)
-            }
+            let Some(own) = self.built_in.iter().find(|pipeline| pipeline.name == name) else {
+                return Ok(None);
+            };
+            Ok::<_, StoreError>(Some(store.pipeline(&name).await?.unwrap_or_else(|| own.clone())))
         });
-        if let Some(stable) = built_in_stable.await.flatten() {
+        // First, so that no digest is recorded for a file that cannot be had.
+        if let Some(stable) = known.await.flatten() {
             let engine = self.engine.clone();
             stop.run_until_cancelled(spawn_blocking(move || preload(&engine, stable)))
                 .await
                 .transpose()?
                 .transpose()?;
+        }
+        for pipeline in &self.built_in {
+            until_it_works(stop, || store.register_pipeline(pipeline, None)).await;
         }
         Ok(())
     }
@@ -79,6 +79,7 @@ impl Models {
 
 /// Runs a blank frame through each step, so that the first medium does not wait for the models.
 fn preload(engine: &Engine, pipeline: Registered) -> anyhow::Result<()> {
+    engine.folders.gather(Tables::from(pipeline.definition.clone()).models())?;
     let size = Size { width: 64, height: 64 };
     let blank = Frame::new(Picture { size, rgb: vec![0; 3 * 64 * 64] }, None, size);
     for (_, step) in Kinds::default().load(pipeline).map_err(anyhow::Error::msg)?.local_steps() {

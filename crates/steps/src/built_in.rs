@@ -2,12 +2,12 @@
 
 use mekiki_domain::media_info::PrepareSettings;
 use mekiki_domain::pipeline::{BUILT_IN_PIPELINES, FACES, POSE, Registered, SCENE, Table, Tables};
-use mekiki_vision::{Defaults, ModelFolders, VisionError};
+use mekiki_vision::{Defaults, ModelFolders};
 
 use crate::Kinds;
 
 /// With the digest of the local subject detector.
-pub fn built_in_pipelines(folders: &ModelFolders) -> Result<Vec<Registered>, VisionError> {
+pub fn built_in_pipelines(folders: &ModelFolders) -> Vec<Registered> {
     let Defaults {
         faces,
         light_faces,
@@ -18,7 +18,7 @@ pub fn built_in_pipelines(folders: &ModelFolders) -> Result<Vec<Registered>, Vis
         resnet,
         siglip,
         fast_siglip,
-    } = Defaults::obtain(folders)?;
+    } = Defaults::with(folders);
     let after_faces = Table { needs: vec![FACES.into()], ..Table::of(&movenet) };
     let steps = [
         vec![(FACES, Table::of(&faces)), (POSE, Table::of(&blazepose)), (SCENE, Table::of(&resnet))],
@@ -32,5 +32,5 @@ pub fn built_in_pipelines(folders: &ModelFolders) -> Result<Vec<Registered>, Vis
         let tables = Tables { name: name.to_owned(), prepare: PrepareSettings::default(), steps };
         Kinds::default().define(tables).expect("the built-in pipelines are valid")
     });
-    Ok(pipelines.collect())
+    pipelines.collect()
 }

@@ -2,7 +2,9 @@
 //!
 //! Usage: calibrate CACHE_FOLDER TEXTS JPEG...
 //!
-//! TEXTS has a search or a caption on each line. docs/models.md says what the present tables were made from.
+//! TEXTS has a search or a caption on each line. The present tables come from the five samples and, in the order of their
+//! names, the first 48 photos of LIVE In the Wild, 24 of WIDER FACE and 16 of Adience. Their texts are 60 English and 60
+//! Japanese captions that no search figure uses, and two phrases for each scene label.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};

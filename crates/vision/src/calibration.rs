@@ -17,7 +17,7 @@ pub fn tables(
     photos: &[Picture],
     texts: &[String],
 ) -> Result<Vec<(&'static str, String)>> {
-    let (defaults, runtime) = (Defaults::obtain(folders)?, Runtime::start(Device::OnnxRuntime)?);
+    let (defaults, runtime) = (Defaults::with(folders), Runtime::start(Device::OnnxRuntime)?);
     let table = |file: &ModelFile, role: &Role, part, inputs: Vec<Tensor>| -> Result<String> {
         let recipe = Recipe { numbers: Numbers::Floats, ..role.recipe(file, false) };
         let ranges = measure(&runtime.onnx, (&file.file, &folders.path(file)?, recipe), part, &inputs)?;

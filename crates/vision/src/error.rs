@@ -3,13 +3,12 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::files::MissingModels;
+
 #[derive(Debug, thiserror::Error)]
 pub enum VisionError {
-    #[error(
-        "model {file} cannot be had ({reason}); get it from {address} and put it in {}",
-        folder.display()
-    )]
-    ModelMissing { file: String, address: String, folder: PathBuf, reason: String },
+    #[error("{0}")]
+    ModelMissing(MissingModels),
     #[error("model {file} cannot be used: {reason}")]
     ModelUnusable { file: String, reason: String },
     #[error("cannot use {}: {cause}", path.display())]

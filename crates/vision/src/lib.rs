@@ -20,7 +20,7 @@ mod tests;
 
 pub use self::engine::Engine;
 pub use self::error::VisionError;
-pub use self::files::{Defaults, ModelFolders};
+pub use self::files::{Defaults, MissingModels, ModelFolders, SOURCES, Source};
 pub use self::graph::GraphOutput;
 pub use self::report::sigmoid;
 pub use self::runtime::{Device, Usage, openvino_cpu_time};

@@ -98,7 +98,7 @@ pub async fn measure(bench: &Bench, folders: &Folders) -> anyhow::Result<Report>
     let (engine, reference, pipeline) = spawn_blocking(move || {
         let unknown = || WrongCall(format!("--steps-only takes one of {}", BUILT_IN_PIPELINES.join(", ")));
         let pipeline =
-            built_in_pipelines(&models)?.into_iter().find(|it| it.name == name).ok_or_else(unknown)?;
+            built_in_pipelines(&models).into_iter().find(|it| it.name == name).ok_or_else(unknown)?;
         let engine = Engine::new(models.clone(), device)?;
         let engine = if fixed_shapes { engine.with_fixed_shapes() } else { engine };
         let pipeline = Kinds::default().load(pipeline).map_err(anyhow::Error::msg)?;

@@ -2,21 +2,25 @@
 
 mod catalog;
 mod download;
+mod missing;
 mod scene_labels;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::thread;
 
 use mekiki_domain::ids::{is_sha256, read_sha256, sha256_hex};
 use mekiki_domain::pipeline::ModelFile;
 
-pub use self::catalog::Defaults;
-use self::catalog::Source;
+pub use self::catalog::{Defaults, SOURCES, Source};
 pub(crate) use self::catalog::{RESNET_DIGEST, SFACE_DIGEST, SIGLIP_DIGEST, is_default, tolerates_bf16};
+use self::missing::MissingFile;
+pub use self::missing::MissingModels;
 use crate::VisionError;
 
 const SLOW_TO_HASH_BYTES: u64 = 100_000_000;
@@ -52,6 +56,31 @@ impl ModelFolders {
         entry.replace(bytes).map_err(VisionError::disk(&entry.path))
     }
 
+    /// Where a default model is, if it is here and whole.
+    pub fn copy_of(&self, source: &Source) -> Option<PathBuf> {
+        Some(self.find(source.file, source.digests).ok()?.0)
+    }
+
+    /// Where each of the models is, by its name. Those that are missing download at once, and a failure names them all.
+    pub fn gather(
+        &self,
+        models: impl IntoIterator<Item = ModelFile>,
+    ) -> Result<BTreeMap<String, PathBuf>, VisionError> {
+        let models = BTreeMap::from_iter(models.into_iter().map(|model| (model.file.clone(), model)));
+        let outcomes = thread::scope(|scope| {
+            let searches = Vec::from_iter(models.values().map(|model| scope.spawn(|| self.path(model))));
+            Vec::from_iter(searches.into_iter().map(|search| search.join().expect("a search does not panic")))
+        });
+        let (mut paths, mut missing) = (BTreeMap::new(), Vec::new());
+        for (name, outcome) in models.into_keys().zip(outcomes) {
+            match outcome {
+                Err(VisionError::ModelMissing(MissingModels { files, .. })) => missing.extend(files),
+                outcome => drop(paths.insert(name, outcome?)),
+            }
+        }
+        if missing.is_empty() { Ok(paths) } else { Err(self.missing(missing)) }
+    }
+
     /// The bytes of exactly this model.
     pub(crate) fn read(&self, model: &ModelFile) -> Result<Vec<u8>, VisionError> {
         let path = self.path(model)?;
@@ -65,7 +94,7 @@ impl ModelFolders {
         if installed.exists() {
             return Ok(installed);
         }
-        Ok(self.obtain(&model.file, &[&model.sha256], catalog::source_of(&model.file))?.0)
+        self.obtain(model, catalog::source_of(&model.file))
     }
 
     /// Hashing 1.5 GB takes seconds, so a digest is remembered until its file changes.
@@ -93,39 +122,44 @@ impl ModelFolders {
         Ok(CacheEntry { path: self.cache.join(name), _lock: lock().map_err(VisionError::disk(&self.cache))? })
     }
 
-    /// The first copy of `file` with one of the `accepted` digests.
-    fn obtain(
-        &self,
-        file: &str,
-        accepted: &[&str],
-        source: Option<&Source>,
-    ) -> Result<(PathBuf, ModelFile), VisionError> {
-        let found = |path, sha256| Ok((path, ModelFile { file: file.to_owned(), sha256 }));
+    /// The first copy of `file` with one of the `accepted` digests, or else what is wrong with the copies that there are.
+    fn find(&self, file: &str, accepted: &[&str]) -> Result<(PathBuf, ModelFile), Vec<String>> {
         let mut reasons = Vec::new();
         for path in self.given.iter().chain([&self.cache]).map(|folder| folder.join(file)) {
-            let reason = match self.remembered_digest(&path) {
-                Ok(digest) if accepted.contains(&digest.as_str()) => return found(path, digest),
-                Ok(digest) => format!("{} has the wrong SHA-256, {digest}", path.display()),
-                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
-                Err(error) => format!("{} is unreadable: {error}", path.display()),
-            };
-            tracing::warn!("{reason}");
-            reasons.push(reason);
+            match self.remembered_digest(&path) {
+                Ok(sha256) if accepted.contains(&sha256.as_str()) => {
+                    return Ok((path, ModelFile { file: file.to_owned(), sha256 }));
+                }
+                Ok(_) => reasons.push(format!("{} is damaged, or is another model", path.display())),
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                Err(error) => reasons.push(format!("{} is unreadable: {error}", path.display())),
+            }
         }
-        let downloadable = source.filter(|source| accepted.contains(&source.digests[0]));
-        match downloadable {
+        Err(reasons)
+    }
+
+    /// Finds the model, or else downloads it.
+    fn obtain(&self, model: &ModelFile, source: Option<&Source>) -> Result<PathBuf, VisionError> {
+        let ModelFile { file, sha256 } = model;
+        let mut reasons = match self.find(file, &[sha256]) {
+            Ok((path, _)) => return Ok(path),
+            Err(reasons) => reasons,
+        };
+        reasons.iter().for_each(|reason| tracing::warn!("{reason}"));
+        let source = source.filter(|source| source.digests[0] == sha256);
+        match source {
             Some(source) => match download::fetch(source, &self.lock_entry(file)?) {
-                Ok(()) => return found(self.cache.join(file), source.digests[0].to_owned()),
-                Err(error) => reasons.push(format!("the download failed: {error}")),
+                Ok(()) => return Ok(self.cache.join(file)),
+                Err(failures) => reasons.extend(failures),
             },
-            None => reasons.push(format!("no known address has the SHA-256 {}", accepted.join(" or "))),
+            None => reasons.push(format!("no known address has the SHA-256 {sha256}")),
         }
-        Err(VisionError::ModelMissing {
-            file: file.to_owned(),
-            address: downloadable.map_or("whoever made the pipeline", |source| source.address).to_owned(),
-            folder: self.given.as_ref().unwrap_or(&self.cache).clone(),
-            reason: reasons.join("; "),
-        })
+        Err(self.missing(vec![MissingFile::new(file, source, reasons)]))
+    }
+
+    fn missing(&self, files: Vec<MissingFile>) -> VisionError {
+        let folder = self.given.as_ref().unwrap_or(&self.cache).clone();
+        VisionError::ModelMissing(MissingModels { files, folder })
     }
 }
 

@@ -2,7 +2,6 @@ use std::io::{BufRead, BufReader};
 use std::net::TcpListener;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
 
 use mekiki_domain::ids::sha256_hex;
 use tempfile::TempDir;
@@ -49,11 +48,16 @@ impl Setting {
         Self { folders, address, requests, _root: root }
     }
 
-    fn obtain(&self, accepted: &[&str]) -> Result<(PathBuf, ModelFile), VisionError> {
-        let digests: Vec<_> = accepted.iter().map(sha256_hex).collect();
-        let digests: Vec<_> = digests.iter().map(String::as_str).collect();
-        let source = Source { file: FILE, address: &self.address, digests: &[&sha256_hex(WEIGHTS)] };
-        self.folders.obtain(FILE, &digests, Some(&source))
+    /// The model with these bytes. The addresses in `after` are tried before the maker's.
+    fn obtain_after(&self, after: &[&str], bytes: &str) -> Result<PathBuf, VisionError> {
+        let (addresses, digest) = ([after, &[&self.address]].concat(), sha256_hex(WEIGHTS));
+        let source =
+            Source { file: FILE, megabytes: 0.5, licence: "", addresses: &addresses, digests: &[&digest] };
+        self.folders.obtain(&ModelFile { file: FILE.into(), sha256: sha256_hex(bytes) }, Some(&source))
+    }
+
+    fn obtain(&self, bytes: &str) -> Result<PathBuf, VisionError> {
+        self.obtain_after(&[], bytes)
     }
 
     fn given(&self) -> &Path {
@@ -71,7 +75,7 @@ fn many_callers_share_one_download_and_leave_the_given_folder_alone() {
     thread::scope(|scope| {
         for _ in 0..6 {
             scope.spawn(|| {
-                let (path, _) = setting.obtain(&[WEIGHTS]).unwrap();
+                let path = setting.obtain(WEIGHTS).unwrap();
                 assert_eq!(fs::read_to_string(path).unwrap(), WEIGHTS);
             });
         }
@@ -84,7 +88,8 @@ fn many_callers_share_one_download_and_leave_the_given_folder_alone() {
 fn the_given_folder_comes_first_and_its_digest_is_the_one_reported() {
     let setting = Setting::answering(WHOLE);
     fs::write(setting.given().join(FILE), "another export").unwrap();
-    let (path, model) = setting.obtain(&[WEIGHTS, "another export"]).unwrap();
+    let (path, model) =
+        setting.folders.find(FILE, &[&sha256_hex(WEIGHTS), &sha256_hex("another export")]).unwrap();
     assert_eq!((path, model.sha256), (setting.given().join(FILE), sha256_hex("another export")));
     assert_eq!(setting.requests(), 0);
 }
@@ -94,7 +99,7 @@ fn damaged_copies_are_passed_over_and_only_the_cached_one_is_replaced() {
     let setting = Setting::answering(WHOLE);
     fs::write(setting.given().join(FILE), "damaged").unwrap();
     setting.folders.lock_entry(FILE).unwrap().replace(b"damaged").unwrap();
-    let (path, _) = setting.obtain(&[WEIGHTS]).unwrap();
+    let path = setting.obtain(WEIGHTS).unwrap();
     assert_eq!(fs::read_to_string(path).unwrap(), WEIGHTS);
     assert_eq!(fs::read_to_string(setting.given().join(FILE)).unwrap(), "damaged");
 }
@@ -103,12 +108,12 @@ fn damaged_copies_are_passed_over_and_only_the_cached_one_is_replaced() {
 fn a_failed_download_installs_nothing_and_names_file_address_and_folder() {
     for (answer, reason) in [
         ("404 Not Found\r\nContent-Length: 0\r\n\r\n", "404"),
-        ("200 OK\r\nContent-Length: 7\r\n\r\nsign in", "its SHA-256 is"),
+        ("200 OK\r\nContent-Length: 7\r\n\r\nsign in", "the server sent another file"),
         ("200 OK\r\nContent-Length: 7\r\n\r\nwei", "the download failed"),
     ] {
         let setting = Setting::answering(answer);
-        let error = setting.obtain(&[WEIGHTS]).unwrap_err();
-        for part in [FILE, &setting.address, setting.given().to_str().unwrap(), reason] {
+        let error = setting.obtain(WEIGHTS).unwrap_err();
+        for part in [FILE, "0.5 MB", &setting.address, setting.given().to_str().unwrap(), reason] {
             assert!(error.to_string().contains(part), "{error} lacks {part}");
         }
         assert!(error.is_outage());
@@ -123,14 +128,27 @@ fn a_broken_off_download_goes_on_where_it_stopped() {
         Some("bytes=3-") => "206 Partial Content\r\nContent-Length: 4\r\n\r\nghts",
         Some(_) => "400 Bad Request\r\nContent-Length: 0\r\n\r\n",
     });
-    assert_eq!(fs::read_to_string(setting.obtain(&[WEIGHTS]).unwrap().0).unwrap(), WEIGHTS);
+    assert_eq!(fs::read_to_string(setting.obtain(WEIGHTS).unwrap()).unwrap(), WEIGHTS);
     assert_eq!(setting.requests(), 2);
 }
 
 #[test]
+fn another_address_serves_where_the_first_fails_or_has_other_bytes() {
+    for answer in ["503 Busy\r\nContent-Length: 0\r\n\r\n", "200 OK\r\nContent-Length: 7\r\n\r\nsign in"] {
+        let (first, setting) = (Setting::answering(answer), Setting::answering(WHOLE));
+        let path = setting.obtain_after(&[&first.address], WEIGHTS).unwrap();
+        assert_eq!((fs::read_to_string(path).unwrap().as_str(), first.requests()), (WEIGHTS, 1));
+    }
+}
+
+#[test]
 fn a_mirror_stands_in_for_hugging_face_alone() {
-    let at =
-        |file| download::address(catalog::source_of(file).unwrap(), Some("http://127.0.0.1:1/hub/".into()));
+    let at = |file| {
+        download::mirrored(
+            catalog::source_of(file).unwrap().addresses[0],
+            Some("http://127.0.0.1:1/hub/".into()),
+        )
+    };
     assert!(
         at("siglip2.safetensors")
             .starts_with("http://127.0.0.1:1/hub/google/siglip2-base-patch16-224/resolve/75de")
@@ -141,7 +159,7 @@ fn a_mirror_stands_in_for_hugging_face_alone() {
 #[test]
 fn a_digest_that_the_maker_does_not_publish_is_never_swapped_for_the_makers() {
     let setting = Setting::answering(WHOLE);
-    let error = setting.obtain(&["another export"]).unwrap_err();
+    let error = setting.obtain("another export").unwrap_err();
     assert!(error.to_string().contains(&sha256_hex("another export")), "{error}");
     assert_eq!(setting.requests(), 0);
 }

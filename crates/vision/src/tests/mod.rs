@@ -22,7 +22,7 @@ use crate::convert::{Numbers, Recipe, to_onnx};
 use crate::runtime::{Backend, PictureGraph, Role, Runtime};
 use crate::{Defaults, Device, Engine, ModelFolders, VisionError};
 
-static DEFAULTS: LazyLock<Defaults> = LazyLock::new(|| Defaults::obtain(&folders()).unwrap());
+static DEFAULTS: LazyLock<Defaults> = LazyLock::new(|| Defaults::with(&folders()));
 static ENGINE: LazyLock<Engine> = LazyLock::new(|| Engine::new(folders(), Device::OnnxRuntime).unwrap());
 static FIXED: LazyLock<Engine> =
     LazyLock::new(|| Engine::new(folders(), Device::OnnxRuntime).unwrap().with_fixed_shapes());

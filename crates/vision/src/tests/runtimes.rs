@@ -14,7 +14,6 @@ fn chosen(device: &str) -> Result<Device, VisionError> {
     Engine::new(folders(), device.parse().unwrap()).map(|engine| engine.device())
 }
 
-/// The tolerances are those of docs/models.md.
 #[test]
 fn openvino_finds_the_same_people() {
     let Defaults { fast_faces, movenet, .. } = standard();

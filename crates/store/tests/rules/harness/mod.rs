@@ -155,7 +155,7 @@ impl Stored {
 
 /// The built-in pipelines, with the digests of the model files at hand.
 pub async fn built_in() -> Vec<Registered> {
-    tokio::task::spawn_blocking(|| built_in_pipelines(&model_folders())).await.unwrap().unwrap()
+    tokio::task::spawn_blocking(|| built_in_pipelines(&model_folders())).await.unwrap()
 }
 
 pub fn model_folders() -> ModelFolders {
