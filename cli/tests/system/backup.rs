@@ -5,11 +5,12 @@ use std::path::Path;
 
 use mekiki_servers::Postgres;
 use mekiki_store::Store;
+use serde_json::json;
 use tokio::process::Command;
 
 use crate::checkout::{self, output_of};
 use crate::harness::media::sample;
-use crate::harness::{Deployment, Part};
+use crate::harness::{Caller, Deployment, Part};
 use crate::recovery::assert_published_once;
 
 const ROLES: [Part; 3] = [Part::Api, Part::CpuWorker, Part::GpuWorker];
@@ -43,7 +44,7 @@ async fn documented(start: &str, folder: &Path, url: &str) -> bool {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_restored_database_finishes_what_was_unfinished_and_harms_no_original() {
+async fn a_restored_database_finishes_what_was_unfinished_harms_no_original_and_shows_nothing_withdrawn() {
     let folder = tempfile::tempdir().unwrap();
     std::os::unix::fs::symlink(checkout::path("deploy"), folder.path().join("deploy")).unwrap();
     let postgres = Postgres::start(folder.path()).await.unwrap();
@@ -56,6 +57,15 @@ async fn a_restored_database_finishes_what_was_unfinished_and_harms_no_original(
     let (admin, album) = (deployment.admin.clone(), deployment.admin.new_album().await);
     let finished = admin.upload(&album, "finished.jpg", &sample("astronaut")).await;
     let record = admin.settled(&finished).await;
+    let (deleted, hidden) = (
+        admin.upload(&album, "deleted.jpg", &sample("coffee")).await,
+        admin.upload(&album, "hidden.jpg", &sample("grace-hopper")).await,
+    );
+    for medium in [&deleted, &hidden] {
+        admin.settled(medium).await;
+    }
+    let reader = admin.with_new_key(&album, "read").await;
+    let revoked = admin.post(&format!("{album}/keys"), json!({"access": "write"})).await.expect(201);
     deployment.kill(Part::GpuWorker).await;
     let unfinished = admin.upload(&album, "unfinished.jpg", &sample("cat")).await;
     assert!(documented("pg_dump", folder.path(), &url).await);
@@ -67,6 +77,9 @@ async fn a_restored_database_finishes_what_was_unfinished_and_harms_no_original(
     migrate(&deployment).await;
     let later = admin.upload(&album, "later.jpg", &sample("rocket")).await;
     assert_published_once(&deployment, &[unfinished.clone(), later.clone()]).await;
+    admin.delete(&deleted).await.expect(204);
+    admin.patch(&hidden, json!({"hidden": true})).await.expect(200);
+    admin.delete(&format!("{album}/keys/{}", revoked["id"].as_str().unwrap())).await.expect(204);
     for role in ROLES {
         deployment.kill(role).await;
     }
@@ -80,7 +93,7 @@ async fn a_restored_database_finishes_what_was_unfinished_and_harms_no_original(
     let whole = fs::read(&dump).unwrap();
     fs::write(&dump, &whole[..whole.len() - 100]).unwrap();
     assert!(!restore(&url).await);
-    assert_eq!(deployment.count("select count(*) from media").await, 3, "a broken dump changes nothing");
+    assert_eq!(deployment.count("select count(*) from media").await, 4, "a broken dump changes nothing");
     fs::write(&dump, whole).unwrap();
     assert!(restore(&url).await);
     assert_eq!(deployment.count("select count(to_regclass('of_a_later_release'))").await, 0);
@@ -92,15 +105,24 @@ async fn a_restored_database_finishes_what_was_unfinished_and_harms_no_original(
     assert_published_once(&deployment, &[unfinished]).await;
     assert_eq!(admin.get(&finished).await.expect(200), record);
     admin.get(&later).await.expect(404);
+    for (medium, status) in [(&finished, 200), (&deleted, 404), (&hidden, 404)] {
+        reader.get(medium).await.expect(status);
+        admin.get(medium).await.expect(200);
+    }
+    Caller::new(&admin.base, revoked["secret"].as_str().unwrap()).get(&album).await.expect(401);
     let store = Store::new(deployment.database.clone(), deployment.objects.clone());
     store.sweep(jiff::Timestamp::MAX).await.unwrap();
     let keys = deployment.keys_under("albums/").await;
-    assert_eq!(keys.iter().filter(|key| key.contains("/originals/")).count(), 3);
+    assert_eq!(keys.iter().filter(|key| key.contains("/originals/")).count(), 4);
 
     let new_folder = tempfile::tempdir().unwrap();
     let new_server = Postgres::start(new_folder.path()).await.unwrap();
     let new_url = set_up_as_compose_does(&new_server);
     assert!(restore(&new_url).await);
     deployment.database = mekiki_store::connect(&new_url, 1).unwrap();
-    assert_eq!(deployment.count("select count(*) from media").await, 2);
+    assert_eq!(deployment.count("select count(*) from media").await, 4);
+    assert_eq!(deployment.count("select count(*) from album_keys").await, 0, "any may have been revoked");
+    let mut as_dumped = std::process::Command::new(checkout::path("deploy/postgres/restore.sh"));
+    output_of(as_dumped.args([&new_url, "--as-dumped"]).stdin(fs::File::open(dump).unwrap()));
+    assert_eq!(deployment.count("select count(*) from album_keys").await, 2);
 }
