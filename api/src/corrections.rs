@@ -2,7 +2,8 @@
 
 use axum::Json;
 use axum::extract::{Query, State};
-use jiff::SignedDuration;
+use jiff::tz::Offset;
+use jiff::{SignedDuration, Timestamp};
 use mekiki_domain::access::AlbumView;
 use mekiki_domain::capture::Moment;
 use mekiki_domain::circumstances::{Shift, TimeChange};
@@ -21,6 +22,7 @@ use crate::paging::LARGEST_PAGE;
 use crate::people::present;
 use crate::problem::{Problem, check_text};
 use crate::selections::check_count;
+use crate::undo::Undoable;
 
 pub const MOST_CORRECTED: usize = LARGEST_PAGE;
 /// Photos of one second are all compared with each other, as possible shots of a burst.
@@ -36,7 +38,8 @@ pub(crate) fn routes() -> OpenApiRouter<App> {
 pub struct CorrectMedia {
     /// From 1 to 500 analysed media. Each is a medium's id, or `ext:` and then your own id of an upload.
     pub media: Vec<String>,
-    /// `2024-05-03T14:52:07`, with or without an offset, or `2024-05-03`, `2024-05` or `2024`.
+    /// `2024-05-03T14:52:07`, with or without an offset, or `2024-05-03`, `2024-05` or `2024`. A day alone
+    /// leaves the shots of a burst their times, if they are corrected together.
     #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub time: Option<Option<String>>,
     /// Instead of `time`: moves each medium's present time, back if it is negative. A medium whose latest correction
@@ -67,6 +70,10 @@ impl CorrectMedia {
                 Some(TimeChange::Shift(Shift::new(by, self.request_id.as_deref())))
             }
         };
+        if matches!(time, Some(TimeChange::Set(Some(moment))) if moment.clock() > Offset::MAX.to_datetime(Timestamp::now()))
+        {
+            return Err(Problem::invalid("that date is in the future"));
+        }
         if matches!(time, Some(TimeChange::Set(Some(Moment::Wall(..) | Moment::Utc(_)))))
             && self.media.len() > MOST_OF_ONE_SECOND
         {
@@ -90,11 +97,12 @@ impl CorrectMedia {
 async fn correct_media(
     State(app): State<App>,
     Writable(album): Writable,
+    Undoable(store): Undoable,
     Json(call): Json<CorrectMedia>,
 ) -> Result<Json<Page<Record>>, Problem> {
     check_count("media", call.media.len())?;
     let media = app.media_known_as(album.id, &call.media).await?;
-    app.store.correct(album.id, &media, call.wanted()?).await?;
+    store.correct(album.id, &media, call.wanted()?).await?;
     let records = app.store.records(AlbumView::whole(album.id), &media).await?;
     Ok(Json(Page { items: records.into_iter().flatten().collect(), next: None }))
 }

@@ -35,6 +35,7 @@ pub mod step_keys;
 mod steps;
 pub mod tasks;
 mod trace;
+mod undo;
 pub mod uploads;
 pub mod verdicts;
 mod waiting;
@@ -151,6 +152,7 @@ fn router(app: App) -> Router {
         .merge(people::routes())
         .merge(review::routes())
         .merge(drawn_faces::routes())
+        .merge(undo::routes())
         .merge(search::routes())
         .merge(session::routes())
         .merge(pipelines::routes())

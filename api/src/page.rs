@@ -61,6 +61,12 @@ fn asset(name: &str, request: &HeaderMap) -> Result<Response, Problem> {
 fn contents(name: &str) -> Option<Cow<'static, [u8]>> {
     match name {
         "index.html" => Some(INDEX.as_bytes().into()),
+        // The page reads a Fluent file's syntax tree, so it needs no parser.
+        _ if name.ends_with(".ftl.json") => {
+            let source = Assets::get(name.strip_suffix(".json")?)?.data;
+            let tree = fluent_syntax::parser::parse_runtime(str::from_utf8(&source).ok()?).ok()?;
+            Some(serde_json::to_vec(&tree).ok()?.into())
+        }
         "swagger-ui-bundle.js" | "swagger-ui.css" => {
             Some(utoipa_swagger_ui::serve(name, Arc::default()).ok()??.bytes)
         }

@@ -12,7 +12,7 @@ use mekiki_domain::access::AlbumView;
 use mekiki_domain::ids::{AlbumId, MediumId, PersonId};
 use mekiki_domain::person::{FaceRef, Person};
 use mekiki_domain::record::{Page, Record};
-use mekiki_store::{PersonChanges, StoreError};
+use mekiki_store::{PersonChanges, Store, StoreError};
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
@@ -23,6 +23,7 @@ use crate::body::FileBytes;
 use crate::files::PICTURE_CACHING;
 use crate::paging::{LARGEST_PAGE, PageQuery};
 use crate::problem::{Problem, check_text};
+use crate::undo::Undoable;
 use crate::waiting::Wait;
 use crate::{App, START_TIMEOUT};
 
@@ -89,8 +90,8 @@ pub(crate) fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
 /// Name or hide a person, or give their birth date.
 #[utoipa::path(patch, path = "/v1/albums/{album}/people/{person}", responses((status = OK, body = Person)))]
 async fn change_person(
-    State(app): State<App>,
     Writable(settings): Writable,
+    Undoable(store): Undoable,
     Path((album, person)): Path<(AlbumId, PersonId)>,
     Json(ChangePerson { name, birth_date, hidden }): Json<ChangePerson>,
 ) -> Result<Json<Person>, Problem> {
@@ -99,10 +100,10 @@ async fn change_person(
     birth_date.flatten().map(check_birth_year).transpose()?;
     let today = Timestamp::now().to_zoned(settings.zone().map_err(StoreError::from)?).date();
     if birth_date.flatten().is_some_and(|born| born > today) {
-        return Err(Problem::invalid("birth_date is in the future"));
+        return Err(Problem::invalid("the birth date is in the future"));
     }
-    app.store.change_person(album, person, PersonChanges { name, birth_date, hidden }).await?;
-    Ok(Json(app.store.changed_person(album, person).await?))
+    store.change_person(album, person, PersonChanges { name, birth_date, hidden }).await?;
+    Ok(Json(store.changed_person(album, person).await?))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -131,7 +132,7 @@ async fn before_birth(
 
 fn check_birth_year(born: Date) -> Result<(), Problem> {
     match born.year() {
-        ..1800 => Err(Problem::invalid("birth_date is before 1800; write the year with four digits")),
+        ..1800 => Err(Problem::invalid("the birth date is before 1800; write the year with four digits")),
         _ => Ok(()),
     }
 }
@@ -159,13 +160,13 @@ struct Merge {
 /// Say that two people are one.
 #[utoipa::path(post, path = "/v1/albums/{album}/people/{person}/merge", responses((status = OK, body = Person)))]
 async fn merge(
-    State(app): State<App>,
     _: Writable,
+    Undoable(store): Undoable,
     Path((album, person)): Path<(AlbumId, PersonId)>,
     Json(Merge { from, hidden }): Json<Merge>,
 ) -> Result<Json<Person>, Problem> {
-    app.store.merge_people(album, person, from, hidden).await?;
-    Ok(Json(app.store.changed_person(album, person).await?))
+    store.merge_people(album, person, from, hidden).await?;
+    Ok(Json(store.changed_person(album, person).await?))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -178,26 +179,26 @@ struct Faces {
 /// Say that some of a person's faces are someone else's, who is returned.
 #[utoipa::path(post, path = "/v1/albums/{album}/people/{person}/split", responses((status = CREATED, body = Person)))]
 async fn split(
-    State(app): State<App>,
     _: Writable,
+    Undoable(store): Undoable,
     Path((album, person)): Path<(AlbumId, PersonId)>,
     Json(Faces { faces }): Json<Faces>,
 ) -> Result<(StatusCode, Json<Person>), Problem> {
-    someone_new(&app, album, Some(person), &faces).await
+    someone_new(&store, album, Some(person), &faces).await
 }
 
 /// Make a person of some faces, such as that of someone who is in only one photo.
 #[utoipa::path(post, path = "/v1/albums/{album}/people", params(("album" = AlbumId, Path)), responses((status = CREATED, body = Person)))]
 async fn create_person(
-    State(app): State<App>,
     Writable(album): Writable,
+    Undoable(store): Undoable,
     Json(Faces { faces }): Json<Faces>,
 ) -> Result<(StatusCode, Json<Person>), Problem> {
-    someone_new(&app, album.id, None, &faces).await
+    someone_new(&store, album.id, None, &faces).await
 }
 
 async fn someone_new(
-    app: &App,
+    store: &Store,
     album: AlbumId,
     from: Option<PersonId>,
     faces: &[FaceRef],
@@ -205,8 +206,8 @@ async fn someone_new(
     if !(1..=LARGEST_PAGE).contains(&faces.len()) {
         return Err(Problem::invalid(format!("faces takes 1 to {LARGEST_PAGE}")));
     }
-    let new = app.store.new_person(album, from, faces).await?;
-    Ok((StatusCode::CREATED, Json(app.store.changed_person(album, new).await?)))
+    let new = store.new_person(album, from, faces).await?;
+    Ok((StatusCode::CREATED, Json(store.changed_person(album, new).await?)))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -219,16 +220,16 @@ enum SayOfFace {
 /// Say who a face is, or is not. `face` is its index in the record's `faces`.
 #[utoipa::path(patch, path = "/v1/albums/{album}/media/{medium}/faces/{face}", responses((status = OK, body = Record)))]
 async fn say_of_face(
-    State(app): State<App>,
     _: Writable,
+    Undoable(store): Undoable,
     Path((album, medium, face)): Path<(AlbumId, MediumId, u16)>,
     Json(said): Json<SayOfFace>,
 ) -> Result<Json<Record>, Problem> {
     let (SayOfFace::Is(person) | SayOfFace::IsNot(person)) = said;
-    app.store
+    store
         .say_of_face(album, FaceRef { medium_id: medium, face }, person, matches!(said, SayOfFace::Is(_)))
         .await?;
-    Ok(Json(app.store.record(AlbumView::whole(album), medium).await?))
+    Ok(Json(store.record(AlbumView::whole(album), medium).await?))
 }
 
 /// Get a square JPEG of a face.

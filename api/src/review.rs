@@ -16,6 +16,7 @@ use crate::auth::{Viewing, Writable};
 use crate::paging::page_size;
 use crate::problem::Problem;
 use crate::selections::check_count;
+use crate::undo::Undoable;
 
 const QUESTIONS_ON_A_SCREEN: usize = 12;
 /// Several people's whole appearance in a long video.
@@ -92,8 +93,8 @@ impl GivenAnswer {
 /// Say who many faces are, or are not: all of them, or none if the call fails. `is` also confirms a face that is right already.
 #[utoipa::path(post, path = "/v1/albums/{album}/answers", params(("album" = AlbumId, Path)), responses((status = NO_CONTENT)))]
 async fn answer(
-    State(app): State<App>,
     Writable(album): Writable,
+    Undoable(store): Undoable,
     Json(Answers { answers }): Json<Answers>,
 ) -> Result<StatusCode, Problem> {
     check_count("answers", answers.len())?;
@@ -101,7 +102,7 @@ async fn answer(
         return Err(Problem::too_large(format!("answers takes {MOST_FACES} faces at most")));
     }
     let answers = answers.into_iter().map(GivenAnswer::checked).collect::<Result<Vec<_>, _>>()?;
-    app.store.answer(album.id, &answers).await?;
+    store.answer(album.id, &answers).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

@@ -8,6 +8,10 @@ type Cursor = Api.SearchPage["next"];
 /** Null takes an earlier one back. */
 type Correction = Omit<Api.CorrectMedia, "media">;
 type Says = Omit<Api.GivenAnswer, "faces">;
+/** Who a face is. Someone new has no id yet. */
+type Choice = { id: string | null; name?: string | null };
+/** To a question of the review: yes, no, or who it is instead. */
+type Reply = boolean | Choice;
 
 type Query = Record<string, string>;
 
@@ -83,3 +87,11 @@ interface Plot {
 
 /** From swagger-ui-bundle.js. */
 declare function SwaggerUIBundle(settings: object): void;
+
+/** The syntax tree of a Fluent file, as far as the page's files use it. */
+declare namespace Fluent {
+  type Resource = { body: { id: { name: string }; value: Pattern }[] };
+  type Variable = { id: { name: string } };
+  type Selection = { selector: Variable; variants: { key: { name?: string; value: string }; value: Pattern; default: boolean }[] };
+  type Pattern = { elements: ({ type: "TextElement"; value: string } | { type: "Placeable"; expression: Variable | Selection })[] };
+}

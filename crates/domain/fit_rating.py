@@ -3,6 +3,8 @@
 Fits the weights of `quality.rating`, writes them to src/analysis/rating.json, and prints how well
 they predict photos that they were not fitted on. TRUTH is a JSON file whose `files` give each
 photo's name a rating from 0 to 100. Afterwards, raise `ANALYSIS_REVISION`.
+
+The present weights come from 600 photos of LIVE In the Wild, in a data folder of their own.
 """
 
 import json

@@ -490,6 +490,19 @@ return coalesce(
 create function leading_face(album uuid, person uuid) returns jsonb language sql stable
 return coalesce(typical_face(album, person, false), typical_face(album, person, true) || '{"hidden": true}');
 
+-- How things were before the album's latest action, so that it can be undone.
+create table undo_notes (
+    album_id uuid not null references albums on delete cascade,
+    action uuid not null,
+    -- `correction` of a medium, or `faces` of a medium or a person.
+    kind text not null,
+    subject uuid not null,
+    position bigint generated always as identity,
+    before jsonb,
+    noted_at timestamptz not null default now(),
+    primary key (album_id, action, kind, subject)
+);
+
 
 -- MOVIES AND PHOTOBOOKS
 

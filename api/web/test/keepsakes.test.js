@@ -255,7 +255,7 @@ describe("movies and books", () => {
     await Promise.all([saved(), page.getByLabel("A one-second movie").selectOption("yearly")]);
     await page.getByText("Saved.").waitFor();
     await Promise.all([saved(), page.getByLabel("A photobook every month").uncheck()]);
-    await Promise.all([saved(), page.getByLabel("Language of their dates").selectOption("ja")]);
+    await Promise.all([saved(), page.getByLabel("Language of this album").selectOption("ja")]);
     const { movies, photobooks, language } = await callApi(albumPath());
     assert.deepEqual([movies, photobooks, language], ["yearly", false, "ja"]);
   });

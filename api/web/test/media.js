@@ -58,6 +58,15 @@ export async function differentPictures(month, count) {
 }
 
 /**
+ * @param {[string, string]} samples
+ * @param {string} name
+ */
+export async function sideBySide([left, right], name) {
+  const graph = `movie=${left}.jpg,scale=-2:512[a];movie=${right}.jpg,scale=-2:512[b];[a][b]hstack`;
+  return { name, mimeType: "image/jpeg", buffer: await generate(graph, "-frames:v", "1", "-q:v", "3", "-f", "mjpeg") };
+}
+
+/**
  * A clip that shows one sample and then another, for six seconds each.
  * @param {[string, string]} samples
  * @param {string} name

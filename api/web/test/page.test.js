@@ -263,7 +263,8 @@ describe("the web page", () => {
     await button("Save").click();
     await heading("September 1991").waitFor();
     await button("Correct all that match…").click();
-    await button("Undo corrections").click();
+    await button("Remove earlier corrections…").click();
+    await page.getByRole("dialog", { name: "Remove the corrections of 1 photo or video?" }).getByText("Remove corrections").click();
     await heading("Nothing matches").waitFor();
   });
 
@@ -352,7 +353,7 @@ describe("the web page", () => {
     await button("Save time zone").click();
     await page.getByText("Time zone saved.").waitFor();
     await page.getByLabel("Recognise people").uncheck();
-    await page.getByRole("dialog").getByText("Names, birth dates and your corrections are kept").waitFor();
+    await page.getByRole("dialog").getByText("Names, birth dates, your corrections and which photos those people are in are kept").waitFor();
     await button("Switch off and erase").click();
     await page.getByText("Face recognition is off.").waitFor();
     const { timezone, recognition } = await callApi(albumPath());

@@ -6,7 +6,7 @@ import { openPage } from "./browser.js";
 import { browser, errors, page, stack } from "./fixture.js";
 
 export const MARKUP = "<img src=x onerror=alert(1)>";
-const PHONE = { width: 360, height: 740 };
+export const PHONE = { width: 360, height: 740 };
 
 export const button = (/** @type {string} */ name) => page.getByRole("button", { name, exact: true });
 export const link = (/** @type {string} */ name) => page.getByRole("link", { name, exact: true });
@@ -86,7 +86,7 @@ export async function expectToFitPhone(shown, name) {
   for (const scale of name ? [100, 150] : [100]) {
     await shown.evaluate((percent) => (document.documentElement.style.fontSize = `${percent}%`), scale);
     await save(`phone-${scale}`);
-    widths.push(await shown.evaluate(() => document.documentElement.scrollWidth));
+    widths.push(...(await shown.locator("html, nav:visible").evaluateAll((all) => all.map((part) => part.scrollWidth))));
   }
   await shown.evaluate(() => (document.documentElement.style.fontSize = ""));
   await shown.setViewportSize(size);

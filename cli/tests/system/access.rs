@@ -60,6 +60,7 @@ impl Family {
             "split" => json!({"faces": [{"medium_id": self.fill("{medium}"), "face": 0}]}),
             "{face}" => json!({"is": self.fill("{person}")}),
             "items" => json!({"medium_id": self.fill("{medium}")}),
+            "undo" => json!({"action": self.fill("{medium}")}),
             "drawn-faces" => json!({"box": [0, 0, 20, 20]}),
             "marks" | "deletions" => json!({"media": [self.fill("{medium}")]}),
             "answers" => {

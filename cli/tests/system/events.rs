@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::harness::media::{filtered, numbered_pictures, sample};
 use crate::harness::{Album, Answer, Caller, Deployment, eventually, http, id_of};
+use crate::undo::Action;
 
 /// They change nothing that a reader of an album sees.
 const SILENT: [&str; 6] = [
@@ -77,6 +78,8 @@ async fn each_writing_route_announces_what_it_changes() {
     uploads_and_marks(&mut listener, &deployment).await;
     people(&mut listener, &album).await;
     keepsakes(&mut listener, &album).await;
+    listener.call("PUT music", &[], Body::Bytes(crate::harness::media::tone()), "album_changed").await;
+    listener.call("DELETE music", &[], json!({}), "album_changed").await;
     listener.call("PATCH ", &[], json!({"photobooks": false}), "album_changed").await;
     listener.call("DELETE ", &[], json!({}), "album_deleted").await;
 
@@ -171,6 +174,11 @@ async fn people(listener: &mut Listener<'_>, album: &Album<'_>) {
             .call("POST answers", &[], json!({"answers": [{"faces": faces, says: person}]}), "regrouped")
             .await;
     }
+    let action = Action::new(listener.admin);
+    action
+        .post(&format!("{}/answers", album.path), json!({"answers": [{"faces": faces, "is_not": person}]}))
+        .await;
+    listener.call("POST undo", &[], json!({"action": action.id}), "regrouped").await;
     let drawn = json!({"box": [400, 400, 50, 50], "person": person});
     listener.call("POST media/{medium}/drawn-faces", &[&media[0]], drawn, "regrouped").await;
     listener
@@ -216,7 +224,12 @@ async fn keepsakes(listener: &mut Listener<'_>, album: &Album<'_>) {
     let copy = album.add_bytes("IMG-20240901-WA0001.jpg", &copy).await;
     let (admin, path) = (listener.admin, format!("{}/keepsakes/{movie}", album.path));
     let shows = async |caller: &Caller, photo: &str| {
-        caller.get(&path).await.expect(200).to_string().contains(id_of(photo))
+        let mut keepsake = caller.get(&path).await.expect(200);
+        // There a hidden item waits for the admin. A reader must not see even that.
+        if std::ptr::eq(caller, admin) {
+            keepsake["set_aside"].take();
+        }
+        keepsake.to_string().contains(id_of(photo))
     };
     assert!(shows(admin, &photos[0]).await);
     listener.call("PATCH media/{medium}", &[&copy], json!({"hidden": true}), changed).await;

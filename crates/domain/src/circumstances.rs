@@ -78,6 +78,18 @@ impl Known {
     }
 }
 
+impl TimeChange {
+    /// For a shot of a burst, which only the seconds on its clock hold together: a day alone moves it by whole days.
+    pub fn keeping_the_clock(self, captured: &Captured) -> Self {
+        match self {
+            Self::Set(Some(Moment::Day(day))) => {
+                Self::Set(Some(Moment::Wall(day.to_datetime(captured.local.time()), None)))
+            }
+            other => other,
+        }
+    }
+}
+
 impl Shift {
     pub fn new(by: SignedDuration, request_id: Option<&str>) -> Self {
         let digest = |id| Sha256::digest(id).first_chunk().copied().map(u64::from_be_bytes);

@@ -44,7 +44,7 @@ macro_rules! ids {
     )*};
 }
 
-ids!(AlbumId, MediumId, UploadId, BurstId, PersonId, KeyId, EventId, TaskId, KeepsakeId, MusicId);
+ids!(AlbumId, MediumId, UploadId, BurstId, PersonId, KeyId, EventId, TaskId, KeepsakeId, MusicId, ActionId);
 
 /// Where one of mekiki's ids is expected, a caller may give this prefix and their own id.
 pub const EXTERNAL_PREFIX: &str = "ext:";

@@ -1,5 +1,7 @@
 //! Users' corrections of when and where media were taken. No analysis changes them.
 
+use std::collections::HashMap;
+
 use mekiki_domain::circumstances::TimeChange;
 use mekiki_domain::ids::{AlbumId, MediumId};
 use mekiki_domain::media_info::Location;
@@ -26,10 +28,16 @@ impl Store {
         if rows.len() < ids.len() {
             return Err(StoreError::Conflict("only media that are analysed can be corrected"));
         }
-        let corrected = |Dated { medium, mut correction, published, in_file, .. }| {
+        locked.note_corrections(&ids).await?;
+        let mut shots = HashMap::<_, usize>::new();
+        rows.iter().filter_map(|row| row.burst).for_each(|burst| *shots.entry(burst).or_default() += 1);
+        let corrected = |Dated { medium, mut correction, published, in_file, burst, .. }| {
             let was_located = in_file.is_some() || published.location.is_some();
             correction.location = wanted.location.unwrap_or(correction.location);
             if let Some(change) = wanted.time {
+                let moves_with_its_burst = burst.is_some_and(|burst| shots[&burst] > 1);
+                let change =
+                    if moves_with_its_burst { change.keeping_the_clock(&published.captured) } else { change };
                 correction = (correction.with_time(
                     change,
                     &published.captured,

@@ -27,6 +27,7 @@ pub(crate) struct Dated {
     pub published: Circumstances,
     pub correction: Correction,
     pub in_file: Option<Location>,
+    pub burst: Option<Uuid>,
     dates: EmbeddedDates,
     uploads: Vec<UploadDates>,
 }
@@ -79,7 +80,7 @@ impl LockedAlbum {
     /// Those of `media` that are published.
     pub async fn dated(&mut self, media: &[Uuid]) -> Result<Vec<Dated>> {
         let rows = query! {
-            r#"select medium_id, taken, utc_offset, date_source, date_precision, location, town, city, region, country,
+            r#"select medium_id, taken, utc_offset, date_source, date_precision, location, town, city, region, country, burst_id,
                       (select output from results where album_id = $1 and medium_id = own.medium_id
                        and step_id = prepare_result) as "info!: Json<MediaInfo>",
                       (select correction from media where album_id = $1 and id = own.medium_id) as "correction: Json<Correction>",
@@ -102,6 +103,7 @@ impl LockedAlbum {
             },
             correction: row.correction.unwrap_or_default().0,
             in_file: row.info.location,
+            burst: row.burst_id,
             dates: row.info.0.dates,
             uploads: upload_dates(row.uploads),
         });
@@ -122,7 +124,7 @@ impl LockedAlbum {
     /// Works out when and where those of `media` that are published were taken, and fixes their bursts and keepsakes.
     pub async fn redate(&mut self, media: &[Uuid]) -> Result<()> {
         let (zone, mut changed, mut retimed) = (self.album.zone()?, Vec::new(), Vec::new());
-        for Dated { medium, published, correction, in_file, dates, uploads } in self.dated(media).await? {
+        for Dated { medium, published, correction, in_file, dates, uploads, .. } in self.dated(media).await? {
             let now = Circumstances::of(dates, in_file, &uploads, correction, &zone);
             if now.captured.local != published.captured.local {
                 retimed.push(MediumId(medium));

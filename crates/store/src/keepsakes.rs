@@ -137,7 +137,7 @@ impl Store {
 }
 
 impl LockedAlbum {
-    async fn revise(&mut self, before: &Keepsake, changed: Keepsake) -> Result<Keepsake> {
+    pub(crate) async fn revise(&mut self, before: &Keepsake, changed: Keepsake) -> Result<Keepsake> {
         let keepsake = Keepsake {
             state: KeepsakeState::Pending,
             error: None,

@@ -46,6 +46,7 @@ mod search;
 mod sessions;
 mod tasks;
 mod trace;
+mod undo;
 mod variant;
 mod waiting;
 mod webhooks;
@@ -54,6 +55,7 @@ mod workers;
 use std::sync::Arc;
 use std::time::Duration;
 
+use mekiki_domain::ids::ActionId;
 use mekiki_domain::keepsake::Refusal;
 use mekiki_domain::record::Page;
 use mekiki_domain::rollout;
@@ -91,6 +93,8 @@ pub struct Store {
     pool: PgPool,
     turns: Arc<lock::Turns>,
     pub objects: Objects,
+    /// See [`Store::as_part_of`].
+    action: Option<ActionId>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -140,7 +144,7 @@ pub fn connect(url: &str, connections: u32) -> Result<PgPool> {
 
 impl Store {
     pub fn new(pool: PgPool, objects: Objects) -> Self {
-        Self { pool, turns: Arc::default(), objects }
+        Self { pool, turns: Arc::default(), objects, action: None }
     }
 
     pub async fn close(&self) {

@@ -28,6 +28,8 @@ pub(crate) struct LockedAlbum {
     /// Rows of `trash` that this transaction added, to be emptied once it commits.
     pub trashed: Vec<i64>,
     pub touched: Touched,
+    /// Whether this transaction has dropped the notes of earlier actions.
+    pub is_latest_action: bool,
     pub store: Store,
     _turn: OwnedMutexGuard<()>,
 }
@@ -75,6 +77,7 @@ impl Store {
             album,
             trashed: Vec::new(),
             touched: Touched::default(),
+            is_latest_action: false,
             store: self.clone(),
             _turn: turn,
         })

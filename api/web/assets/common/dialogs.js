@@ -22,12 +22,21 @@ export function ask(dialog) {
   });
 }
 
-/** @param {{question: string, consequence: string, answer: string}} words */
-export async function confirmed({ question, consequence, answer }) {
-  const dialog = fromTemplate("confirm", { question: HTMLElement, consequence: HTMLElement, yes: HTMLElement });
-  dialog.question.textContent = question;
-  dialog.root.setAttribute("aria-label", question);
+/** @typedef {{question: string, consequence: string, answer: string, otherAnswer?: string}} Choices */
+
+/**
+ * @param {Choices} words
+ * @returns {Promise<string>} `yes` for the answer, `other` for the other, or else nothing
+ */
+export function choose({ question, consequence, answer, otherAnswer = "" }) {
+  const dialog = fromTemplate("confirm", { question: HTMLElement, consequence: HTMLElement, yes: HTMLElement, other: HTMLElement });
+  dialog.root.ariaLabel = dialog.question.textContent = question;
   dialog.consequence.textContent = consequence;
   dialog.yes.textContent = answer;
-  return (await ask(dialog.root)) === "yes";
+  dialog.other.textContent = otherAnswer;
+  dialog.other.hidden = !otherAnswer;
+  return ask(dialog.root);
 }
+
+/** @param {Choices} words */
+export const confirmed = async (words) => (await choose(words)) === "yes";

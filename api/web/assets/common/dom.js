@@ -79,3 +79,8 @@ export function isShortcut(event) {
   const taken = event.target instanceof Element && event.target.closest("input, select, video, dialog");
   return !taken && !event.altKey && !event.ctrlKey && !event.metaKey;
 }
+
+/** As a date field takes it. */
+export function today() {
+  return new Date(Date.now() - new Date().getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+}

@@ -1,16 +1,21 @@
 // Dates, durations and counts in words.
 
-const LANGUAGE = navigator.languages.find((language) => language.startsWith("en")) ?? "en";
+import { locale, say } from "./words.js";
 
 /**
  * A capture time is a wall clock, so it is read and written in UTC to keep the browser's zone out.
  * @param {Intl.DateTimeFormatOptions} options
  */
 function wallClock(options) {
-  const format = new Intl.DateTimeFormat(LANGUAGE, { ...options, timeZone: "UTC" });
-  return (/** @type {string} */ local) => format.format(new Date(local.includes("T") ? `${local}Z` : local));
+  /** @type {Record<string, Intl.DateTimeFormat>} */
+  const formats = {};
+  return (/** @type {string} */ local) => {
+    const format = (formats[locale()] ??= new Intl.DateTimeFormat(locale(), { ...options, timeZone: "UTC" }));
+    return format.format(new Date(local.includes("T") ? `${local}Z` : local));
+  };
 }
 
+export const formatYear = wallClock({ year: "numeric" });
 export const formatMonth = wallClock({ year: "numeric", month: "long" });
 export const formatMonthName = wallClock({ month: "long" });
 export const formatShortDay = wallClock({ day: "numeric", month: "short" });
@@ -23,26 +28,26 @@ export const formatTime = wallClock({ timeStyle: "medium" });
  * @param {Api.Captured} captured
  */
 export function formatTaken({ local, precision }, day = formatDay) {
-  if (precision === "year") return local.slice(0, 4);
+  if (precision === "year") return formatYear(local);
   return precision === "month" ? formatMonth(local) : day(local);
 }
 
 /** @type {(instant: number, timeStyle?: "short" | "medium") => string} */
 export const formatLocalTime = (instant, timeStyle = "short") =>
-  new Date(instant).toLocaleTimeString(LANGUAGE, { timeStyle });
+  new Date(instant).toLocaleTimeString(locale(), { timeStyle });
 
 /**
  * Three digits, and more only before the point.
  * @param {number} number
  */
 export function formatNumber(number) {
-  return number.toLocaleString(LANGUAGE, number < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
+  return number.toLocaleString(locale(), number < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
 }
 
 /** @param {number} amount in whichever currency the prices are */
 export function formatMoney(amount) {
   if (amount > 0 && amount < 0.005) return "<0.01";
-  return amount.toLocaleString(LANGUAGE, { minimumFractionDigits: 2, maximumFractionDigits: 2 });
+  return amount.toLocaleString(locale(), { minimumFractionDigits: 2, maximumFractionDigits: 2 });
 }
 
 /** @param {number} seconds */
@@ -54,15 +59,16 @@ export function formatClock(seconds) {
 }
 
 /**
+ * For the admin's screens, which are in English.
  * @param {number} count
  * @param {string} one
  */
 export function counted(count, one, many = `${one}s`) {
-  return `${count.toLocaleString(LANGUAGE)} ${count === 1 ? one : many}`;
+  return `${count.toLocaleString(locale())} ${count === 1 ? one : many}`;
 }
 
 /** @param {number} count */
-export const countedMedia = (count) => counted(count, "photo or video", "photos and videos");
+export const countedMedia = (count) => say("media-count", { count });
 
 /**
  * As many as their page shows, which leaves hidden media out.
@@ -72,22 +78,27 @@ export const mediaOf = (person) => countedMedia(person.media_count - person.hidd
 
 /** @param {number} months */
 export function formatAge(months) {
-  if (months === 0) return "newborn";
-  if (months < 24) return `${counted(months, "month")} old`;
+  if (months < 24) return say("age-months", { months });
   const [years, rest] = [Math.floor(months / 12), months % 12];
-  return `${counted(years, "year")}${years < 6 && rest ? ` ${counted(rest, "month")}` : ""} old`;
+  return say("age-years", { years, months: years < 6 ? rest : 0 });
 }
 
 /** @param {string[]} items */
-export const formatList = (items) => new Intl.ListFormat(LANGUAGE).format(items);
+export const formatList = (items) => new Intl.ListFormat(locale()).format(items);
 
 /** @param {string} text */
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
-/** @param {Api.Person | undefined} person */
-export const nameOf = (person) => person?.name ?? "Unnamed";
+/** @param {string} label of a scene or a subject */
+export const formatLabel = (label) => say("label", { key: label.replaceAll(" ", "-"), label: capitalised(label) });
+
+/** @param {{name?: string | null} | undefined} person */
+export const nameOf = (person) => person?.name ?? say("unnamed");
+
+/** @param {string} name as it is compared with another */
+export const plainName = (name) => name.normalize("NFKC").trim().toLowerCase();
 
 /** @param {Medium} medium */
 export function describe({ kind, captured, file }) {
-  return captured ? `${capitalised(kind ?? "file")} from ${formatTaken(captured)}, ${file}` : file;
+  return captured ? say("picture", { kind: kind ?? "", taken: formatTaken(captured), file }) : file;
 }

@@ -1,5 +1,7 @@
 // Requests to the API, which the session's cookie signs.
 
+import { say } from "./words.js";
+
 /** Other sites cannot add a header to a request, so the API takes this one as proof of the page. */
 export const PAGE_HEADER = /** @type {const} */ (["X-Mekiki-Page", "1"]);
 export const LARGEST_PAGE = 500;
@@ -10,7 +12,7 @@ export class ApiError extends Error {
    * @param {string} body
    */
   constructor(status, body = "") {
-    super(status === 0 ? "mekiki cannot be reached. Is it still running?" : detailIn(body, status));
+    super(status === 0 ? say("unreachable") : detailIn(body, status));
     this.status = status;
     this.body = body;
   }
@@ -22,11 +24,11 @@ export class ApiError extends Error {
  */
 function detailIn(body, status) {
   try {
-    const { detail } = JSON.parse(body);
-    return detail[0].toUpperCase() + detail.slice(1);
+    const { code, detail } = JSON.parse(body);
+    return say("problem", { code, detail: detail[0].toUpperCase() + detail.slice(1) });
   } catch {
     // A proxy's errors are no problem details.
-    return `The server answered with error ${status}.`;
+    return say("server-error", { status });
   }
 }
 
@@ -55,14 +57,15 @@ export function withQuery(path, query) {
 /**
  * @param {string} method
  * @param {string} path
- * @param {{query?: Query, body?: object, file?: Blob, key?: string, signal?: AbortSignal}} options
+ * @param {{query?: Query, body?: object, file?: Blob, key?: string, action?: string, signal?: AbortSignal}} options
  * @returns {Promise<any>}
  */
-export async function request(method, path, { query = {}, body, file, key, signal } = {}) {
+export async function request(method, path, { query = {}, body, file, key, action, signal } = {}) {
   const headers = new Headers([[...PAGE_HEADER]]);
   if (body) headers.set("Content-Type", "application/json");
   if (file) headers.set("Content-Type", "application/octet-stream");
   if (key) headers.set("Authorization", `Bearer ${key}`);
+  if (action) headers.set("X-Mekiki-Action", action);
   let response, text;
   try {
     response = await fetch(withQuery(path, query), { method, headers, body: file ?? JSON.stringify(body), signal });

@@ -4,6 +4,7 @@ import { confirmed } from "../common/dialogs.js";
 import { fromTemplate } from "../common/dom.js";
 import { picksMusic } from "./music-picker.js";
 import { acting } from "../shell/notices.js";
+import { say } from "../common/words.js";
 
 /**
  * @param {Visit} visit
@@ -44,17 +45,17 @@ export function keepsakeControls({ api, album }, { id, kind, period }, update, r
 
   view.choose.onclick = acting(async () => {
     const sure = await confirmed({
-      question: "Choose again?",
-      consequence: "mekiki picks again from the whole period. What you put in or took out stays that way.",
-      answer: "Choose",
+      question: say("choose-again-question"),
+      consequence: say("choose-again-consequence"),
+      answer: say("choose"),
     });
     if (sure) await update(await api.makeKeepsake({ kind, period, search: shown?.search }));
   });
   view.delete.onclick = acting(async () => {
     const sure = await confirmed({
-      question: `Delete this ${kind}?`,
-      consequence: "Its photos and videos stay in the album. mekiki will not make it again unless you ask.",
-      answer: "Delete for good",
+      question: say("delete-one-question", { kind }),
+      consequence: say("delete-keepsake-consequence"),
+      answer: say("delete-for-good"),
     });
     if (sure) await remove();
   });
@@ -68,10 +69,10 @@ export function keepsakeControls({ api, album }, { id, kind, period }, update, r
     if (keepsake.shape !== shown?.shape) view.shape.value = keepsake.shape;
     shown = keepsake;
     const hasSong = Boolean(album.music_id) && keepsake.album_music;
-    const otherwise = hasSong ? "This movie has the album’s song." : "Add a song from a file of your own.";
-    view.musicNote.textContent = keepsake.music ? "This movie has your music." : otherwise;
+    const otherwise = hasSong ? say("has-album-song") : say("has-no-music");
+    view.musicNote.textContent = keepsake.music ? say("has-own-music") : otherwise;
     view.albumMusic.hidden = !album.music_id || hasSong || keepsake.music;
-    view.addMusicLabel.textContent = keepsake.music ? "Change…" : "Add music…";
+    view.addMusicLabel.textContent = keepsake.music ? say("change-music") : say("add-music");
     view.removeMusic.hidden = !keepsake.music && !hasSong;
   };
   return { root: view.root, show };

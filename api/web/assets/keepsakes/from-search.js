@@ -5,7 +5,7 @@ import { fromTemplate } from "../common/dom.js";
 import { messageOf } from "../common/http.js";
 import { acting } from "../shell/notices.js";
 import { keepsakeLink } from "../shell/routes.js";
-import { periodChoices } from "./periods.js";
+import { formatPeriod, periodChoices } from "./periods.js";
 
 /**
  * @param {Visit["api"]} api
@@ -22,7 +22,7 @@ export async function makeFromSearch(api, query) {
   const dialog = /** @type {HTMLDialogElement} */ (view.root);
   const { period = "", ...rest } = query;
   view.period.append(...periodChoices((await api.facets(rest)).months));
-  if (period && ![...view.period.options].some(({ value }) => value === period)) view.period.append(new Option(period, period));
+  if (period && ![...view.period.options].some(({ value }) => value === period)) view.period.append(new Option(formatPeriod(period), period));
   view.period.value = period;
   const make = async () => {
     const [kind, search] = [/** @type {Api.KeepsakeKind} */ (view.kind.value), new URLSearchParams(rest).toString()];
@@ -31,7 +31,7 @@ export async function makeFromSearch(api, query) {
       dialog.close();
       location.assign(keepsakeLink(api.albumId, id));
     } catch (error) {
-      view.problem.textContent = messageOf(error).replace(/\.?$/, ".");
+      view.problem.textContent = messageOf(error);
     }
   };
   view.form.addEventListener("submit", acting(make));

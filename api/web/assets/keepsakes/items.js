@@ -2,16 +2,14 @@
 
 import { fromTemplate } from "../common/dom.js";
 import { describe, formatDay } from "../common/format.js";
-import { whyPicked } from "./words.js";
-import { acting, notify } from "../shell/notices.js";
+import { whyPicked } from "./wording.js";
+import { acting, actingInList, notify } from "../shell/notices.js";
 import { NEXT_BEST, pickReplacement } from "./replacement-picker.js";
 import { fromHere, mediumLink } from "../shell/routes.js";
+import { say } from "../common/words.js";
 
-/** After a removal another item slides under the finger, and a double tap must not take that out too. */
-const DOUBLE_TAP_MS = 700;
 /** Earlier ones come back through “Add…”. */
 const MOST_DROPPED_SHOWN = 100;
-let deafUntil = 0;
 
 /**
  * @param {Visit} visit
@@ -45,7 +43,7 @@ export async function itemEntries({ album, api }, keepsake, update) {
     view.link.href = mediumLink(album.id, mediumId, fromHere());
     view.picture.src = api.fileUrl(mediumId, "thumbnail");
     view.picture.alt = medium ? describe(medium) : "";
-    view.place.textContent = kind === "movie" ? String(index + 1) : index === 0 ? "Cover" : `Page ${page ?? index}`;
+    view.place.textContent = kind === "movie" ? String(index + 1) : index === 0 ? say("cover") : say("page-number", { page: page ?? index });
     view.small.hidden = !small;
     view.date.textContent = medium?.captured ? formatDay(medium.captured.local) : "";
     view.reasons.textContent = whyPicked(reasons);
@@ -55,20 +53,11 @@ export async function itemEntries({ album, api }, keepsake, update) {
       const replacement = await pickReplacement(api, keepsake, isCover ? "cover" : "swap");
       if (!replacement) return;
       const changed = await api.swapItem(id, mediumId, replacement === NEXT_BEST ? {} : { with: replacement });
-      await showRemoval(changed, mediumId, isCover ? "That is the cover now." : "Swapped. The new one takes its place by date.");
+      await showRemoval(changed, mediumId, isCover ? say("cover-swapped") : say("swapped"));
     });
-    view.drop.onclick = acting(async () => {
-      if (performance.now() < deafUntil) return;
-      deafUntil = Infinity;
-      // This also takes away the Undo of the removal before.
-      notify("Taking it out…");
-      try {
-        const changed = await api.dropItem(id, mediumId);
-        const words = changed.items.length < items.length ? "Taken out." : "Taken out, and the next best comes in.";
-        await showRemoval(changed, mediumId, words);
-      } finally {
-        deafUntil = performance.now() + DOUBLE_TAP_MS;
-      }
+    view.drop.onclick = actingInList(async () => {
+      const changed = await api.dropItem(id, mediumId);
+      await showRemoval(changed, mediumId, changed.items.length < items.length ? say("taken-out") : say("taken-out-and-replaced"));
     });
     return view.root;
   });
@@ -87,7 +76,7 @@ export async function droppedEntries({ api, session }, { id, dropped }, update) 
     const view = fromTemplate("dropped-item", { picture: HTMLImageElement, back: HTMLButtonElement });
     view.picture.src = api.fileUrl(medium.id, "thumbnail");
     view.picture.alt = describe(medium);
-    view.back.onclick = acting(() => api.addItem(id, { medium_id: medium.id }).then(update));
+    view.back.onclick = actingInList(() => api.addItem(id, { medium_id: medium.id }).then(update));
     return view.root;
   });
 }

@@ -1,16 +1,16 @@
 // One movie or photobook, kept up to date as it is changed and rendered.
 
 import { fromTemplate, replaceEntries } from "../common/dom.js";
-import { capitalised, counted } from "../common/format.js";
 import { hasStatus } from "../common/http.js";
 import { keepsakeControls } from "./controls.js";
 import { droppedEntries, itemEntries } from "./items.js";
 import { keepsakeResult } from "./result.js";
-import { headingOf, summaryOf } from "./words.js";
+import { headingOf, summaryOf } from "./wording.js";
 import { acting, notify, report } from "../shell/notices.js";
 import { pickReplacement } from "./replacement-picker.js";
 import { keepsakesLink, revisit } from "../shell/routes.js";
 import { sleep } from "../common/sleep.js";
+import { say } from "../common/words.js";
 
 const WAIT_SECONDS = "30";
 /** A finished one changes too: a failure is retried, or someone else edits it. */
@@ -47,7 +47,7 @@ export async function keepsakeView(visit) {
     const medium = await pickReplacement(api, current, "add");
     if (!medium) return;
     await show(await api.addItem(current.id, { medium_id: medium }));
-    notify(current.kind === "movie" ? "Added." : "Added, in place of the weakest page.");
+    notify(current.kind === "movie" ? say("added") : say("added-in-place"));
   });
 
   /** @param {Api.Keepsake} keepsake */
@@ -62,10 +62,10 @@ export async function keepsakeView(visit) {
       .catch(report);
 
     view.heading.textContent = headingOf(keepsake);
-    view.summary.textContent = `${capitalised(keepsake.kind)} · ${summaryOf(keepsake)}`;
+    view.summary.textContent = `${keepsake.kind === "movie" ? say("movie") : say("photobook")} · ${summaryOf(keepsake)}`;
     if (view.root.isConnected) document.title = `${headingOf(keepsake)} · mekiki`;
     const away = keepsake.set_aside?.length ?? 0;
-    view.setAside.textContent = away > 0 ? `Left out while hidden: ${counted(away, "item")}. Unhiding puts them back.` : "";
+    view.setAside.textContent = away > 0 ? say("set-aside", { count: away }) : "";
     result.show(keepsake);
     controls.show(keepsake);
     const items = JSON.stringify([keepsake.items, keepsake.dropped]);
@@ -87,8 +87,8 @@ export async function keepsakeView(visit) {
       await show(current);
       throw error;
     }
-    notify("Deleted.");
     if (!signal.aborted) location.replace(keepsakesLink(album.id));
+    notify(say("deleted"));
   }
 
   await show(current);

@@ -3,16 +3,16 @@
 import { fromTemplate, replaceEntries } from "../common/dom.js";
 import { everyItem, hasStatus, messageOf } from "../common/http.js";
 import { coverUrl } from "./cover.js";
-import { headingOf, summaryOf } from "./words.js";
+import { headingOf, summaryOf } from "./wording.js";
 import { message } from "../shell/message.js";
 import { acting } from "../shell/notices.js";
 import { newestFirst, periodChoices } from "./periods.js";
 import { keepsakeLink } from "../shell/routes.js";
 import { sleep } from "../common/sleep.js";
 import { followWork } from "../common/work.js";
+import { say } from "../common/words.js";
 
 const [PENDING_PAUSE_MS, IDLE_PAUSE_MS] = [3000, 30_000];
-const STATES = { pending: "Being made…", ready: "Ready", failed: "Could not be made" };
 
 /**
  * @param {Visit} visit
@@ -46,7 +46,7 @@ export async function keepsakesView(visit) {
 
   // Making one twice would choose its items again, which is for its own page to offer.
   const existing = () => keepsakes.find(({ kind, period, search }) => !search && kind === view.kind.value && period === view.period.value);
-  const labelButton = () => (view.make.textContent = existing() ? "Open it" : "Make it");
+  const labelButton = () => (view.make.textContent = existing() ? say("open-it") : say("make-it"));
   view.form.addEventListener("change", () => {
     view.problem.textContent = "";
     labelButton();
@@ -58,13 +58,13 @@ export async function keepsakesView(visit) {
       if (!signal.aborted) location.assign(keepsakeLink(album.id, id));
     } catch (error) {
       if (!hasStatus(error, 422)) throw error;
-      view.problem.textContent = `${messageOf(error)}.`;
+      view.problem.textContent = messageOf(error);
     }
   };
   view.form.addEventListener("submit", acting(make));
 
-  const text = "A movie gives each of a period’s best moments one second. A photobook is a PDF, ready to print.";
-  view.empty.append(message("No movies or books yet", text));
+  const text = say("no-keepsakes-help");
+  view.empty.append(message(say("no-keepsakes"), text));
   const show = () => {
     replaceEntries(view.cards, keepsakes.map((keepsake) => card(api, keepsake)));
     view.empty.hidden = keepsakes.length > 0;
@@ -84,7 +84,7 @@ export async function keepsakesView(visit) {
   show();
   follow();
   view.form.after(followWork(visit, () => showPeriods().then(labelButton)));
-  return { title: "Movies and books", root: view.root };
+  return { title: say("keepsakes"), root: view.root };
 }
 
 /**
@@ -106,7 +106,7 @@ function card(api, keepsake) {
   view[keepsake.kind === "movie" ? "photobook" : "movie"].remove();
   view.heading.textContent = headingOf(keepsake);
   view.summary.textContent = summaryOf(keepsake);
-  view.state.textContent = STATES[keepsake.state];
+  view.state.textContent = say("keepsake-state", { state: keepsake.state });
   view.state.dataset.state = keepsake.state;
   return view.root;
 }

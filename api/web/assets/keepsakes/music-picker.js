@@ -3,6 +3,7 @@
 import { hasStatus, messageOf } from "../common/http.js";
 import { element } from "../common/dom.js";
 import { acting, notify } from "../shell/notices.js";
+import { say } from "../common/words.js";
 
 /**
  * @param {HTMLButtonElement} button
@@ -10,19 +11,19 @@ import { acting, notify } from "../shell/notices.js";
  */
 export function picksMusic(button, send) {
   const input = element("input", { type: "file", accept: "audio/*,.m4a,.flac,.ogg,.opus", hidden: true });
-  button.after(input);
+  button.insertAdjacentElement("afterend", input);
   button.onclick = () => input.click();
   input.onchange = acting(async () => {
     const [file] = input.files ?? [];
     if (!file) return;
     button.disabled = true;
-    notify(`Sending ${file.name}…`);
+    notify(say("sending-file", { file: file.name }));
     try {
       await send(file);
-      notify("Music added.");
+      notify(say("music-added"));
     } catch (error) {
       if (!hasStatus(error, 422)) throw error;
-      notify(`${file.name} was not added. ${messageOf(error)}`, { failure: true });
+      notify(say("file-not-added", { file: file.name, why: messageOf(error) }), { failure: true });
     } finally {
       button.disabled = false;
       input.value = "";

@@ -1,7 +1,8 @@
 // Periods, which the API writes as 2024-04-06, 2024-04, 2024-Q2, 2024 and 2020..2022.
 
 import { element } from "../common/dom.js";
-import { formatDay, formatMonth, formatMonthName } from "../common/format.js";
+import { formatDay, formatMonth, formatMonthName, formatYear } from "../common/format.js";
+import { say } from "../common/words.js";
 
 /** @param {string} month */
 const quarterOf = (month) => `Q${Math.ceil(Number(month.slice(5)) / 3)}`;
@@ -28,9 +29,10 @@ function monthsOf(period) {
 export function formatPeriod(period) {
   if (period.includes("..")) return period.split("..").map(formatPeriod).join(" – ");
   if (period.split("-").length === 3) return formatDay(period);
-  if (!period.includes("-")) return period;
+  if (!period.includes("-")) return formatYear(period);
   const [first, last] = monthsOf(period);
-  return first === last ? formatMonth(last) : `${formatMonthName(first)} – ${formatMonth(last)}`;
+  if (first === last) return formatMonth(last);
+  return say("months", { year: formatYear(last), first: formatMonthName(first), last: formatMonthName(last) });
 }
 
 /**
@@ -54,9 +56,9 @@ export function periodChoices(facets) {
     return element(
       "optgroup",
       { label: year },
-      new Option(`All of ${year}`, year),
+      new Option(say("all-of", { year }), year),
       ...own.map((month) => new Option(formatMonth(month), month)),
-      ...[...new Set(own.map(quarterOf))].map((quarter) => new Option(`${quarter} ${year}`, `${year}-${quarter}`)),
+      ...[...new Set(own.map(quarterOf))].map((quarter) => new Option(say("quarter", { quarter, year }), `${year}-${quarter}`)),
     );
   });
 }

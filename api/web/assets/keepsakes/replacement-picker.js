@@ -7,15 +7,15 @@ import { describe, formatShortDay } from "../common/format.js";
 import { paging } from "../common/http.js";
 import { report } from "../shell/notices.js";
 import { periodChoices } from "./periods.js";
+import { say } from "../common/words.js";
 
 export const NEXT_BEST = "next-best";
 const PAGE_SIZE = 150;
-const QUESTIONS = { swap: "What should take its place?", cover: "Which photo is the cover?", add: "What should come in?" };
 
 /**
  * @param {Visit["api"]} api
  * @param {Api.Keepsake} keepsake
- * @param {keyof typeof QUESTIONS} purpose
+ * @param {"swap" | "cover" | "add"} purpose
  * @returns {Promise<string>} a medium's id, `NEXT_BEST`, or else nothing
  */
 export async function pickReplacement(api, { kind, period, items }, purpose) {
@@ -27,12 +27,12 @@ export async function pickReplacement(api, { kind, period, items }, purpose) {
     nothing: HTMLElement,
     nextBest: HTMLButtonElement,
   });
-  view.root.ariaLabel = view.question.textContent = QUESTIONS[purpose];
+  view.root.ariaLabel = view.question.textContent = say("replacement-question", { purpose });
   view.nextBest.value = NEXT_BEST;
   view.nextBest.hidden = purpose === "add";
   /** @type {Query} */
   const fitting = kind === "photobook" ? { kind: "photo" } : {};
-  view.period.append(new Option("Any time", ""), ...periodChoices((await api.facets(fitting)).months));
+  view.period.append(new Option(say("any-time"), ""), ...periodChoices((await api.facets(fitting)).months));
   view.period.value = period;
   // Any page may become the cover.
   const taken = new Set((purpose === "cover" ? items.slice(0, 1) : items).map((item) => item.medium_id));
@@ -41,7 +41,7 @@ export async function pickReplacement(api, { kind, period, items }, purpose) {
   const choice = (medium) => {
     const src = api.fileUrl(medium.id, "thumbnail");
     const picture = element("img", { loading: "lazy", src, alt: describe(medium) });
-    const notes = [medium.captured && formatShortDay(medium.captured.local), medium.kind === "video" && "video"];
+    const notes = [medium.captured && formatShortDay(medium.captured.local), medium.kind === "video" && say("is-video")];
     const badge = element("span", { className: "badge", ariaHidden: "true" }, notes.filter(Boolean).join(" · "));
     const badges = element("span", { className: "badges" }, badge);
     return element("button", { className: "cover", value: medium.id }, picture, badges);

@@ -2,8 +2,9 @@
 
 import { fromTemplate } from "../common/dom.js";
 import { coverUrl } from "./cover.js";
-import { progressOf } from "./words.js";
+import { progressOf } from "./wording.js";
 import { bytes, formatAmount } from "../common/quantities.js";
+import { say } from "../common/words.js";
 
 const ASPECTS = { landscape: 16 / 9, portrait: 9 / 16, photobook: 1 };
 
@@ -49,7 +50,7 @@ export function keepsakeResult(api) {
     view.download.hidden = !url;
     view.download.href = url ?? "";
     const size = formatAmount(bytes, file?.size);
-    view.downloadLabel.textContent = `Download the ${kind === "movie" ? "movie" : "PDF"} (${size})`;
+    view.downloadLabel.textContent = say("download-keepsake", { kind, size });
   };
   return { root: view.root, show };
 }

@@ -3,7 +3,8 @@
 import { avatar } from "../common/avatar.js";
 import { element, fromTemplate, percent } from "../common/dom.js";
 import { faceGroups } from "../people/face-groups.js";
-import { capitalised, formatClock, nameOf } from "../common/format.js";
+import { formatClock, formatLabel, nameOf } from "../common/format.js";
+import { say } from "../common/words.js";
 
 /** @typedef {{start: number, end: number, seek: number}} Stretch */
 
@@ -27,7 +28,7 @@ export function appearances({ visit: { api }, medium, people, appearances: seen 
     for (const { start, end, seek } of stretches) {
       // No sample is nearer to the very end than the last one.
       const [from, to] = [Math.max(start, 0), duration - end <= gap / 2 && kind !== "best" ? duration : end];
-      const mark = element("button", { title: `${name}, ${formatClock(from)} to ${formatClock(to)}` });
+      const mark = element("button", { title: say("stretch", { name, from: formatClock(from), to: formatClock(to) }) });
       Object.assign(mark.style, { left: percent(from / duration), width: percent((to - from) / duration) });
       mark.addEventListener("click", () => {
         player.pause();
@@ -44,14 +45,14 @@ export function appearances({ visit: { api }, medium, people, appearances: seen 
     if (person) addLane(nameOf(people.get(person)), "faces", stretchesOf(own, samples, gap), clearest);
   }
   const unknown = faces.filter((face) => !face.person);
-  addLane(unknown.length < faces.length ? "Other faces" : "Faces", "faces", stretchesOf(unknown, samples, gap));
+  addLane(unknown.length < faces.length ? say("other-faces") : say("faces"), "faces", stretchesOf(unknown, samples, gap));
   for (const label of new Set(subjects.map((subject) => subject.label))) {
     const own = subjects.filter((subject) => subject.label === label);
-    addLane(capitalised(label), "subjects", stretchesOf(own, samples, gap));
+    addLane(formatLabel(label), "subjects", stretchesOf(own, samples, gap));
   }
   if (bestSecond !== null) {
     const end = Math.min(bestSecond + 1, duration);
-    addLane("Best second", "best", [{ start: bestSecond, end, seek: (bestSecond + end) / 2 }]);
+    addLane(say("best-second"), "best", [{ start: bestSecond, end, seek: (bestSecond + end) / 2 }]);
   }
 
   player.ontimeupdate = () => view.root.style.setProperty("--played", percent(player.currentTime / duration));

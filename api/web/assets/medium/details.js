@@ -1,22 +1,10 @@
 // A medium's metadata and labels.
 
 import { element, fromTemplate } from "../common/dom.js";
-import { capitalised, formatClock, formatDay, formatTaken, formatTime } from "../common/format.js";
+import { capitalised, formatClock, formatDay, formatLabel, formatList, formatTaken, formatTime } from "../common/format.js";
 import { outputOf } from "./outputs.js";
 import { photosLink } from "../shell/routes.js";
-
-/** @type {Record<string, string>} Any other source is the file's own metadata. */
-const DATE_SOURCES = {
-  user: "A correction",
-  exif: "The camera",
-  quicktime: "The camera",
-  gps: "The GPS fix",
-  sidecar: "A sidecar, or the app that added it",
-  file_name: "The file’s name",
-  exif_modified: "The last edit",
-  modified: "When the file was last saved",
-  upload: "When it was added",
-};
+import { say } from "../common/words.js";
 
 /**
  * @param {Visit} visit
@@ -25,21 +13,22 @@ const DATE_SOURCES = {
 export function details({ album, session }, medium) {
   const { captured, location: place, width, height, duration = null } = medium;
   const view = fromTemplate("details", { labels: HTMLElement, facts: HTMLElement, workflow: HTMLAnchorElement });
-  const facts = {
-    Taken: captured && timeTaken(captured),
-    "Dated by": captured && (DATE_SOURCES[captured.source] ?? "The file’s metadata"),
-    Town: medium.place && placeLink(album.id, medium.place),
-    Place: place && mapLink(place),
-    Damage: medium.damaged && "The file is cut short, so it stays out of movies and books",
-    Missing: medium.missing && "Its file is gone from its folder, so it stays out of the timeline",
-    "Kept out": medium.decisions && whyKeptOut(medium.decisions),
-    Camera: medium.camera,
-    Size: width !== null && `${width} × ${height}`,
-    Length: duration !== null && formatClock(duration),
-    File: medium.file,
-    Pipeline: medium.pipeline,
-  };
-  for (const [name, value] of Object.entries(facts)) {
+  /** @type {[string, Node | string | false | null | undefined][]} */
+  const facts = [
+    [say("taken"), captured && timeTaken(captured)],
+    [say("dated-by"), captured && say("date-source", { source: captured.source })],
+    [say("town"), medium.place && placeLink(album.id, medium.place)],
+    [say("place"), place && mapLink(place)],
+    [say("damage"), medium.damaged && say("damage-note")],
+    [say("missing"), medium.missing && say("missing-note")],
+    [say("kept-out"), medium.decisions && whyKeptOut(medium.decisions)],
+    [say("camera"), medium.camera],
+    [say("size"), width !== null && `${width} × ${height}`],
+    [say("length"), duration !== null && formatClock(duration)],
+    [say("file"), medium.file],
+    [say("pipeline"), medium.pipeline],
+  ];
+  for (const [name, value] of facts) {
     if (value) view.facts.append(element("dt", {}, name), element("dd", {}, value));
   }
   for (const [step, output] of Object.entries(medium.outputs)) {
@@ -49,7 +38,7 @@ export function details({ album, session }, medium) {
   for (const [filter, found] of Object.entries({ scene: medium.scenes, subject: medium.subjects })) {
     for (const label of new Set(found.map((finding) => finding.label))) {
       const href = photosLink(album.id, { [filter]: label });
-      view.labels.append(element("a", { className: `chip ${filter}`, href }, capitalised(label)));
+      view.labels.append(element("a", { className: `chip ${filter}`, href }, formatLabel(label)));
     }
   }
 
@@ -64,17 +53,15 @@ export function details({ album, session }, medium) {
 
 /** @param {Api.Decided} decided */
 function whyKeptOut({ kept_out: labels, unchecked }) {
-  if (labels.length > 0) return `It has the label ${labels.join(" and ")}, so it stays out of movies and books`;
-  return unchecked.length > 0 && `It stays out of movies and books until it is checked for ${unchecked.join(" and ")}`;
+  if (labels.length > 0) return say("kept-out-note", { labels: formatList(labels) });
+  return unchecked.length > 0 && say("unchecked-note", { labels: formatList(unchecked) });
 }
 
 /** @param {Api.Captured} captured */
 function timeTaken(captured) {
   const { local, offset, precision } = captured;
   if (["day", "month", "year"].includes(precision)) return formatTaken(captured);
-  const time = `${formatDay(local)}, ${formatTime(local)}`;
-  if (precision === "hours") return `${time} (may be out by a time zone)`;
-  return precision === "guess" ? `${time} (a guess)` : `${time} (UTC${offset})`;
+  return say("time-taken", { day: formatDay(local), time: formatTime(local), precision, offset });
 }
 
 /**
@@ -83,12 +70,12 @@ function timeTaken(captured) {
  */
 function placeLink(albumId, { town, city, region, country }) {
   const place = [town, city !== town && city, region, country].filter(Boolean).join(", ");
-  return element("a", { href: photosLink(albumId, { place }), title: "Place names are from GeoNames" }, place);
+  return element("a", { href: photosLink(albumId, { place }), title: say("names-credit") }, place);
 }
 
 /** @param {{lat: number, lon: number}} place */
 function mapLink({ lat, lon }) {
   const text = `${Math.abs(lat).toFixed(4)}° ${lat < 0 ? "S" : "N"}, ${Math.abs(lon).toFixed(4)}° ${lon < 0 ? "W" : "E"}`;
   const href = `https://www.openstreetmap.org/?mlat=${lat}&mlon=${lon}`;
-  return element("a", { href, target: "_blank", rel: "noreferrer", title: "Opens OpenStreetMap" }, text);
+  return element("a", { href, target: "_blank", rel: "noreferrer", title: say("opens-map") }, text);
 }

@@ -1,9 +1,12 @@
 // Drawing a box around a face that the models missed, and saying who it is.
 
+import { assign } from "../people/assigning.js";
+import { showInDock } from "../shell/dock.js";
 import { element, fromTemplate, percent } from "../common/dom.js";
-import { acting, notify } from "../shell/notices.js";
-import { pickPerson, SOMEONE_NEW } from "../common/person-picker.js";
-import { personLink } from "../shell/routes.js";
+import { changeFaces } from "./face-change.js";
+import { acting } from "../shell/notices.js";
+import { pickPerson } from "../common/person-picker.js";
+import { say } from "../common/words.js";
 
 /** In shares of the picture, as the box is. */
 const [KEY_STEP, LEAST_SIDE] = [0.02, 0.01];
@@ -17,7 +20,7 @@ const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 export function faceDrawing(frame) {
   const bar = fromTemplate("face-drawing", { cancel: HTMLButtonElement, name: HTMLButtonElement });
   const drawn = element("div", { className: "box faces" });
-  const sheet = element("div", { className: "drawing", tabIndex: 0, role: "application", ariaLabel: "The face’s box" });
+  const sheet = element("div", { className: "drawing", tabIndex: 0, role: "application", ariaLabel: say("face-box") });
   sheet.append(drawn);
   let box = { x: 0, y: 0, width: 0, height: 0 };
 
@@ -29,7 +32,7 @@ export function faceDrawing(frame) {
   };
   const stop = () => {
     sheet.remove();
-    bar.root.hidden = true;
+    bar.root.remove();
   };
   bar.cancel.onclick = stop;
 
@@ -59,24 +62,21 @@ export function faceDrawing(frame) {
   };
 
   /** @param {Showing} showing */
-  const start = ({ visit: { album, api }, medium, update }) => {
+  const start = (showing) => {
+    const { visit: { api, signal }, medium } = showing;
     const [width, height] = [medium.width ?? 1, medium.height ?? 1];
     bar.name.onclick = acting(async () => {
-      const choice = await pickPerson(api, { question: "Who is this?", except: null, offerNew: true });
+      const choice = await pickPerson(api);
       if (!choice) return;
       const exact = [box.x * width, box.y * height, box.width * width, box.height * height];
       const pixels = /** @type {Api.Rect} */ (exact.map(Math.ceil));
-      const person = await api.drawFace(medium.id, pixels, choice === SOMEONE_NEW ? undefined : choice.id);
-      stop();
-      if (choice === SOMEONE_NEW) return location.assign(personLink(album.id, person.id));
-      await update(await api.medium(medium.id));
-      notify("Thanks. mekiki will remember that.");
+      await changeFaces(showing, (action) => assign(action, { boxes: [{ medium: medium.id, box: pixels }] }, choice).then(stop));
     });
     place({ x: 0.4, y: 0.4, width: 0.2, height: 0.2 });
     frame.append(sheet);
-    bar.root.hidden = false;
-    frame.scrollIntoView({ block: "center" });
+    showInDock(bar.root, signal);
+    frame.scrollIntoView({ block: "start" });
     sheet.focus({ preventScroll: true });
   };
-  return { root: bar.root, start, isActive: () => sheet.isConnected };
+  return { start, isActive: () => sheet.isConnected };
 }

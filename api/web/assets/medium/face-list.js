@@ -1,13 +1,16 @@
 // Who each face is, and the user's corrections.
 
-import { avatar } from "../common/avatar.js";
-import { element, fromTemplate, percent } from "../common/dom.js";
+import { assign, erase } from "../people/assigning.js";
+import { avatar, drawnAvatar } from "../common/avatar.js";
+import { element, fromTemplate } from "../common/dom.js";
+import { changeFaces } from "./face-change.js";
 import { faceGroups } from "../people/face-groups.js";
 import { capitalised, formatAge, formatClock, nameOf } from "../common/format.js";
 import { outputLines } from "./outputs.js";
-import { acting, notify } from "../shell/notices.js";
-import { pickPerson, SOMEONE_NEW } from "../common/person-picker.js";
+import { acting, actingInList } from "../shell/notices.js";
+import { pickPerson } from "../common/person-picker.js";
 import { personLink } from "../shell/routes.js";
+import { say } from "../common/words.js";
 
 /** @typedef {import("../people/face-groups.js").FaceGroup} FaceGroup */
 
@@ -22,7 +25,7 @@ const [SMILING_ABOVE, EYES_CLOSED_BELOW] = [0.6, 0.25];
 export function faceList(showing, startDrawing) {
   const { medium, appearances, visit } = showing;
   const groups = faceGroups(medium, appearances).sort((a, b) => Number(!a.person) - Number(!b.person));
-  const drawn = medium.drawn_faces.map((face, index) => drawnRow(showing, face, index));
+  const drawn = medium.drawn_faces.map((face) => drawnRow(showing, face));
   const rows = [...drawn, ...groups.map((group) => faceRow(showing, group))];
   const mayDraw = medium.kind === "photo" && visit.album.recognition && visit.session.access === "write";
   if (rows.length === 0 && !mayDraw) return null;
@@ -44,7 +47,8 @@ export function faceList(showing, startDrawing) {
  * @param {Showing} showing
  * @param {FaceGroup} group
  */
-function faceRow({ visit: { album, api }, medium, people, update }, { person, places, clearest, face }) {
+function faceRow(showing, { person, places, clearest, face }) {
+  const { visit: { album, api }, people } = showing;
   const row = fromTemplate("face", {
     name: HTMLElement,
     notes: HTMLElement,
@@ -55,30 +59,17 @@ function faceRow({ visit: { album, api }, medium, people, update }, { person, pl
   });
   row.root.prepend(avatar(api, clearest));
   const link = person && element("a", { href: personLink(album.id, person) }, nameOf(people.get(person)));
-  row.name.append(link || (album.recognition ? "Not recognised" : "A face"));
+  row.name.append(link || (album.recognition ? say("not-recognised") : say("a-face")));
   row.notes.textContent = notesOn(face);
   row.notes.after(...outputLines(album.id, face.outputs).map((line) => element("div", { className: "muted" }, ...line)));
   row.corrections.hidden = !album.recognition;
 
-  /** @param {Says} says of the whole appearance, in a video */
-  const say = async (says) => {
-    await api.answer([{ faces: places, ...says }]);
-    await update(await api.medium(medium.id));
-  };
-  /** @type {(says: Says, opposite: Says) => Promise<void>} */
-  const correct = async (says, opposite) => {
-    await say(says);
-    notify("Thanks. mekiki will remember that.", { undo: () => say(opposite) });
-  };
-  const identify = async () => {
-    const choice = await pickPerson(api, { question: "Who is this?", except: person, offerNew: true });
-    if (choice === SOMEONE_NEW) location.assign(personLink(album.id, (await api.createPerson(places)).id));
-    else if (choice) await correct({ is: choice.id }, person ? { is: person } : { forget: choice.id });
-  };
-  row.is.addEventListener("click", acting(identify));
+  /** @type {(says: Says, outcome?: string) => Promise<void>} of the whole appearance, in a video */
+  const answer = (says, outcome) => changeFaces(showing, (action) => action.answer([{ faces: places, ...says }]), outcome);
+  row.is.onclick = acting(() => identify(showing, { found: places }, person));
   if (person) {
-    row.isNot.onclick = acting(() => correct({ is_not: person }, { is: person }));
-    row.confirm.onclick = acting(() => say({ is: person }).then(() => notify("Confirmed.")));
+    row.isNot.onclick = actingInList(() => answer({ is_not: person }));
+    row.confirm.onclick = actingInList(() => answer({ is: person }, say("confirmed")));
   } else {
     row.isNot.remove();
     row.confirm.remove();
@@ -89,35 +80,36 @@ function faceRow({ visit: { album, api }, medium, people, update }, { person, pl
 /**
  * @param {Showing} showing
  * @param {Api.DrawnFace} face
- * @param {number} index
  */
-function drawnRow({ visit: { album, api }, medium, people, update }, { box: [x, y, width, height], person }, index) {
-  const row = fromTemplate("drawn-face", { picture: HTMLImageElement, name: HTMLAnchorElement, erase: HTMLElement });
-  // No worker has cut this face out, so the preview is, here.
-  const side = Math.max(width, height);
-  const [left, top] = [(side - width) / 2 - x, (side - height) / 2 - y];
-  row.picture.src = api.fileUrl(medium.id, "preview");
-  Object.assign(row.picture.style, {
-    width: percent((medium.width ?? 1) / side),
-    left: percent(left / side),
-    top: percent(top / side),
-  });
-  row.name.textContent = nameOf(people.get(person));
-  row.name.href = personLink(album.id, person);
-  row.erase.onclick = acting(async () => {
-    await api.eraseDrawnFace(medium.id, index);
-    await update(await api.medium(medium.id));
-  });
+function drawnRow(showing, face) {
+  const { visit: { album, api }, medium, people } = showing;
+  const row = fromTemplate("drawn-face", { name: HTMLAnchorElement, is: HTMLButtonElement, erase: HTMLButtonElement });
+  const drawn = { ...face, medium: medium.id };
+  row.root.prepend(drawnAvatar(api, medium, face));
+  row.name.textContent = nameOf(people.get(face.person));
+  row.name.href = personLink(album.id, face.person);
+  row.is.onclick = acting(() => identify(showing, { drawn: [drawn] }, face.person));
+  row.erase.onclick = actingInList(() => changeFaces(showing, (action) => erase(action, drawn), say("face-removed")));
   return row.root;
+}
+
+/**
+ * @param {Showing} showing
+ * @param {Parameters<typeof assign>[1]} faces
+ * @param {string | null} [except]
+ */
+async function identify(showing, faces, except) {
+  const choice = await pickPerson(showing.visit.api, { except });
+  if (choice) await changeFaces(showing, (action) => assign(action, faces, choice));
 }
 
 /** @param {Api.SeenFace} face */
 function notesOn({ age_months: age = null, smile, eyes_open: eyesOpen, at = null, person }) {
   const notes = [
     age !== null && formatAge(age),
-    at === null && smile > SMILING_ABOVE && "smiling",
-    at === null && eyesOpen < EYES_CLOSED_BELOW && "eyes closed",
-    at !== null && !person && `at ${formatClock(at)}`,
+    at === null && smile > SMILING_ABOVE && say("is-smiling"),
+    at === null && eyesOpen < EYES_CLOSED_BELOW && say("eyes-closed"),
+    at !== null && !person && say("at-second", { clock: formatClock(at) }),
   ];
   return capitalised(notes.filter(Boolean).join(" · "));
 }

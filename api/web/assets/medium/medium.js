@@ -15,6 +15,7 @@ import { mediumLink, revisit } from "../shell/routes.js";
 import { stage } from "./stage.js";
 import { onSwipe } from "./swipe.js";
 import { Trail } from "../timeline/trail.js";
+import { say } from "../common/words.js";
 
 /**
  * @param {Visit} visit
@@ -59,7 +60,7 @@ export async function mediumView(visit) {
   const picture = stage(visit, first);
   const actions = mediumActions(leaveDeleted);
   const drawing = faceDrawing(picture.frame);
-  view.stage.append(picture.root, drawing.root);
+  view.stage.append(picture.root);
   onSwipe(picture.frame, (side) => drawing.isActive() || view[side].click());
   view.actions.append(actions.root);
 
@@ -137,14 +138,14 @@ function unanalysedView(visit, medium) {
     wait().catch(report);
   } else if (session.access === "write") {
     const retry = acting(() => api.retry(medium.id).then(revisit));
-    const remove = acting(async () => (await deleteIfSure(api, medium)) && location.replace(homeOf(visit)));
+    const remove = acting(() => deleteIfSure(api, medium, () => location.replace(homeOf(visit))));
     actions.push(
-      element("button", { className: "button primary", onclick: retry }, "Try again"),
-      element("button", { className: "button danger", onclick: remove }, "Delete"),
+      element("button", { className: "button primary", onclick: retry }, say("try-again")),
+      element("button", { className: "button danger", onclick: remove }, say("delete")),
     );
   }
-  const heading = medium.status === "pending" ? "Still being looked at" : "This could not be analysed";
-  const text = medium.error?.message ?? "It will appear here as soon as it is ready.";
+  const heading = medium.status === "pending" ? say("pending") : say("not-analysed");
+  const text = medium.error?.message ?? say("pending-help");
   const root = element("div", { className: "narrow" }, message(heading, text, ...actions), details(visit, medium));
   return { title: medium.file, root };
 }

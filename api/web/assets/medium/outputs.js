@@ -2,6 +2,7 @@
 
 import { element } from "../common/dom.js";
 import { photosLink } from "../shell/routes.js";
+import { say } from "../common/words.js";
 
 /** Longer JSON is folded away. */
 const LONGEST_SHOWN = 60;
@@ -14,7 +15,7 @@ const LONGEST_SHOWN = 60;
  */
 export function outputOf(album, step, output) {
   if (Array.isArray(output) && output.every(isLabel)) {
-    if (output.length === 0) return ["None"];
+    if (output.length === 0) return [say("none")];
     return output.flatMap(({ label, score }, index) => [
       index > 0 ? ", " : "",
       element("a", { href: photosLink(album, { label: `${step}:${label}`.toLowerCase() }) }, label),
@@ -25,7 +26,7 @@ export function outputOf(album, step, output) {
   const text = typeof output === "string" ? output : JSON.stringify(output);
   if (text.length <= LONGEST_SHOWN) return [text];
   const whole = typeof output === "string" ? output : JSON.stringify(output, null, 2);
-  return [element("details", {}, element("summary", {}, "Show"), element("pre", { className: "output" }, whole))];
+  return [element("details", {}, element("summary", {}, say("show")), element("pre", { className: "output" }, whole))];
 }
 
 /** @type {(album: string, outputs?: Record<string, unknown>) => (Node | string)[][]} */

@@ -1,6 +1,7 @@
 // Boxes, skeletons and labels, placed in shares of the picture so that they follow its size.
 
 import { element, percent } from "../common/dom.js";
+import { formatLabel } from "../common/format.js";
 
 const SVG = "http://www.w3.org/2000/svg";
 /** Pairs of COCO's keypoints: shoulders and arms, then trunk, then legs. */
@@ -41,7 +42,7 @@ export function drawFindings({ medium, people }, at) {
   skeletons.append(...medium.poses.filter(isNow).flatMap(skeleton));
   return [
     skeletons,
-    ...medium.subjects.filter(isNow).map((subject) => box(subject, "subjects", subject.label)),
+    ...medium.subjects.filter(isNow).map((subject) => box(subject, "subjects", formatLabel(subject.label))),
     ...medium.faces.filter(isNow).map((face) => box(face, "faces", people.get(face.person ?? "")?.name)),
     ...medium.drawn_faces.map((face) => box(face, "faces", people.get(face.person)?.name)),
   ];

@@ -2,16 +2,17 @@
 
 import { ApiError, messageOf } from "../common/http.js";
 import { sleep } from "../common/sleep.js";
+import { say } from "../common/words.js";
 
 const PAUSE_MS = 1000;
 
 /**
  * @param {HTMLVideoElement} video
  * @param {{original: string | null, copy: string, at?: number}} source without `original` for a key that gets none
- * @param {(problem: string | null) => void} say why there is nothing to watch yet, or null once there is
+ * @param {(problem: string | null) => void} explain why there is nothing to watch yet, or null once there is
  * @param {AbortSignal} signal
  */
-export function play(video, { original, copy, at = 0 }, say, signal) {
+export function play(video, { original, copy, at = 0 }, explain, signal) {
   /** @param {string} url */
   const load = (url) => {
     video.src = url;
@@ -21,17 +22,17 @@ export function play(video, { original, copy, at = 0 }, say, signal) {
   const fallBack = async () => {
     video.removeAttribute("src");
     video.load();
-    if (triedCopy) return say("This browser cannot play this video. Download it to watch it.");
+    if (triedCopy) return explain(say("browser-cannot-play"));
     triedCopy = true;
     try {
       for (let wait = 0; !(await isReady(copy, wait, signal)); wait = 20) {
-        say("Preparing this video for your browser. That is needed only once.");
+        explain(say("preparing-video"));
         await sleep(PAUSE_MS);
       }
       load(copy);
-      say(null);
+      explain(null);
     } catch (error) {
-      say(`This video cannot be played here. ${messageOf(error).replace(/\.?$/, ".")} Download it to watch it.`);
+      explain(say("video-unplayable", { why: messageOf(error).replace(/\.$/, "") }));
     }
   };
   video.onerror = fallBack;

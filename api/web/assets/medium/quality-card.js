@@ -4,6 +4,7 @@ import { element, fromTemplate, percent } from "../common/dom.js";
 import { acting } from "../shell/notices.js";
 import { mediumLink } from "../shell/routes.js";
 import { REASONS, rivalOf, verdict } from "./verdict.js";
+import { say } from "../common/words.js";
 
 /**
  * @param {Showing} showing
@@ -23,10 +24,10 @@ export function qualityCard({ visit: { api, route }, medium, update }, shots) {
   });
   const rival = rivalOf(medium, shots);
   const compared = rival ? [medium, rival] : [medium];
-  for (const { key, name } of [...REASONS, /** @type {const} */ ({ key: "score", name: "Overall" })]) {
+  for (const key of /** @type {const} */ ([...REASONS, "score"])) {
     const values = compared.map((shot) => shot.quality?.[key] ?? null);
     if (values.every((value) => value === null)) continue;
-    view.reasons.append(element("tr", {}, element("th", { scope: "row" }, name), ...values.map(scoreCell)));
+    view.reasons.append(element("tr", {}, element("th", { scope: "row" }, say("reason", { key })), ...values.map(scoreCell)));
   }
   if (!burst || !rival) {
     for (const part of [view.verdict, view.shots, view.columns, view.pin]) part.remove();
@@ -35,19 +36,19 @@ export function qualityCard({ visit: { api, route }, medium, update }, shots) {
 
   // Hidden shots are not among those that are shown.
   const size = burst.size - burst.hidden + Number(medium.hidden);
-  view.heading.textContent = burst.best ? `Best of ${size} shots` : `One of ${size} shots`;
+  view.heading.textContent = say("one-of-shots", { best: burst.best, size });
   view.verdict.textContent = verdict(medium, rival);
-  view.rival.textContent = rival.burst?.best ? "Best shot" : "Runner-up";
+  view.rival.textContent = rival.burst?.best ? say("best-shot") : say("runner-up");
   view.shots.append(...shots.map((shot) => shotLink(api, shot, shot.id === medium.id, route.query)).reverse());
   const pinned = burst.best && burst.pinned;
-  view.pinLabel.textContent = pinned ? "Unpin, and let mekiki choose" : "Pin as the best shot";
+  view.pinLabel.textContent = pinned ? say("unpin") : say("pin");
   view.pin.onclick = acting(async () => update(await api.mark(medium.id, { pinned: !pinned })));
   return view.root;
 }
 
 /** @param {number | null} value */
 function scoreCell(value) {
-  if (value === null) return element("td", { className: "muted" }, "Not seen");
+  if (value === null) return element("td", { className: "muted" }, say("not-seen"));
   const { root, bar, number } = fromTemplate("score", { bar: HTMLElement, number: HTMLElement });
   bar.style.width = percent(value);
   number.textContent = String(Math.round(value * 100));

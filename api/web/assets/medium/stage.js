@@ -56,7 +56,7 @@ export function stage({ api, route, session, signal }, medium) {
     if (!isVideo) overlay.hidden = playing;
   };
   /** @param {string | null} problem */
-  const say = (problem) => {
+  const explain = (problem) => {
     showPlayer(problem === null);
     view.unplayable.textContent = problem;
     view.unplayable.hidden = problem === null;
@@ -67,13 +67,13 @@ export function stage({ api, route, session, signal }, medium) {
   showPlayer(isVideo);
   if (isVideo) {
     Object.assign(video, { controls: true, poster: picture.src });
-    play(video, { original, copy, at: Number(route.query.at) }, say, signal);
+    play(video, { original, copy, at: Number(route.query.at) }, explain, signal);
   }
 
   view.live.hidden = isVideo || !medium.live;
   view.live.addEventListener("click", () => {
     Object.assign(video, { autoplay: true, onended: () => showPlayer(false) });
-    play(video, { original, copy }, say, signal);
+    play(video, { original, copy }, explain, signal);
     showPlayer(true);
   });
 

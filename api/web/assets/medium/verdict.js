@@ -1,15 +1,9 @@
 // Why a shot won or lost its burst, in words.
 
 import { formatList } from "../common/format.js";
+import { say } from "../common/words.js";
 
-export const REASONS = /** @type {const} */ ([
-  { key: "rating", name: "First impression", advantage: "looks better as a whole" },
-  { key: "sharpness", name: "Sharpness", advantage: "is sharper" },
-  { key: "exposure", name: "Light", advantage: "is better lit" },
-  { key: "eyes_open", name: "Open eyes", advantage: "has more open eyes" },
-  { key: "smiles", name: "Smiles", advantage: "has bigger smiles" },
-  { key: "framing", name: "Framing", advantage: "cuts people off less" },
-]);
+export const REASONS = /** @type {const} */ (["rating", "sharpness", "exposure", "eyes_open", "smiles", "framing"]);
 
 /** Nobody would see a smaller difference in a reason. */
 const NOTICEABLE = 0.02;
@@ -36,25 +30,16 @@ export function rivalOf(medium, shots) {
 export function verdict(medium, rival) {
   const won = Boolean(medium.burst?.best);
   const [winner, loser] = won ? [medium, rival] : [rival, medium];
-  const [winnerName, loserName] = won ? ["This shot", "the runner-up"] : ["The best shot", "this one"];
-  if (!winner.burst?.best) return "The best shot of this burst is hidden.";
-  if (winner.burst.pinned) {
-    const overruled = scoreOf(loser) > scoreOf(winner) ? `, although ${loserName} scores higher` : "";
-    return `${winnerName} was pinned by hand${overruled}.`;
-  }
-  if ((winner.burst.stars ?? 0) > (loser.burst?.stars ?? 0)) {
-    const said = winner.burst.stars === 5 ? "it has five stars" : `${loserName} was rejected`;
-    return `${winnerName} won because ${said} in another program.`;
-  }
-  if (scoreOf(loser) > scoreOf(winner)) return "This shot scores higher, but is left out while it is hidden.";
+  const names = { winner: say("winner", { won }), loser: say("loser", { won }) };
+  const isOverruled = scoreOf(loser) > scoreOf(winner);
+  if (!winner.burst?.best) return say("best-is-hidden");
+  if (winner.burst.pinned) return say("won-by-pin", { ...names, overruled: isOverruled });
+  const stars = winner.burst.stars ?? 0;
+  if (stars > (loser.burst?.stars ?? 0)) return say("won-by-stars", { ...names, stars });
+  if (isOverruled) return say("better-but-hidden");
   const [gains, losses] = [advantages(winner, loser, NOTICEABLE), advantages(loser, winner, PLAIN)];
-  if (gains.length === 0) {
-    return scoreOf(winner) === scoreOf(loser)
-      ? `${winnerName} and ${loserName} score the same, so either would do.`
-      : `${winnerName} scores a little higher than ${loserName}, with no one reason standing out.`;
-  }
-  const concession = losses.length > 0 ? `, although ${loserName} ${formatList(losses)}` : "";
-  return `${winnerName} won because it ${formatList(gains)}${concession}.`;
+  if (gains.length === 0) return say("won-narrowly", { ...names, tied: scoreOf(winner) === scoreOf(loser) });
+  return say("won-because", { ...names, gains: formatList(gains), losses: formatList(losses), count: losses.length });
 }
 
 /**
@@ -65,9 +50,9 @@ export function verdict(medium, rival) {
 function advantages(shot, other, leastLead) {
   // A step's rating takes the place of these two.
   const unused = shot.decisions?.rating ? ["sharpness", "exposure"] : [];
-  const leads = REASONS.filter(({ key }) => !unused.includes(key)).map(({ key, advantage }) => {
+  const leads = REASONS.filter((key) => !unused.includes(key)).map((key) => {
     const [own, others] = [shot.quality?.[key] ?? null, other.quality?.[key] ?? null];
-    return { advantage, lead: own === null || others === null ? 0 : own - others };
+    return { key, lead: own === null || others === null ? 0 : own - others };
   });
-  return leads.filter(({ lead }) => lead >= leastLead).map(({ advantage }) => advantage);
+  return leads.filter(({ lead }) => lead >= leastLead).map(({ key }) => say("advantage", { key }));
 }

@@ -1,6 +1,6 @@
 // Everyone in the album.
 
-import { avatar } from "../common/avatar.js";
+import { portrait } from "../common/avatar.js";
 import { element, fromTemplate, replaceEntries } from "../common/dom.js";
 import { endless } from "../common/endless.js";
 import { mediaOf, nameOf } from "../common/format.js";
@@ -11,6 +11,7 @@ import { acting } from "../shell/notices.js";
 import { keepPlace, savedPlace } from "../shell/place.js";
 import { peopleLink, personLink, reviewLink, settingsLink } from "../shell/routes.js";
 import { followWork } from "../common/work.js";
+import { say } from "../common/words.js";
 
 const PAGE_SIZE = 60;
 
@@ -28,9 +29,9 @@ export async function peopleView(visit) {
     empty: HTMLElement,
     cards: HTMLElement,
   });
-  const title = hidden ? "Hidden people" : "People";
+  const title = hidden ? say("hidden-people") : say("people");
   view.heading.textContent = title;
-  view.other.textContent = hidden ? "Everyone else" : "Hidden people";
+  view.other.textContent = hidden ? say("everyone-else") : say("hidden-people");
   view.other.href = peopleLink(album.id, hidden ? {} : { hidden: "true" });
   view.review.href = reviewLink(album.id);
   view.review.hidden = hidden || !album.recognition;
@@ -80,7 +81,7 @@ function personCard(api, person, onMerged) {
     newName: HTMLInputElement,
   });
   card.link.href = personLink(api.albumId, person.id);
-  card.link.prepend(avatar(api, person.cover));
+  card.link.prepend(portrait(api, person));
   card.name.textContent = nameOf(person);
   card.count.textContent = mediaOf(person);
   card.form.hidden = person.name !== null;
@@ -101,10 +102,10 @@ function personCard(api, person, onMerged) {
  * @param {boolean} hidden
  */
 function emptyState(album, hidden) {
-  if (hidden) return message("Nobody is hidden", "Passers-by can be hidden from their own page, and then wait here.");
+  if (hidden) return message(say("nobody-hidden"), say("nobody-hidden-help"));
   if (album.recognition) {
-    return message("No people yet", "Someone appears here once their face is clear in a few photos or videos.");
+    return message(say("no-people"), say("no-people-help"));
   }
-  const settings = element("a", { className: "button", href: settingsLink(album.id) }, "Settings");
-  return message("Face recognition is off", "With it on, everyone gets an album of their own.", settings);
+  const settings = element("a", { className: "button", href: settingsLink(album.id) }, say("settings"));
+  return message(say("recognition-off"), say("recognition-off-help"), settings);
 }

@@ -1,17 +1,18 @@
 // One person's own album, with their name and birth date.
 
-import { avatar } from "../common/avatar.js";
+import { portrait } from "../common/avatar.js";
 import { confirmed } from "../common/dialogs.js";
-import { fromTemplate } from "../common/dom.js";
+import { fromTemplate, today } from "../common/dom.js";
 import { countedMedia, formatDay, mediaOf, nameOf } from "../common/format.js";
 import { makeFromSearch } from "../keepsakes/from-search.js";
 import { gallery } from "../timeline/gallery.js";
 import { mergeIfSure, offerMergeWithNamesake } from "./merging.js";
 import { message } from "../shell/message.js";
 import { acting, notify } from "../shell/notices.js";
-import { pickPerson, SOMEONE_NEW } from "../common/person-picker.js";
+import { pickPerson } from "../common/person-picker.js";
 import { peopleLink, personLink, photosLink, revisit, splitLink } from "../shell/routes.js";
 import { followWork } from "../common/work.js";
+import { say } from "../common/words.js";
 
 /**
  * @param {Visit} visit
@@ -29,7 +30,6 @@ export async function personView(visit) {
     summary: HTMLElement,
     search: HTMLAnchorElement,
     keepsake: HTMLButtonElement,
-    select: HTMLButtonElement,
     media: HTMLElement,
     edit: HTMLButtonElement,
     merge: HTMLButtonElement,
@@ -42,24 +42,23 @@ export async function personView(visit) {
     birthDate: HTMLInputElement,
   });
   view.back.href = peopleLink(album.id, person.hidden ? { hidden: "true" } : {});
-  view.portrait.prepend(avatar(api, person.cover));
+  view.portrait.prepend(portrait(api, person));
   view.heading.textContent = nameOf(person);
   view.search.href = photosLink(album.id, { people: person.id });
   view.split.href = splitLink(album.id, person.id);
   /** @param {Api.Person} latest */
   const showMedia = (latest) => {
-    const born = latest.birth_date && `born ${formatDay(latest.birth_date)}`;
-    view.summary.textContent = [mediaOf(latest), born, latest.hidden && "hidden"].filter(Boolean).join(" · ");
-    const nothing = "A face comes here when you choose “This is…” beside it.";
-    view.media.replaceChildren(media.isEmpty ? message("No photos to show", nothing) : media.root);
+    const born = latest.birth_date && say("born", { day: formatDay(latest.birth_date) });
+    view.summary.textContent = [mediaOf(latest), born, latest.hidden && say("is-hidden")].filter(Boolean).join(" · ");
+    const nothing = say("person-without-photos-help");
+    view.media.replaceChildren(media.isEmpty ? message(say("person-without-photos"), nothing) : media.root);
   };
   showMedia(person);
   view.keepsake.onclick = acting(() => makeFromSearch(api, { people: person.id }));
-  view.select.onclick = () => media.selected.start();
   let count = mediaOf(person);
   const refresh = async () => {
     const latest = await api.person(person.id);
-    if (mediaOf(latest) === count || media.selected.isActive()) return;
+    if (mediaOf(latest) === count || media.isSelecting()) return;
     [count, media] = [mediaOf(latest), await theirMedia()];
     showMedia(latest);
   };
@@ -76,7 +75,14 @@ export async function personView(visit) {
     view.name.focus();
   });
   view.name.value = person.name ?? "";
-  view.birthDate.value = person.birth_date ?? "";
+  Object.assign(view.birthDate, { value: person.birth_date ?? "", max: today() });
+  /** @type {(changes: Api.ChangePerson, outcome: string) => Promise<Api.Person>} */
+  const change = async (changes, outcome) => {
+    const action = api.asAction();
+    const saved = await action.changePerson(person.id, changes);
+    notify(outcome, { undo: () => action.undo().then(revisit) });
+    return saved;
+  };
   const save = async () => {
     // Only what was edited here is sent: someone else may have set the other field meanwhile.
     const [name, birthDate] = [view.name.value.trim() || null, view.birthDate.value || null];
@@ -85,8 +91,7 @@ export async function personView(visit) {
       ...(birthDate !== person.birth_date && { birth_date: birthDate }),
     };
     if (changes.birth_date && !(await acceptsLosses(api, person, changes.birth_date))) return;
-    const saved = await api.changePerson(person.id, changes);
-    notify("Saved.");
+    const saved = await change(changes, say("saved"));
     const merged = "name" in changes && (await offerMergeWithNamesake(api, saved));
     if (merged) history.replaceState(null, "", personLink(album.id, merged.id));
     // A birth date rules out earlier photos.
@@ -94,8 +99,8 @@ export async function personView(visit) {
   };
   view.form.addEventListener("submit", acting(save));
 
-  view.hideLabel.textContent = person.hidden ? "Unhide" : "Hide";
-  view.hide.onclick = acting(() => api.changePerson(person.id, { hidden: !person.hidden }).then(revisit));
+  view.hideLabel.textContent = person.hidden ? say("unhide") : say("hide");
+  view.hide.onclick = acting(() => change({ hidden: !person.hidden }, say("person-hidden", { hidden: !person.hidden })).then(revisit));
   view.merge.onclick = acting(() => merge(api, person));
   view.remove.onclick = acting(() => remove(api, person));
   view.remove.hidden = person.name === null && person.birth_date === null;
@@ -112,9 +117,9 @@ async function acceptsLosses(api, person, born) {
   const { media_count } = await api.beforeBirth(person.id, born);
   if (media_count === 0) return true;
   return confirmed({
-    question: `Born on ${formatDay(born)}?`,
-    consequence: `${countedMedia(media_count)} from before that day would leave this person. Correcting the date undoes that.`,
-    answer: "Save the date",
+    question: say("born-question", { day: formatDay(born) }),
+    consequence: say("born-consequence", { media: countedMedia(media_count) }),
+    answer: say("save-date"),
   });
 }
 
@@ -123,8 +128,8 @@ async function acceptsLosses(api, person, born) {
  * @param {Api.Person} person
  */
 async function merge(api, person) {
-  const other = await pickPerson(api, { question: "Who is the same person?", except: person.id });
-  if (!other || other === SOMEONE_NEW) return;
+  const other = await pickPerson(api, { question: say("who-is-the-same"), except: person.id, offerNew: false });
+  if (!other || other.id === null) return;
   const [kept, absorbed] = other.name && !person.name ? [other, person] : [person, other];
   const merged = await mergeIfSure(api, kept, absorbed);
   if (!merged) return;
@@ -138,12 +143,12 @@ async function merge(api, person) {
  */
 async function remove(api, person) {
   const sure = await confirmed({
-    question: "Delete this person?",
-    consequence: "Their name, birth date and your corrections are erased. Their photos and videos stay.",
-    answer: "Delete",
+    question: say("delete-person-question"),
+    consequence: say("delete-person-consequence"),
+    answer: say("delete"),
   });
   if (!sure) return;
   await api.deletePerson(person.id);
-  notify("Deleted.");
   location.replace(peopleLink(api.albumId));
+  notify(say("deleted"));
 }

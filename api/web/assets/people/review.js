@@ -2,15 +2,18 @@
 
 import { avatar } from "../common/avatar.js";
 import { element, fromTemplate, setPressed } from "../common/dom.js";
-import { mediaOf } from "../common/format.js";
-import { LARGEST_PAGE } from "../common/http.js";
+import { mediaOf, nameOf } from "../common/format.js";
+import { hasStatus, LARGEST_PAGE } from "../common/http.js";
 import { message } from "../shell/message.js";
 import { acting, notify } from "../shell/notices.js";
-import { forgetPlace } from "../shell/place.js";
+import { pickPerson } from "../common/person-picker.js";
+import { forgetPlace, keepPlace, savedPlace } from "../shell/place.js";
+import { ReviewSaving } from "./review-saving.js";
 import { mediumLink, peopleLink, revisit } from "../shell/routes.js";
+import { say } from "../common/words.js";
 
 const ON_A_SCREEN = 12;
-/** @type {Set<string>} what the user left unanswered, which is not asked again until the page is loaded anew */
+/** @type {Set<string>} what the user left unanswered, which is not asked again until they want it */
 const skipped = new Set();
 
 /** @param {Api.Question} question */
@@ -21,58 +24,80 @@ const keyOf = ({ faces, person, like }) => JSON.stringify([faces[0], person ?? l
  * @returns {Promise<View>}
  */
 export async function reviewView(visit) {
-  const { album, api } = visit;
-  const title = "Review faces";
-  const { items } = await api.review(Math.min(ON_A_SCREEN + skipped.size, LARGEST_PAGE));
-  const questions = items.filter((question) => !skipped.has(keyOf(question))).slice(0, ON_A_SCREEN);
-  if (questions.length === 0) {
-    const back = element("a", { className: "button", href: peopleLink(album.id) }, "Back to the people");
-    return { title, root: message("Nothing to review", "New photos may bring new questions.", back) };
-  }
-  const ids = new Set(questions.flatMap(({ person, from }) => [person ?? [], from ?? []].flat()));
-  const people = new Map((await Promise.all([...ids].map(api.person))).map((person) => [person.id, person]));
+  const { album, api, signal } = visit;
+  const [title, address, kept] = [say("review"), location.hash, savedPlace().review];
+  const { questions, replies, unasked } = kept ? { ...kept, unasked: 0 } : await nextQuestions(api);
+  if (questions.length === 0) return { title, root: endOfReview(album.id, unasked) };
+  const people = await peopleIn(api, questions);
   const view = fromTemplate("review", {
     questions: HTMLElement,
     count: HTMLElement,
     rest: HTMLButtonElement,
     save: HTMLButtonElement,
   });
-  /** @type {Map<Api.Question, boolean>} */
-  const answers = new Map();
-  const cards = questions.map((question) => ({ question, ...card(visit, question, people) }));
+  const cards = questions.map((question, index) => ({ question, reply: replies[index] ?? null, ...card(visit, question, people) }));
+  const answered = () => cards.filter(({ reply }) => reply !== null);
   const draw = () => {
-    for (const { question, yes, no } of cards) {
-      setPressed(yes, answers.get(question) === true);
-      setPressed(no, answers.get(question) === false);
+    for (const { reply, yes, no, other } of cards) {
+      const choice = typeof reply === "object" ? reply : null;
+      setPressed(yes, reply === true);
+      setPressed(no, reply === false);
+      setPressed(other, choice !== null);
+      other.textContent = choice ? say("it-is", { name: choice.id ? nameOf(choice) : (choice.name ?? say("someone-new")) }) : say("someone-else");
     }
-    view.count.textContent = `${answers.size} of ${questions.length} answered`;
-    view.rest.disabled = answers.size === questions.length;
-    view.save.textContent = answers.size > 0 ? "Save and go on" : "Skip these";
+    const count = answered().length;
+    view.count.textContent = say("answered", { count, total: cards.length });
+    view.rest.disabled = count === cards.length;
+    view.save.textContent = count > 0 ? say("save-and-go-on") : say("skip-these");
+    // For Back, and for a reload.
+    const review = { questions: cards.map(({ question }) => question), replies: cards.map(({ reply }) => reply) };
+    if (!signal.aborted) keepPlace({ review: count > 0 ? review : undefined });
   };
-  for (const { question, root, yes, no } of cards) {
-    /** @param {boolean} answer a second press takes it back */
-    const press = (answer) => () => {
-      if (answers.get(question) === answer) answers.delete(question);
-      else answers.set(question, answer);
+  for (const own of cards) {
+    /** @param {Reply | null} reply a second press takes it back */
+    const give = (reply) => {
+      own.reply = own.reply === reply ? null : reply;
       draw();
     };
-    [yes.onclick, no.onclick] = [press(true), press(false)];
-    view.questions.append(root);
+    [own.yes.onclick, own.no.onclick] = [() => give(true), () => give(false)];
+    own.other.onclick = acting(async () => {
+      if (own.reply !== null && typeof own.reply === "object") return give(null);
+      const names = cards.flatMap(({ reply }) => (typeof reply === "object" && reply?.name && !reply.id ? reply.name : []));
+      const choice = await pickPerson(api, { except: own.question.from, unsaved: [...new Set(names)] });
+      if (choice) give({ id: choice.id, name: choice.name });
+    });
+    view.questions.append(own.root);
   }
   view.rest.onclick = () => {
-    for (const question of questions) answers.set(question, answers.get(question) ?? true);
+    for (const own of cards) own.reply ??= true;
     draw();
   };
-  view.save.onclick = acting(async () => {
-    try {
-      await send(api, answers, people);
-      for (const question of questions) if (!answers.has(question)) skipped.add(keyOf(question));
-      if (answers.size > 0) notify("Thanks. mekiki will remember that.");
-    } finally {
-      // Also after a failure, since some answers may have been taken.
-      forgetPlace(location.hash);
-      revisit();
+
+  const saving = new ReviewSaving(api, people);
+  let [saved, gone] = [0, 0];
+  const showNext = () => {
+    forgetPlace(address);
+    if (location.hash === address) revisit();
+  };
+  const save = async () => {
+    for (const own of answered()) {
+      if (await saving.save(own.question, own.reply ?? false)) saved += 1;
+      else gone += 1;
+      cards.splice(cards.indexOf(own), 1);
+      own.root.remove();
     }
+    for (const { question } of cards) skipped.add(keyOf(question));
+    const words = [saved > 0 && say("remembered"), gone > 0 && say("answers-gone", { count: gone })].filter(Boolean);
+    if (words.length > 0) notify(words.join(" "), saved > 0 ? { undo: () => saving.action.undo().then(showNext) } : {});
+    showNext();
+  };
+  view.save.onclick = acting(async () => {
+    view.questions.inert = true;
+    await save().catch((error) => {
+      view.questions.inert = false;
+      draw();
+      throw error;
+    });
   });
   draw();
   return { title, root: view.root };
@@ -90,42 +115,48 @@ function card({ album, api }, { kind, faces, like, person, from }, people) {
     note: HTMLElement,
     yes: HTMLButtonElement,
     no: HTMLButtonElement,
+    other: HTMLButtonElement,
   });
   const [name, group] = [people.get(person ?? "")?.name, people.get(from ?? "")];
-  view.root.ariaLabel = view.words.textContent = name ? `Is this ${name}?` : "Is this the same person?";
-  // In another tab, so that the answers given so far stay.
+  view.root.ariaLabel = view.words.textContent = name ? say("is-this", { name }) : say("is-this-same");
   const link = (/** @type {Api.FaceRef} */ face, /** @type {string} */ ariaLabel) =>
-    element("a", { href: mediumLink(album.id, face.medium_id), target: "_blank", ariaLabel }, avatar(api, face));
+    element("a", { href: mediumLink(album.id, face.medium_id), ariaLabel }, avatar(api, face));
   const [[asked], [known]] = [faces, like];
-  if (asked) view.faces.append(link(asked, "The whole picture"));
-  if (known) view.faces.append(link(known, `The picture of ${name ?? "the other face"}`));
-  const notes = {
-    face: "Not in anyone’s album yet.",
-    confirm: "It is in their album now.",
-    merge: `Yes brings along ${group && mediaOf(group)}.`,
-    pair: "Yes makes a new person.",
-  };
-  view.note.textContent = notes[kind];
+  if (asked) view.faces.append(link(asked, say("whole-picture")));
+  if (known) view.faces.append(link(known, say("picture-of", { name: name ?? say("other-face") })));
+  view.note.textContent = say("question-note", { kind, media: group ? mediaOf(group) : "" });
   return view;
+}
+
+/** @param {Visit["api"]} api */
+async function nextQuestions(api) {
+  const { items } = await api.review(Math.min(ON_A_SCREEN + skipped.size, LARGEST_PAGE));
+  const questions = items.filter((question) => !skipped.has(keyOf(question))).slice(0, ON_A_SCREEN);
+  return { questions, replies: questions.map(() => /** @type {Reply | null} */ (null)), unasked: items.length };
 }
 
 /**
  * @param {Visit["api"]} api
- * @param {Map<Api.Question, boolean>} answers
- * @param {Map<string, Api.Person>} people
+ * @param {Api.Question[]} questions
  */
-async function send(api, answers, people) {
-  /** @type {Api.GivenAnswer[]} */
-  const said = [];
-  const joinings = [];
-  for (const [{ kind, faces, like, person, from }, yes] of answers) {
-    // Someone without a name is whoever was shown, and must stay that for the answer to hold.
-    if (person && !people.get(person)?.name) said.push({ faces: like, is: person });
-    if (!yes) said.push(person ? { faces, is_not: person } : { faces, unlike: like[0] });
-    else if (!person) joinings.push(() => api.createPerson([...faces, ...like].slice(0, LARGEST_PAGE)));
-    else if (kind === "merge" && from) joinings.push(() => api.merge(person, from));
-    else said.push({ faces, is: person });
-  }
-  if (said.length > 0) await api.answer(said);
-  for (const join of joinings) await join();
+async function peopleIn(api, questions) {
+  const ids = new Set(questions.flatMap(({ person, from }) => [person ?? [], from ?? []].flat()));
+  // A kept question may be about someone who has been merged since.
+  const found = [...ids].map((id) => api.person(id).catch((error) => (hasStatus(error, 404) ? [] : Promise.reject(error))));
+  return new Map((await Promise.all(found)).flat().map((person) => [person.id, person]));
+}
+
+/**
+ * @param {string} album
+ * @param {number} count of the questions that were skipped
+ */
+function endOfReview(album, count) {
+  const back = element("a", { className: "button", href: peopleLink(album) }, say("back-to-people"));
+  if (count === 0) return message(say("nothing-to-review"), say("nothing-to-review-help"), back);
+  const askAgain = () => {
+    skipped.clear();
+    revisit();
+  };
+  const again = element("button", { className: "button primary", onclick: askAgain }, say("ask-again"));
+  return message(say("skipped-count", { count }), say("skipped-help"), again, back);
 }

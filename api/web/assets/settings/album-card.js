@@ -5,6 +5,7 @@ import { ask } from "../common/dialogs.js";
 import { fromTemplate } from "../common/dom.js";
 import { acting, notify } from "../shell/notices.js";
 import { revisit } from "../shell/routes.js";
+import { say } from "../common/words.js";
 
 /**
  * @param {Visit["api"]} api
@@ -15,15 +16,15 @@ export function albumCard(api, album) {
   view.name.value = albumLabel(album);
   const rename = async () => {
     await api.changeAlbum({ name: view.name.value.trim() });
-    notify("Renamed.");
+    notify(say("renamed"));
     revisit();
   };
   view.form.addEventListener("submit", acting(rename));
   view.delete.onclick = acting(async () => {
     if (!(await nameIsTyped(albumLabel(album)))) return;
     await api.deleteAlbum();
-    notify("The album is deleted.");
     location.replace("#");
+    notify(say("album-deleted"));
   });
   return view.root;
 }
@@ -34,7 +35,7 @@ export function albumCard(api, album) {
  */
 async function nameIsTyped(name) {
   const view = fromTemplate("delete-album", { request: HTMLElement, name: HTMLInputElement, yes: HTMLButtonElement });
-  view.request.textContent = `To go on, type “${name}”`;
+  view.request.textContent = say("type-the-name", { name });
   view.name.oninput = () => (view.yes.disabled = view.name.value.trim() !== name.trim());
   return (await ask(view.root)) === "yes";
 }

@@ -6,9 +6,10 @@ import { confirmed } from "../common/dialogs.js";
 import { fromTemplate } from "../common/dom.js";
 import { picksMusic } from "../keepsakes/music-picker.js";
 import { acting, notify } from "../shell/notices.js";
-import { photosLink } from "../shell/routes.js";
+import { photosLink, revisit } from "../shell/routes.js";
 import { signOut } from "../shell/session.js";
 import { sharingCard } from "./sharing.js";
+import { say } from "../common/words.js";
 
 /**
  * @param {Visit} visit
@@ -34,14 +35,13 @@ export async function settingsView({ session, album, api }) {
   /** @param {Api.Album} changed */
   const show = (changed) => {
     album = changed;
-    const recognition = album.recognition ? "on" : "off";
-    view.summary.textContent = `Album “${albumLabel(album)}” · ${album.timezone} · face recognition ${recognition}`;
+    view.summary.textContent = say("album-summary", { name: albumLabel(album), zone: album.timezone, on: album.recognition });
     view.zone.value = album.timezone;
     view.recognition.checked = album.recognition;
     view.movies.value = album.movies;
     view.photobooks.checked = album.photobooks;
     view.language.value = album.language;
-    view.songNote.textContent = album.music_id ? "Movies without music of their own play your song." : "One song can play in all movies.";
+    view.songNote.textContent = album.music_id ? say("song-is-set") : say("song-is-not-set");
     view.removeSong.hidden = !album.music_id;
   };
   const zones = new Set([album.timezone, browserZone(), "UTC", ...Intl.supportedValuesOf("timeZone")]);
@@ -50,7 +50,7 @@ export async function settingsView({ session, album, api }) {
 
   const saveZone = async () => {
     show(await api.changeAlbum({ timezone: view.zone.value }));
-    notify("Time zone saved.");
+    notify(say("time-zone-saved"));
   };
   view.zoneForm.addEventListener("submit", acting(saveZone));
 
@@ -59,7 +59,7 @@ export async function settingsView({ session, album, api }) {
     try {
       if (!recognition && !(await confirmErasing())) return;
       album = await api.changeAlbum({ recognition });
-      notify(`Face recognition is ${recognition ? "on" : "off"}.`);
+      notify(say("recognition-switched", { on: recognition }));
     } finally {
       show(album);
     }
@@ -70,14 +70,16 @@ export async function settingsView({ session, album, api }) {
   const saveSchedule = async (changes) => {
     try {
       album = await api.changeAlbum(changes);
-      notify("Saved.");
+      notify(say("saved"));
     } finally {
       show(album);
     }
   };
   view.movies.onchange = acting(() => saveSchedule({ movies: /** @type {Api.Movies} */ (view.movies.value) }));
   view.photobooks.onchange = acting(() => saveSchedule({ photobooks: view.photobooks.checked }));
-  view.language.onchange = acting(() => saveSchedule({ language: /** @type {Api.Language} */ (view.language.value) }));
+  view.language.onchange = acting(async () => {
+    await api.changeAlbum({ language: /** @type {Api.Language} */ (view.language.value) }).finally(revisit);
+  });
 
   picksMusic(view.song, (file) => api.setAlbumMusic(file).then(show));
   view.removeSong.onclick = acting(() => api.setAlbumMusic(null).then(show));
@@ -87,26 +89,20 @@ export async function settingsView({ session, album, api }) {
   const addAlbum = async () => location.assign(photosLink((await createAlbum(view.albumName.value.trim())).id));
   view.albumForm.addEventListener("submit", acting(addAlbum));
 
-  const albumRights = session.access === "write" ? "see and change" : "see, but not change,";
-  view.access.textContent = session.admin
-    ? "You can see and change every album."
-    : `You can ${albumRights} this album.`;
+  view.access.textContent = say("your-rights", { rights: session.admin ? "admin" : session.access });
   const leave = async () => {
     await signOut();
     // Loading again leaves nothing of the album in the page.
     location.replace(location.pathname);
   };
   view.signOut.addEventListener("click", acting(leave));
-  return { title: "Settings", root: view.root };
+  return { title: say("settings"), root: view.root };
 }
 
 function confirmErasing() {
   return confirmed({
-    question: "Switch face recognition off?",
-    consequence:
-      "What mekiki has learnt of how this album’s faces look is erased. Your photos and videos stay. " +
-      "Names, birth dates, your corrections and which photos those people are in are kept, and apply again if you " +
-      "switch it back on. To erase those too, delete the people first.",
-    answer: "Switch off and erase",
+    question: say("recognition-off-question"),
+    consequence: say("recognition-off-consequence"),
+    answer: say("recognition-off-answer"),
   });
 }

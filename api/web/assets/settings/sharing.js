@@ -4,8 +4,7 @@ import { confirmed } from "../common/dialogs.js";
 import { fromTemplate, replaceEntries } from "../common/dom.js";
 import { formatDay } from "../common/format.js";
 import { acting, notify } from "../shell/notices.js";
-
-const RIGHTS = { read: "Can only look", originals: "Can look and download originals", write: "Can look, add and delete" };
+import { say } from "../common/words.js";
 
 /** @param {Visit["api"]} api */
 export async function sharingCard(api) {
@@ -25,14 +24,14 @@ export async function sharingCard(api) {
   /** @param {Api.AlbumKey} key */
   const row = (key) => {
     const entry = fromTemplate("key", { name: HTMLElement, rights: HTMLElement, revoke: HTMLButtonElement });
-    entry.name.textContent = key.name ?? "Without a name";
+    entry.name.textContent = key.name ?? say("without-name");
     const rights = key.access === "read" && key.originals ? "originals" : key.access;
-    entry.rights.textContent = `${RIGHTS[rights]} · since ${formatDay(key.created_at.slice(0, 10))}`;
+    entry.rights.textContent = say("key-rights", { rights, day: formatDay(key.created_at.slice(0, 10)) });
     entry.revoke.onclick = acting(async () => {
       const sure = await confirmed({
-        question: key.name ? `Revoke the link for ${key.name}?` : "Revoke this link?",
-        consequence: "It stops working at once, also in the browsers and programs that have used it.",
-        answer: "Revoke for good",
+        question: key.name ? say("revoke-named", { name: key.name }) : say("revoke-question"),
+        consequence: say("revoke-consequence"),
+        answer: say("revoke-answer"),
       });
       if (!sure) return;
       await api.revokeKey(key.id);
@@ -61,7 +60,7 @@ export async function sharingCard(api) {
     // Only a secure page has the clipboard's API, and a home network's is none.
     if (window.isSecureContext) await navigator.clipboard.writeText(view.link.value);
     else document.execCommand("copy");
-    notify("Copied.");
+    notify(say("copied"));
   });
   await list();
   return view.root;

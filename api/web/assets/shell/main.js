@@ -14,11 +14,11 @@ import { notAddedView } from "../uploads/not-added.js";
 import { peopleView } from "../people/people.js";
 import { personView } from "../people/person.js";
 import { leavePlace, returnToPlace } from "./place.js";
-import { remember } from "./preferences.js";
+import { recall, remember } from "./preferences.js";
 import { reviewView } from "../people/review.js";
 import { rolloutsView } from "../rollouts/rollouts.js";
 import { ADMIN_SECTIONS, currentRoute, photosLink, revisit } from "./routes.js";
-import { currentSession, signIn, takeToken } from "./session.js";
+import { currentSession, followLink, takeToken } from "./session.js";
 import { settingsView } from "../settings/settings.js";
 import { signInView } from "./sign-in.js";
 import { splitView } from "../people/split.js";
@@ -26,6 +26,7 @@ import { statusView } from "../status/status.js";
 import { timelineView } from "../timeline/timeline.js";
 import { UploadQueue } from "../uploads/queue.js";
 import { showUploads } from "../uploads/tray.js";
+import { hasWords, say, useLanguage } from "../common/words.js";
 
 const main = find(document, "main", HTMLElement);
 const uploads = new UploadQueue();
@@ -63,30 +64,34 @@ function viewOf(visit) {
  */
 async function prepare(signal) {
   const token = takeToken();
-  if (token) {
-    // A link that has run out does no harm to a browser that is signed in already.
-    await signIn(token).catch((error) => hasStatus(error, 401) || Promise.reject(error));
-  }
+  if (!hasWords()) await useLanguage(likelyLanguage(), signal);
+  if (token) await followLink(token);
   const route = currentRoute();
   if (ADMIN_SECTIONS.includes(route.section) && !route.album) return prepareAdminView(route, signal);
   const session = await currentSession();
   if (!session) return signedOut(Boolean(token));
   const albums = await listAlbums(session);
   const album = await chooseAlbum(albums, route.album);
-  signal.throwIfAborted();
   if (!album) throw new ApiError(404);
+  await useLanguage(album.language, signal);
+  signal.throwIfAborted();
   if (!route.album) history.replaceState(null, "", photosLink(album.id));
   remember("album", album.id);
+  remember("language", album.language);
   enter({ session, album, route }, albums);
   return viewOf({ session, album, api: new AlbumApi(album.id), route, signal });
 }
 
+/** Before an album says which it is. */
+const likelyLanguage = () => ((recall("language") ?? navigator.language).startsWith("ja") ? "ja" : "en");
+
 /**
- * These need no album, and make none.
+ * These need no album, and make none. They are in English.
  * @param {Route} route
  * @param {AbortSignal} signal
  */
 async function prepareAdminView(route, signal) {
+  await useLanguage("en", signal);
   try {
     const session = await currentSession();
     if (!session) return signedOut(false);
@@ -114,12 +119,12 @@ function enter(whereabouts, albums) {
   showHeader(whereabouts, albums);
 }
 
-const homeLink = () => element("a", { className: "button", href: "#" }, "Back to the photos");
+const homeLink = () => element("a", { className: "button", href: "#" }, say("back-to-photos"));
 
 /** @returns {View} */
 function adminOnlyView() {
-  const text = "This page covers every album, so it takes the admin key.";
-  return { title: "Status", root: message("This is for the admin", text, homeLink()) };
+  const text = say("admin-only-help");
+  return { title: say("status"), root: message(say("admin-only"), text, homeLink()) };
 }
 
 /** @param {boolean} linkRefused */
@@ -137,11 +142,11 @@ function failureView(error) {
   if (hasStatus(error, 401)) return signedOut(false);
   const home = homeLink();
   if (hasStatus(error, 404)) {
-    const text = "It may have been deleted or merged, or your key may be for another album.";
-    return { title: "Not found", root: message("This is not here", text, home) };
+    const text = say("not-here-help");
+    return { title: say("not-found"), root: message(say("not-here"), text, home) };
   }
-  const again = element("button", { className: "button primary", onclick: revisit }, "Try again");
-  return { title: "Error", root: message("That did not work", messageOf(error), again, home) };
+  const again = element("button", { className: "button primary", onclick: revisit }, say("try-again"));
+  return { title: say("error"), root: message(say("did-not-work"), messageOf(error), again, home) };
 }
 
 async function show() {

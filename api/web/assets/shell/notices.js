@@ -3,10 +3,15 @@
 import { element, find } from "../common/dom.js";
 import { hasStatus, messageOf } from "../common/http.js";
 import { revisit } from "./routes.js";
+import { say } from "../common/words.js";
 
-const [SHOWN_MS, UNDOABLE_MS] = [6000, 15_000];
+const [SHOWN_MS, UNDOABLE_MS] = [6000, 30_000];
+const DOUBLE_TAP_MS = 700;
 const notice = find(document, "#notice", HTMLElement);
-let timer = 0;
+let [timer, deafUntil, address] = [0, 0, ""];
+
+// A notice is about the page on which it was given. `revisit` stays on that.
+window.addEventListener("hashchange", ({ isTrusted }) => isTrusted && location.hash !== address && notice.replaceChildren());
 
 /**
  * @param {string} text
@@ -14,8 +19,9 @@ let timer = 0;
  */
 export function notify(text, { failure = false, undo } = {}) {
   notice.replaceChildren(element("span", {}, text));
-  if (undo) notice.append(element("button", { onclick: acting(() => undo().then(() => notify("Undone."))) }, "Undo"));
+  if (undo) notice.append(element("button", { onclick: acting(() => undo().then(() => notify(say("undone")))) }, say("undo")));
   notice.classList.toggle("failure", failure);
+  address = location.hash;
   clearTimeout(timer);
   timer = setTimeout(() => notice.replaceChildren(), undo ? UNDOABLE_MS : SHOWN_MS);
 }
@@ -40,4 +46,19 @@ export function acting(action) {
     await action().catch(report);
     busy = false;
   };
+}
+
+/**
+ * The same, for a button in a list that the action changes. Another row then slides under the finger, and a double tap
+ * must not reach that one too.
+ * @param {() => Promise<unknown>} action
+ */
+export function actingInList(action) {
+  return acting(async () => {
+    if (performance.now() < deafUntil) return;
+    deafUntil = Infinity;
+    // An earlier Undo must not pass for this action's.
+    notice.replaceChildren();
+    await action().finally(() => (deafUntil = performance.now() + DOUBLE_TAP_MS));
+  });
 }

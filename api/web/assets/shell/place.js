@@ -1,7 +1,7 @@
 // How far the user has come on a page. It is kept in the history entry, for Back and reload, and by the
 // page's address, for the links that lead back to it.
 
-/** @typedef {{scroll?: number, loaded?: number}} Place */
+/** @typedef {{scroll?: number, loaded?: number, review?: {questions: Api.Question[], replies: (Reply | null)[]}}} Place */
 
 /** Safari refuses more than 100 changes of the history in ten seconds. */
 const SAVE_AFTER_MS = 150;

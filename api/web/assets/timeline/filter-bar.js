@@ -1,10 +1,11 @@
 // The controls that narrow the timeline.
 
-import { avatar } from "../common/avatar.js";
+import { portrait } from "../common/avatar.js";
 import { element, fromTemplate, setPressed } from "../common/dom.js";
-import { capitalised, formatMonth, nameOf } from "../common/format.js";
+import { formatLabel, formatMonth, nameOf } from "../common/format.js";
 import { periodChoices } from "../keepsakes/periods.js";
 import { chosenPeople, narrows, stacksBursts } from "./search-query.js";
+import { say } from "../common/words.js";
 
 /**
  * @param {Visit["api"]} api
@@ -31,6 +32,7 @@ export function filterBar(api, onChange) {
     like: HTMLButtonElement,
     likePicture: HTMLImageElement,
     clear: HTMLButtonElement,
+    unfold: HTMLButtonElement,
   });
   const menus = /** @type {const} */ (["period", "until", "place", "scene", "subject", "label", "kind"]);
   const switches = /** @type {const} */ (["together", "smiling", "favorite", "hidden"]);
@@ -39,7 +41,8 @@ export function filterBar(api, onChange) {
 
   /** @param {Query} changes an empty value removes its filter */
   const change = (changes) => {
-    onChange(Object.fromEntries(Object.entries({ ...filters, ...changes }).filter(([, value]) => value)));
+    const wanted = { ...filters, text: view.text.value.trim(), ...changes };
+    onChange(Object.fromEntries(Object.entries(wanted).filter(([, value]) => value)));
   };
   // A period and a month to start from would only cut each other short.
   /** @type {Record<string, Query>} */
@@ -52,17 +55,18 @@ export function filterBar(api, onChange) {
   }
   view.words.addEventListener("submit", (event) => {
     event.preventDefault();
-    change({ text: view.text.value.trim() });
+    change({});
   });
   view.text.addEventListener("input", () => view.text.value === "" && filters.text && change({ text: "" }));
   view.best.addEventListener("click", () => change({ best: String(!stacksBursts(filters)) }));
   view.like.addEventListener("click", () => change({ like: "" }));
+  view.unfold.onclick = () => (view.unfold.ariaExpanded = String(view.unfold.ariaExpanded === "false"));
   view.clear.addEventListener("click", () => onChange({}));
 
   /** @param {Api.Person} person */
   const personChip = (person) => {
     const name = element("span", {}, nameOf(person));
-    const chip = element("button", { className: "face-chip", value: person.id }, avatar(api, person.cover), name);
+    const chip = element("button", { className: "face-chip", value: person.id }, portrait(api, person), name);
     chip.addEventListener("click", () => {
       const chosen = new Set(chosenPeople(filters));
       if (!chosen.delete(person.id)) chosen.add(person.id);
@@ -81,7 +85,7 @@ export function filterBar(api, onChange) {
     setPressed(view.best, stacksBursts(filters));
     const chosen = chosenPeople(filters);
     for (const chip of view.people.querySelectorAll("button")) setPressed(chip, chosen.includes(chip.value));
-    if (view.until.options[0]) view.until.options[0].text = filters.until ? "The newest" : "Jump to…";
+    if (view.until.options[0]) view.until.options[0].text = filters.until ? say("newest") : say("jump-to");
     view.together.hidden = chosen.length < 2;
     view.like.hidden = !filters.like;
     if (filters.like) view.likePicture.src = api.fileUrl(encodeURIComponent(filters.like), "thumbnail");
@@ -108,8 +112,8 @@ export function filterBar(api, onChange) {
     const chips = parts.map(({ kind, label, text, without }) => {
       const chip = fromTemplate("understood", { label: HTMLElement });
       chip.label.textContent = label;
-      chip.root.ariaLabel = `Remove ${kind === "written" ? "word" : kind}: ${label}`;
-      chip.root.title = `To search for the words themselves, put them in quotes: "${text}"`;
+      chip.root.ariaLabel = say("remove-filter", { kind, label });
+      chip.root.title = say("quote-hint", { text });
       chip.root.onclick = () => {
         change({ text: without });
         view.text.focus();
@@ -144,5 +148,5 @@ function choose(menu, value) {
 
 /** @param {Api.Facet[]} facets */
 function labelChoices(facets) {
-  return facets.map(({ value, count }) => new Option(`${capitalised(value)} (${count})`, value));
+  return facets.map(({ value, count }) => new Option(`${formatLabel(value)} (${count})`, value));
 }

@@ -5,9 +5,10 @@ import { endless } from "../common/endless.js";
 import { formatMonth } from "../common/format.js";
 import { keepPlace, savedPlace } from "../shell/place.js";
 import { fromHere } from "../shell/routes.js";
-import { selection } from "./selection.js";
+import { dayOf, selection } from "./selection.js";
 import { tile } from "./tile.js";
 import { Trail } from "./trail.js";
+import { say } from "../common/words.js";
 
 /**
  * Coming back to a gallery, it loads as much as it had, and `resume` goes to the medium seen last.
@@ -21,13 +22,17 @@ export async function gallery(api, query, signal, onChanged) {
   const opened = Trail.latest?.home === trail.home ? Trail.latest.opened : -1;
   const wanted = Math.max(opened + 1, savedPlace().loaded ?? 0);
   const months = element("div");
-  const selected = selection(api, query, months, onChanged);
+  const stacked = query.best === "true";
+  const selected = selection(api, { tiles: months, stacked, loadThrough, signal }, onChanged);
   /** @type {{heading: string, tiles: HTMLElement} | undefined} */
   let last;
+  let lastDay = "";
+  /** @type {Promise<void> | null} */
+  let loading = null;
 
   /** @param {Medium} medium */
   const append = (medium) => {
-    const ranking = query.text ? "Best match first" : "Most alike first";
+    const ranking = query.text ? say("best-match-first") : say("most-alike-first");
     const heading = trail.ranked || !medium.captured ? ranking : formatMonth(medium.captured.local);
     if (last?.heading !== heading) {
       const month = fromTemplate("month", { heading: HTMLElement, tiles: HTMLElement });
@@ -35,15 +40,22 @@ export async function gallery(api, query, signal, onChanged) {
       months.append(month.root);
       last = { heading, tiles: month.tiles };
     }
-    const made = tile(api, medium, query.best === "true", from);
+    const made = tile(api, medium, stacked, from);
     selected.register(medium, made);
     last.tiles.append(made.root);
+    lastDay = dayOf(medium);
   };
   /** @param {number} [count] */
-  const loadMore = async (count) => {
+  const load = async (count) => {
     (await trail.loadMore(count)).forEach(append);
     if (!signal.aborted && location.hash === trail.home) keepPlace({ loaded: trail.length });
   };
+  /** @param {number} [count] */
+  const loadMore = (count) => (loading ??= load(count).finally(() => (loading = null)));
+  /** @param {string} day a ranked list has no order of days, and stays as it is */
+  async function loadThrough(day) {
+    while (!trail.ranked && trail.hasMore && lastDay >= day && !signal.aborted) await loadMore();
+  }
 
   do await loadMore(wanted - trail.length);
   while (trail.hasMore && trail.length < wanted && !signal.aborted);
@@ -57,8 +69,9 @@ export async function gallery(api, query, signal, onChanged) {
     const { top = 0, bottom = 1 } = link?.getBoundingClientRect() ?? {};
     if (bottom <= 0 || top >= window.innerHeight) link?.scrollIntoView({ block: "center" });
   };
-  const root = element("div", {}, months, endless({ hasMore: () => trail.hasMore, loadMore, signal }), selected.bar);
-  return { root, isEmpty: trail.length === 0, unsearched: trail.unsearched, understood: trail.understood, resume, selected };
+  const root = element("div", {}, selected.starter, months, endless({ hasMore: () => trail.hasMore, loadMore, signal }));
+  const { ranked, unsearched, understood } = trail;
+  return { root, isEmpty: trail.length === 0, ranked, unsearched, understood, resume, isSelecting: selected.isActive };
 }
 
 /**

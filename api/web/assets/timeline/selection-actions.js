@@ -1,19 +1,21 @@
 // What the user can do with the media that they selected.
 
+import { inBatches } from "../common/batches.js";
 import { correctMedia } from "../common/correction.js";
 import { confirmed } from "../common/dialogs.js";
 import { partsOf } from "../common/dom.js";
 import { countedMedia } from "../common/format.js";
-import { LARGEST_PAGE } from "../common/http.js";
+import { markMedia } from "../common/marks.js";
 import { acting, notify } from "../shell/notices.js";
+import { say } from "../common/words.js";
 
 /**
  * @param {Visit["api"]} api
  * @param {HTMLElement} bar
- * @param {() => Promise<string[]>} selectedIds
+ * @param {() => Promise<Medium[]>} selected
  * @param {() => void} onChanged
  */
-export function selectionActions(api, bar, selectedIds, onChanged) {
+export function selectionActions(api, bar, selected, onChanged) {
   const view = partsOf(bar, {
     favorite: HTMLButtonElement,
     hide: HTMLButtonElement,
@@ -21,42 +23,32 @@ export function selectionActions(api, bar, selectedIds, onChanged) {
     delete: HTMLButtonElement,
   });
 
-  /** @type {(ids: string[], send: (batch: string[]) => Promise<void>) => Promise<void>} */
-  const inBatches = async (ids, send) => {
-    try {
-      for (let done = 0; done < ids.length; done += LARGEST_PAGE) await send(ids.slice(done, done + LARGEST_PAGE));
-    } finally {
-      onChanged();
-    }
-  };
-  /** @type {(marks: {favorite?: boolean, hidden?: boolean}, outcome: string) => Promise<void>} */
-  const mark = async (marks, outcome) => {
-    const ids = await selectedIds();
-    await inBatches(ids, (batch) => api.markMany(batch, marks));
-    notify(`${outcome}: ${countedMedia(ids.length)}.`);
-  };
-
-  view.correct.onclick = acting(async () => (await correctMedia(api, await selectedIds())) && onChanged());
+  // A failure leaves the selection as it is, for another try.
+  view.correct.onclick = acting(async () => correctMedia(api, await selected(), onChanged));
   view.delete.onclick = acting(async () => {
-    const ids = await selectedIds();
-    const sure = await confirmed({
-      question: `Delete ${countedMedia(ids.length)}?`,
-      consequence: "They leave the album for good, with every shot of a stack. mekiki’s copies are erased too.",
-      answer: "Delete for good",
-    });
-    if (!sure) return;
-    await inBatches(ids, api.deleteMany);
-    notify(`Deleted: ${countedMedia(ids.length)}.`);
+    const media = await selected();
+    const values = { media: countedMedia(media.length) };
+    const words = { question: say("delete-many-question", values), consequence: say("delete-many-consequence") };
+    if (!(await confirmed({ ...words, answer: say("delete-for-good") }))) return;
+    await inBatches(api, media, api.deleteMany);
+    onChanged();
+    notify(say("deleted-many", values));
   });
+
+  /** @type {(name: "favorite" | "hidden", value: boolean) => Promise<void>} */
+  const mark = async (name, value) => {
+    const media = await selected();
+    await markMedia(api, media, name, value, say("marked-many", { how: `${name}-${value}`, media: countedMedia(media.length) }), onChanged);
+  };
 
   /** @param {Medium[]} media */
   const show = (media) => {
     const all = (/** @type {"favorite" | "hidden"} */ name) => media.length > 0 && media.every((medium) => medium[name]);
     const [favorite, hidden] = [!all("favorite"), !all("hidden")];
-    view.favorite.textContent = favorite ? "Favourite" : "Unfavourite";
-    view.favorite.onclick = acting(() => mark({ favorite }, favorite ? "Now favourites" : "No longer favourites"));
-    view.hide.textContent = hidden ? "Hide" : "Unhide";
-    view.hide.onclick = acting(() => mark({ hidden }, hidden ? "Hidden" : "Back in the timeline"));
+    view.favorite.textContent = favorite ? say("favourite") : say("unfavourite");
+    view.favorite.onclick = acting(() => mark("favorite", favorite));
+    view.hide.textContent = hidden ? say("hide") : say("unhide");
+    view.hide.onclick = acting(() => mark("hidden", hidden));
     for (const button of [view.favorite, view.hide, view.correct, view.delete]) button.disabled = media.length === 0;
   };
   return { show };

@@ -1,42 +1,45 @@
 // Selecting many of a gallery's media: by click, with Shift, by keyboard, or a whole day or burst.
 
+import { showInDock } from "../shell/dock.js";
 import { fromTemplate, isShortcut } from "../common/dom.js";
-import { everyItem } from "../common/http.js";
+import { onLongPress } from "./long-press.js";
 import { acting } from "../shell/notices.js";
 import { selectionActions } from "./selection-actions.js";
+import { otherShots } from "../common/stacks.js";
 import { shotsInStack } from "./tile.js";
+import { say } from "../common/words.js";
 
 /** @typedef {ReturnType<typeof import("./tile.js").tile> & {medium: Medium}} Offer */
 
+/** @param {Medium} medium */
+export const dayOf = ({ captured }) => captured?.local.slice(0, 10) ?? "";
+
 /**
- * A stack stands for all of its shots.
+ * It holds only tiles that are shown. A stack stands for all of its shots.
  * @param {Visit["api"]} api
- * @param {Query} query the gallery's
- * @param {HTMLElement} tiles
+ * @param {{tiles: HTMLElement, stacked: boolean, loadThrough: (day: string) => Promise<void>, signal: AbortSignal}} gallery
  * @param {() => void} onChanged
  */
-export function selection(api, query, tiles, onChanged) {
+export function selection(api, { tiles, stacked, loadThrough, signal }, onChanged) {
+  const starter = fromTemplate("select", { button: HTMLButtonElement });
+  const mayEdit = document.body.classList.contains("writable");
   const view = fromTemplate("selection-bar", {
     count: HTMLElement,
     day: HTMLButtonElement,
     burst: HTMLButtonElement,
     done: HTMLButtonElement,
   });
-  const stacked = query.best === "true";
   /** @type {Offer[]} */
   const offers = [];
-  /** @type {Map<string, Medium>} also those of a day that is not loaded yet */
+  /** @type {Map<string, Medium>} */
   const chosen = new Map();
   /** @type {Offer | undefined} where a range starts */
   let anchor;
   let active = false;
 
   const everyShot = async () => {
-    const shots = async (/** @type {Medium} */ medium) => {
-      const { burst } = medium;
-      return stacked && burst && !medium.hidden ? everyItem((page) => api.search({ burst: burst.id, ...page })) : [medium];
-    };
-    return (await Promise.all([...chosen.values()].map(shots))).flat().map(({ id }) => id);
+    const media = [...chosen.values()];
+    return [...media, ...(await otherShots(api, media.filter(({ hidden }) => stacked && !hidden), false))];
   };
   const actions = selectionActions(api, view.root, everyShot, () => {
     stop();
@@ -47,15 +50,17 @@ export function selection(api, query, tiles, onChanged) {
     const media = [...chosen.values()];
     tiles.classList.toggle("selecting", active);
     for (const { medium, select } of offers) select.checked = chosen.has(medium.id);
-    view.root.hidden = !active;
-    view.count.textContent = `${media.reduce((sum, medium) => sum + (stacked ? shotsInStack(medium) : 1), 0)} selected`;
+    starter.root.hidden = active;
+    if (!active) view.root.remove();
+    else if (!view.root.isConnected) showInDock(view.root, signal);
+    view.count.textContent = say("selected", { count: media.reduce((sum, it) => sum + (stacked ? shotsInStack(it) : 1), 0) });
     view.day.disabled = media.length === 0;
     view.burst.hidden = stacked || !media.some(({ burst }) => burst);
     actions.show(media);
   }
 
   function start() {
-    active = document.body.classList.contains("writable");
+    active = true;
     draw();
   }
 
@@ -81,25 +86,24 @@ export function selection(api, query, tiles, onChanged) {
   }
 
   /**
-   * Adds what the gallery's own search finds with each of these values.
-   * @param {"period" | "burst"} filter
+   * Adds the tiles that share a value with a selected one.
    * @param {(medium: Medium) => string | undefined} valueOf
    */
-  async function widen(filter, valueOf) {
-    for (const value of new Set([...chosen.values()].flatMap((medium) => valueOf(medium) ?? []))) {
-      const found = await everyItem((page) => api.search({ ...query, [filter]: value, ...page }));
-      for (const medium of found) chosen.set(medium.id, medium);
-    }
+  async function widen(valueOf) {
+    await loadThrough([...chosen.values()].map(dayOf).sort()[0] ?? "");
+    const values = new Set([...chosen.values()].map(valueOf).filter(Boolean));
+    for (const { medium } of offers) if (values.has(valueOf(medium))) chosen.set(medium.id, medium);
     draw();
   }
-  view.day.onclick = acting(() => widen("period", ({ captured }) => captured?.local.slice(0, 10)));
-  view.burst.onclick = acting(() => widen("burst", ({ burst }) => burst?.id));
+  view.day.onclick = acting(() => widen(dayOf));
+  view.burst.onclick = acting(() => widen(({ burst }) => burst?.id));
+  starter.button.onclick = start;
   view.done.onclick = stop;
 
   const focused = () => offers.find(({ link }) => link === document.activeElement);
   tiles.addEventListener("keydown", (event) => {
     const offer = focused();
-    if (!offer || !isShortcut(event) || !document.body.classList.contains("writable")) return;
+    if (!offer || !isShortcut(event) || !mayEdit) return;
     if (event.key === " ") {
       event.preventDefault();
       toggle(offer, event.shiftKey);
@@ -118,7 +122,7 @@ export function selection(api, query, tiles, onChanged) {
   function register(medium, tile) {
     const own = { ...tile, medium };
     offers.push(own);
-    tile.select.checked = chosen.has(medium.id);
+    if (mayEdit) onLongPress(tile.link, () => toggle(own, false));
     tile.select.addEventListener("click", (event) => toggle(own, event.shiftKey));
     tile.link.addEventListener("click", (event) => {
       if (!active) return;
@@ -126,5 +130,5 @@ export function selection(api, query, tiles, onChanged) {
       toggle(own, event.shiftKey);
     });
   }
-  return { bar: view.root, register, start, isActive: () => active };
+  return { starter: starter.root, register, isActive: () => active };
 }

@@ -3,6 +3,7 @@
 import { fromTemplate } from "../common/dom.js";
 import { describe, formatClock } from "../common/format.js";
 import { mediumLink } from "../shell/routes.js";
+import { say } from "../common/words.js";
 
 /** Beyond these shapes a tile is cropped, so that a panorama does not take a whole row. */
 const [NARROWEST, WIDEST] = [0.6, 2.2];
@@ -37,7 +38,7 @@ export function tile(api, medium, stacked, from) {
   view.picture.src = api.fileUrl(medium.id, "thumbnail");
   view.picture.alt = describe(medium);
 
-  view.select.setAttribute("aria-label", `Select ${medium.file}`);
+  view.select.setAttribute("aria-label", say("select-file", { file: medium.file }));
 
   const shots = stacked ? shotsInStack(medium) : 1;
   view.root.classList.toggle("stacked", shots > 1);

@@ -4,11 +4,11 @@ import { onUploadsArrived } from "../uploads/arrivals.js";
 import { correctMedia } from "../common/correction.js";
 import { element, fromTemplate } from "../common/dom.js";
 import { filterBar } from "./filter-bar.js";
-import { counted, countedMedia } from "../common/format.js";
+import { countedMedia } from "../common/format.js";
 import { makeFromSearch } from "../keepsakes/from-search.js";
 import { gallery } from "./gallery.js";
 import { noteTimeline } from "../shell/header.js";
-import { everyItem, paging } from "../common/http.js";
+import { everyItem, hasStatus, messageOf, paging } from "../common/http.js";
 import { message } from "../shell/message.js";
 import { filesNotAdded } from "../uploads/not-added.js";
 import { acting, report } from "../shell/notices.js";
@@ -16,6 +16,7 @@ import { moveTo } from "../shell/place.js";
 import { notAddedLink, photosLink } from "../shell/routes.js";
 import { chosenPeople, narrows, searchQuery } from "./search-query.js";
 import { followWork } from "../common/work.js";
+import { say } from "../common/words.js";
 
 /** Anyone else is reached from their own page. */
 const PEOPLE_OFFERED = 40;
@@ -33,7 +34,6 @@ export async function timelineView(visit) {
     notAdded: HTMLAnchorElement,
     keepsake: HTMLButtonElement,
     correct: HTMLButtonElement,
-    select: HTMLButtonElement,
     filters: HTMLElement,
     news: HTMLButtonElement,
     results: HTMLElement,
@@ -52,10 +52,29 @@ export async function timelineView(visit) {
     // The bar stays, and with it the keyboard's place.
     moveTo(photosLink(album.id, filters));
     bar.show(filters);
-    Promise.all([showResults(), showChoices()]).catch(report);
+    searchAnew();
   });
   view.filters.append(bar.root);
   bar.show(filters);
+
+  function searchAnew() {
+    const own = filters;
+    showChoices().catch(report);
+    showResults().catch((error) => own === filters && showFailure(error));
+  }
+
+  /**
+   * Earlier results must not pass for those of the new filters.
+   * @param {unknown} error
+   */
+  function showFailure(error) {
+    if (hasStatus(error, 401)) return report(error);
+    const again = element("button", { className: "button primary", onclick: searchAnew }, say("try-again"));
+    view.results.replaceChildren(message(say("did-not-work"), messageOf(error), again));
+    view.count.textContent = "";
+    view.correct.hidden = view.keepsake.hidden = true;
+    bar.showUnderstood([]);
+  }
 
   async function showResults() {
     search.abort();
@@ -65,16 +84,16 @@ export async function timelineView(visit) {
     const results = await gallery(api, searchQuery(filters), own, refresh);
     if (own.aborted) return results;
     bar.showUnderstood(results.understood);
-    view.select.hidden = results.isEmpty;
-    view.select.onclick = results.selected.start;
-    isSelecting = results.selected.isActive;
+    isSelecting = results.isSelecting;
     view.results.replaceChildren(results.isEmpty ? emptyState(visit, filters) : results.root);
     if (results.unsearched > 0) {
-      const text = `Not searched: ${countedMedia(results.unsearched)}, analysed with a model that cannot read words.`;
+      const text = say("not-searched", { media: countedMedia(results.unsearched) });
       view.results.prepend(element("p", { className: "muted", role: "status" }, text));
     }
-    view.correct.hidden = results.isEmpty || !narrows(filters);
-    view.keepsake.hidden = view.correct.hidden || Boolean(filters.hidden);
+    const isNarrowed = !results.isEmpty && narrows(filters);
+    view.keepsake.hidden = !isNarrowed || Boolean(filters.hidden);
+    // A ranked list, or one that only starts at a month, has no clear end.
+    view.correct.hidden = !isNarrowed || results.ranked || Boolean(filters.until);
     return results;
   }
 
@@ -97,7 +116,7 @@ export async function timelineView(visit) {
   async function showNotAdded() {
     const files = session.access === "write" ? await filesNotAdded(api) : [];
     view.notAdded.href = notAddedLink(album.id);
-    view.notAdded.textContent = `${counted(files.length, "file")} not added`;
+    view.notAdded.textContent = say("not-added-count", { count: files.length });
     view.notAdded.hidden = files.length === 0;
   }
 
@@ -119,10 +138,8 @@ export async function timelineView(visit) {
 
   view.keepsake.onclick = acting(() => makeFromSearch(api, searchQuery(filters)));
   view.correct.onclick = acting(async () => {
-    // Every shot of a burst, or the burst would be torn apart.
     const matching = await everyItem((page) => api.search({ ...searchQuery({ ...filters, best: "false" }), ...page }));
-    const ids = matching.map((medium) => medium.id);
-    if (await correctMedia(api, ids)) refresh();
+    await correctMedia(api, matching, refresh);
   });
   view.news.addEventListener("click", () => {
     window.scrollTo(0, 0);
@@ -133,7 +150,7 @@ export async function timelineView(visit) {
   // Counting a ranked search means running it again, which is too much for every look.
   const recount = async () => filters.text || filters.like || (await showChoices(true)) || noteArrivals();
   view.count.after(followWork(visit, recount));
-  return { title: "Photos", root: view.root, shown: results.resume };
+  return { title: say("photos"), root: view.root, shown: results.resume };
 }
 
 /**
@@ -156,18 +173,17 @@ function emptyState({ album, session }, filters) {
   const link = (/** @type {string} */ text, /** @type {Query} */ query) =>
     element("a", { className: "button", href: photosLink(album.id, query) }, text);
   if (narrows(filters)) {
-    return message("Nothing matches", "Try other words, fewer filters, or a longer time.", link("Show everything", {}));
+    return message(say("nothing-matches"), say("nothing-matches-help"), link(say("show-everything"), {}));
   }
-  const hidden = link("Look among the hidden", { hidden: "true" });
+  const hidden = link(say("look-among-hidden"), { hidden: "true" });
   hidden.classList.add("quiet");
   hidden.toggleAttribute("data-edits");
   if (session.access === "read") {
-    return message("No photos yet", "They will appear here as soon as someone adds them.", hidden);
+    return message(say("no-photos"), say("no-photos-help"), hidden);
   }
   return message(
-    "Your album starts here",
-    "Drop photos, videos or whole folders anywhere on this page. " +
-      "mekiki sorts them by month, picks the best of each burst and gathers the people in them.",
+    say("empty-album"),
+    say("empty-album-help"),
     fromTemplate("choose-files", {}).root,
     hidden,
   );

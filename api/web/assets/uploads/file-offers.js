@@ -2,6 +2,7 @@
 
 import { find } from "../common/dom.js";
 import { notify, report } from "../shell/notices.js";
+import { say } from "../common/words.js";
 
 /** What cameras, editors and file managers leave beside the media. */
 const CLUTTER = /^\.|^(thumbs\.db|desktop\.ini)$|\.(json|xmp|aae|thm|txt|html)$/i;
@@ -42,7 +43,7 @@ export function onFilesOffered(receiver) {
     Promise.all(items.map(filesOfItem)).then((found) => {
       const files = found.flat();
       if (files.length > 0) receive(files);
-      else notify("There were no photos or videos in that.");
+      else notify(say("no-media-in-that"));
     }, report);
   });
 }

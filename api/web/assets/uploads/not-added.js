@@ -7,6 +7,7 @@ import { deleteIfSure } from "../medium/medium-actions.js";
 import { message } from "../shell/message.js";
 import { acting } from "../shell/notices.js";
 import { mediumLink, photosLink, revisit } from "../shell/routes.js";
+import { say } from "../common/words.js";
 
 /** @param {Visit["api"]} api */
 export async function filesNotAdded(api) {
@@ -25,11 +26,11 @@ export async function notAddedView({ album, api }) {
     view.name.textContent = medium.file;
     view.name.href = mediumLink(album.id, medium.id, { from: "not-added" });
     view.why.textContent = capitalised(medium.error?.message ?? "");
-    view.delete.onclick = acting(async () => (await deleteIfSure(api, medium)) && revisit());
+    view.delete.onclick = acting(() => deleteIfSure(api, medium, revisit));
     return view.root;
   };
-  const [title, rows] = ["Files that were not added", (await filesNotAdded(api)).map(row)];
-  const back = element("a", { className: "button", href: photosLink(album.id) }, "Back to the photos");
-  const list = rows.length > 0 ? element("ul", { className: "column" }, ...rows) : message("There are none", "", back);
+  const [title, rows] = [say("not-added"), (await filesNotAdded(api)).map(row)];
+  const back = element("a", { className: "button", href: photosLink(album.id) }, say("back-to-photos"));
+  const list = rows.length > 0 ? element("ul", { className: "column" }, ...rows) : message(say("there-are-none"), "", back);
   return { title, root: element("div", { className: "narrow column" }, element("h1", {}, title), list) };
 }

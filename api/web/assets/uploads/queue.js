@@ -5,6 +5,7 @@ import { hasStatus, messageOf } from "../common/http.js";
 import { report } from "../shell/notices.js";
 import { sendFile } from "./send-file.js";
 import { sleep } from "../common/sleep.js";
+import { say } from "../common/words.js";
 
 /** A browser opens six connections to a server, and the page needs some to stay usable. */
 const SENT_AT_ONCE = 3;
@@ -73,7 +74,7 @@ export class UploadQueue {
 
   /** What has reached the server is analysed all the same. */
   stopSending() {
-    for (const upload of this.in("waiting")) this.#change(upload, { state: "failed", problem: "Stopped" });
+    for (const upload of this.in("waiting")) this.#change(upload, { state: "failed", problem: say("stopped") });
     this.#stop.abort();
     this.#stop = new AbortController();
   }
@@ -111,7 +112,7 @@ export class UploadQueue {
       } catch (error) {
         // Sending the same bytes twice makes one medium, so trying again is safe.
         if (signal.aborted || wait === null || !hasStatus(error, 0, 429, 503)) {
-          this.#change(upload, { state: "failed", problem: signal.aborted ? "Stopped" : messageOf(error) });
+          this.#change(upload, { state: "failed", problem: signal.aborted ? say("stopped") : messageOf(error) });
           return;
         }
         await sleep(wait);
@@ -166,7 +167,7 @@ export class UploadQueue {
       this.#change(upload, { state, mediumId: id, problem: error?.message, outcome: outcomeOf(upload, medium) });
     } catch (error) {
       if (!hasStatus(error, 404)) throw error;
-      this.#change(upload, { state: "failed", mediumId: undefined, problem: "It was deleted meanwhile" });
+      this.#change(upload, { state: "failed", mediumId: undefined, problem: say("deleted-meanwhile") });
     }
   }
 

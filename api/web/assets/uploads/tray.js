@@ -1,27 +1,12 @@
 // The uploads' progress, which stays in view from page to page.
 
 import { element, find, fromTemplate, partsOf } from "../common/dom.js";
-import { counted } from "../common/format.js";
 import { acting } from "../shell/notices.js";
 import { mediumLink } from "../shell/routes.js";
+import { say } from "../common/words.js";
 
 /** @typedef {import("./queue.js").Upload} Upload */
 /** @typedef {import("./queue.js").UploadQueue} UploadQueue */
-
-const STATE_WORDS = {
-  waiting: "Waiting",
-  sending: "Uploading",
-  analysing: "Analysing",
-  rejected: "Not a usable photo or video",
-  failed: "Failed",
-};
-
-const OUTCOME_WORDS = {
-  added: "Added",
-  paired: "Added to its Live Photo",
-  duplicate: "Already in the album",
-  hidden: "Already in the album, and hidden",
-};
 
 /** @param {UploadQueue} queue */
 export function showUploads(queue) {
@@ -81,12 +66,12 @@ function shareDone({ state, sent }) {
 function summary(queue) {
   const [total, unsent] = [queue.uploads.length, queue.in("waiting", "sending").length];
   const [analysing, done] = [queue.in("analysing").length, queue.in("done").length];
-  if (unsent > 0) return `Uploading: ${total - unsent} of ${total}`;
-  if (analysing > 0) return `Analysing: ${total - analysing} of ${total}`;
-  if (queue.regrouping) return "Gathering people…";
+  if (unsent > 0) return say("uploading", { done: total - unsent, total });
+  if (analysing > 0) return say("analysing", { done: total - analysing, total });
+  if (queue.regrouping) return say("gathering-people");
   const known = queue.in("done").filter(({ outcome }) => outcome === "duplicate" || outcome === "hidden").length;
-  const parts = [`${counted(done - known, "file")} added`, known && `${known} already there`];
-  return [...parts, done < total && `${total - done} not`].filter(Boolean).join(", ");
+  const parts = [say("files-added", { count: done - known }), known && say("files-known", { count: known })];
+  return [...parts, done < total && say("files-not-added", { count: total - done })].filter(Boolean).join(", ");
 }
 
 /**
@@ -105,8 +90,7 @@ function uploadRow(queue, upload) {
   const draw = () => {
     const { api, state, sent, mediumId, problem, outcome = "added" } = upload;
     row.root.dataset.state = state;
-    const share = state === "sending" ? ` ${Math.round(sent * 100)}%` : "";
-    row.state.textContent = problem ?? (state === "done" ? OUTCOME_WORDS[outcome] : STATE_WORDS[state] + share);
+    row.state.textContent = problem ?? say("upload-state", { state: state === "done" ? outcome : state, percent: Math.round(sent * 100) });
     row.retry.hidden = state !== "failed";
     if (!mediumId) return;
     row.name.href = mediumLink(api.albumId, mediumId);

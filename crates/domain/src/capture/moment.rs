@@ -83,7 +83,7 @@ impl Moment {
     }
 
     /// The digits as they are written.
-    pub(super) fn clock(self) -> DateTime {
+    pub fn clock(self) -> DateTime {
         self.resolve(&TimeZone::UTC).0
     }
 

@@ -1,4 +1,4 @@
-//! Times as text: leniently as cameras and editors write them, and strictly as callers do.
+//! Times as text: leniently as cameras and editors write them, and as callers type them.
 
 use std::fmt;
 use std::str::FromStr;
@@ -9,10 +9,11 @@ use jiff::tz::Offset;
 use regex::Regex;
 
 use super::{Moment, Precision, WIDEST_OFFSET};
+use crate::spelling::usual_width;
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error(
-    "write a time from 1826 to 2200 as 2024-05-03T14:52:07, with or without an offset, or as 2024-05-03, 2024-05 or 2024"
+    "write a time from 1826 on with its year first, as 2024-05-03 14:52:07, with or without an offset, or as 2024-05-03, 2024-05 or 2024"
 )]
 pub struct NotATime;
 
@@ -64,19 +65,29 @@ impl Moment {
     }
 }
 
-/// Unlike a file's tags, a caller can be told of a mistake, so nothing is dropped or guessed.
+/// As people type it, with the year first. Unlike a file's tags, a caller can be told of a mistake, so nothing is dropped or guessed.
 impl FromStr for Moment {
     type Err = NotATime;
 
     fn from_str(text: &str) -> Result<Self, NotATime> {
         static FORM: LazyLock<Regex> = LazyLock::new(|| {
-            let clock = r"(?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d+)?)?(?:Z|[+-](?:0\d|1[0-4]):[0-5]\d)?";
-            Regex::new(&format!(r"(?-u)^\d{{4}}(-\d\d(-\d\d([T ]{clock})?)?)?$")).expect("a valid pattern")
+            let zone = r"Z|[+-](?:0[0-9]|1[0-4]):[0-5][0-9]";
+            let seconds = r"(?::|分)([0-5][0-9])(?:\.[0-9]+)?秒?";
+            let clock = format!(r"([01]?[0-9]|2[0-3])[:時]([0-5][0-9])(?:{seconds}|分)?({zone})?");
+            let day = format!(r"[-/.月] ?([0-9][0-9]?)(?:(?:日 *|T| +){clock}|日)?");
+            Regex::new(&format!(r"^([0-9]{{4}})(?:[-/.年] ?([0-9][0-9]?)(?:{day}|月)?|年)?$"))
+                .expect("a valid pattern")
         });
-        let parts = FORM.captures(text.trim()).ok_or(NotATime)?;
+        // A Japanese keyboard gives a long vowel for the hyphen's key.
+        let text = usual_width(text.trim()).replace(['ー', '−', '‐'], "-");
+        let parts = FORM.captures(&text).ok_or(NotATime)?;
+        let part = |index| parts.get(index).map(|part| part.as_str());
         let written = [Precision::Year, Precision::Month, Precision::Day, Precision::Second]
-            [parts.iter().skip(1).flatten().count()];
-        Self::parse(text)
+            [(2..=4).filter_map(part).count()];
+        let separators = ["", "-", "-", "T", ":", ":", ""].into_iter().zip(1..);
+        let plain =
+            String::from_iter(separators.filter_map(|(before, index)| Some([before, part(index)?].concat())));
+        Self::parse(&plain)
             .filter(|moment| moment.precision() == written && moment.is_in_range())
             .ok_or(NotATime)
     }

@@ -76,13 +76,11 @@ impl Store {
         from: Option<PersonId>,
         faces: &[FaceRef],
     ) -> Result<PersonId> {
-        let (mut locked, new) = (self.lock(album).await?, PersonId::random());
+        let mut locked = self.lock(album).await?;
         if let Some(person) = from {
             locked.require_person(person).await?;
         }
-        let insert = query!("insert into people (id, album_id) values ($1, $2)", new.0, album.0);
-        insert.execute(&mut *locked.tx).await?;
-        locked.announce_people(Change::PersonChanged, &[new.0]).await?;
+        let new = locked.add_person().await?;
         let mut left = std::collections::BTreeSet::new();
         for &face in faces {
             let before = locked.say(face, new, Some(true)).await?;
@@ -209,6 +207,9 @@ impl LockedAlbum {
         }
         let faces = self.faces_in(medium).await?;
         let (own, before) = faces.get(item).ok_or(StoreError::NotFound)?;
+        for subject in before.iter().chain([&medium.0]) {
+            self.note_faces(*subject).await?;
+        }
         let mut replaced = self.statements_in(medium).await?;
         replaced.retain(|said| {
             said.anchor.find(faces.iter().map(|(face, _)| face)) == Some(item)

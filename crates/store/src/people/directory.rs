@@ -162,7 +162,20 @@ impl LockedAlbum {
         self.announce_people(Change::PersonDeleted, &[person.0]).await
     }
 
+    /// Adds someone without a face.
+    pub(super) async fn add_person(&mut self) -> Result<PersonId> {
+        let new = PersonId::random();
+        query!("insert into people (album_id, id) values ($1, $2)", self.id, new.0)
+            .execute(&mut *self.tx)
+            .await?;
+        self.note_faces(new.0).await?;
+        self.announce_people(Change::PersonChanged, &[new.0]).await?;
+        Ok(new)
+    }
+
+    /// Before a user changes them.
     pub(super) async fn require_person(&mut self, person: PersonId) -> Result<()> {
+        self.note_faces(person.0).await?;
         let query = query!("select from people where id = $1 and album_id = $2", person.0, self.id);
         query.fetch_optional(&mut *self.tx).await?.map(drop).ok_or(StoreError::NotFound)
     }

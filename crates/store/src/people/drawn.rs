@@ -41,11 +41,11 @@ impl Store {
         if let Some((_, why)) = refusals.into_iter().find(|(holds, _)| *holds) {
             return Err(StoreError::Conflict(why));
         }
-        let (who, anchor) = (person.unwrap_or_else(PersonId::random), Anchor { at: None, rect });
-        if person.is_none() {
-            let insert = query!("insert into people (album_id, id) values ($1, $2)", locked.id, who.0);
-            insert.execute(&mut *locked.tx).await?;
-        }
+        let who = match person {
+            Some(person) => person,
+            None => locked.add_person().await?,
+        };
+        let anchor = Anchor { at: None, rect };
         let faces = Vec::from_iter(content.faces.into_iter().map(|seen| seen.face));
         if let Some(found) = anchor.find(&faces) {
             locked.say_of_each(&[FaceRef { medium_id: medium, face: found as u16 }], who, Some(true)).await?;
@@ -54,7 +54,9 @@ impl Store {
             locked.anchor(who).await?;
             locked.add_drawn_face(medium, size, &faces, anchor, who).await?;
         }
-        locked.announce_people(Change::PersonChanged, &[who.0]).await?;
+        if person.is_some() {
+            locked.announce_people(Change::PersonChanged, &[who.0]).await?;
+        }
         locked.people_changed().await?;
         locked.commit().await.map(|()| who)
     }
@@ -63,6 +65,7 @@ impl Store {
     pub async fn erase_drawn_face(&self, album: AlbumId, medium: MediumId, index: u16) -> Result<()> {
         let mut locked = self.lock(album).await?;
         let medium = locked.resolve(medium).await?;
+        locked.note_faces(medium.0).await?;
         let erase = query_scalar! {
             r#"with gone as (delete from faces where album_id = $1 and medium_id = $2 and item = (
                                  select item from faces where album_id = $1 and medium_id = $2
@@ -76,9 +79,11 @@ impl Store {
                select person_id as "id!" from gone"#,
             locked.id, medium.0, i64::from(index)
         };
-        let person = erase.fetch_optional(&mut *locked.tx).await?;
+        let person = erase.fetch_optional(&mut *locked.tx).await?.ok_or(StoreError::NotFound)?;
+        // They may go with their last face.
+        locked.note_faces(person).await?;
         locked.announce(Change::Regrouped, &[medium.0]).await?;
-        locked.update_people(&[person.ok_or(StoreError::NotFound)?]).await?;
+        locked.update_people(&[person]).await?;
         locked.commit().await
     }
 }
@@ -92,6 +97,7 @@ impl LockedAlbum {
         anchor: Anchor,
         who: PersonId,
     ) -> Result<()> {
+        self.note_faces(medium.0).await?;
         let state = query! {
             "with confirmed as (update people set confirmed = true where album_id = $1 and id = $4)
              insert into statements (album_id, medium_id, anchor, person_id, is_them, drawn)

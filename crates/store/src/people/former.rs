@@ -76,6 +76,7 @@ impl LockedAlbum {
         };
         let mut notes = Vec::new();
         for medium in media.fetch_all(&mut *self.tx).await?.into_iter().map(MediumId) {
+            self.note_faces(medium.0).await?;
             let (faces, statements) = (self.faces_in(medium).await?, self.statements_in(medium).await?);
             let is_stale = |said: &&Statement| {
                 let face = said.anchor.find(faces.iter().map(|(face, _)| face));

@@ -10,6 +10,7 @@ use crate::lock::LockedAlbum;
 
 impl LockedAlbum {
     pub async fn forget_faces(&mut self) -> Result<()> {
+        self.begin_action().await?;
         self.note_owners(Leaving::All).await?;
         let cleared: Vec<Uuid> = query_scalar! {
             "with erased as (update results set embeddings = null from step_revisions

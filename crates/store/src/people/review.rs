@@ -122,6 +122,7 @@ impl LockedAlbum {
         let Some(face) = faces.first() else { return Ok(()) };
         let (medium, other_medium) =
             (self.resolve(face.medium_id).await?, self.resolve(other.medium_id).await?);
+        self.note_faces(medium.0).await?;
         let noted = query! {
             "with pair as (select one.album_id, one.medium_id, one.item, other.medium_id as other_medium_id, other.item as other_item
                            from faces one, faces other
