@@ -20,7 +20,7 @@ import {
   openWithAlbumKey,
 } from "./steps.js";
 
-const [MOVIE_ITEMS, BOOK_ITEMS, PICTURES] = [10, 23, 27];
+const [MOVIE_ITEMS, PICTURES] = [10, 27];
 const RENDER = { timeout: 180_000 };
 
 /** @type {Awaited<ReturnType<typeof differentPictures>>} */
@@ -133,6 +133,7 @@ describe("movies and books", () => {
     await page.getByText("Undone.").waitFor();
     assert.deepEqual(await filesShown(), before);
 
+    await pause();
     await button("Put back").last().click();
     await expectCount(items(), MOVIE_ITEMS);
     await expectToFitPhone(page, "taken-out");
@@ -207,8 +208,9 @@ describe("movies and books", () => {
 
   test("a photobook has a cover and pages, and is offered as a PDF", async () => {
     await make("photobook", "2024-04");
-    await expectCount(items(), BOOK_ITEMS);
-    const places = await items().locator(".badge").allInnerTexts();
+    // They are all small, so some share a page.
+    await expectCount(items().getByText("Prints small"), PICTURES);
+    const places = await items().locator("[data-part=place]").allInnerTexts();
     assert.deepEqual([places[0], places.at(-1)], ["Cover", "Page 22"]);
     assert.equal(await page.getByLabel("Shape").or(button("Add music…")).filter({ visible: true }).count(), 0);
     await ready();
@@ -220,9 +222,10 @@ describe("movies and books", () => {
   });
 
   test("the photo that is swapped in for a book's cover is its cover", async () => {
-    const shown = await filesShown();
-    const spare = pictures.find(({ name }) => !shown.includes(name))?.name;
-    for (const file of [spare ?? "", shown[5] ?? ""]) {
+    const [spare, , , , shown] = (await filesShown()).slice(1);
+    await itemOf(spare ?? "").getByRole("button", { name: "Take out" }).click();
+    await expectCount(itemOf(spare ?? ""), 0);
+    for (const file of [spare ?? "", shown ?? ""]) {
       await items().first().getByRole("button", { name: "Swap…" }).click();
       await page.getByRole("dialog").getByRole("button", { name: file }).click();
       await itemOf(file).getByText("Cover").waitFor();
@@ -247,6 +250,15 @@ describe("movies and books", () => {
     await button("Delete for good").click();
     await heading("Movies and books").waitFor();
     assert.deepEqual(await page.locator(".keepsake-card h2").allInnerTexts(), ["April 2024"]);
+  });
+
+  test("a movie is made of a search", async () => {
+    await goTo("Photos");
+    await page.getByLabel("Kind").selectOption("photo");
+    await button("Make a movie or book…").click();
+    await button("Make it").click();
+    await items().nth(MOVIE_ITEMS).waitFor();
+    assert.match((await stored()).search ?? "", /kind=photo/);
   });
 
   test("the settings say what is made automatically", async () => {

@@ -44,7 +44,7 @@ describe("the rollouts page", () => {
     await section("Pipelines").getByRole("link", { name: "lite-1" }).focus();
     const { name: file, buffer } = await twoScenes(["astronaut", "grace-hopper"], "VID_20240420_120000.webm");
     const headers = { "X-Mekiki-Page": "1", "Content-Type": "application/octet-stream" };
-    await page.request.post(`${stack.origin}/v1/albums/${album}/media?name=${file}`, { data: buffer, headers });
+    await page.request.post(`${stack.origin}/v1/albums/${album}/uploads?name=${file}`, { data: buffer, headers });
     await page.getByText("Both pipelines have analysed 13 media.", { exact: true }).waitFor(SHADOWS);
     assert.equal(await page.evaluate(() => document.activeElement?.textContent), "lite-1");
     await section("Where they differ most").locator("video:not([hidden])").first().waitFor(SHADOWS);

@@ -59,6 +59,7 @@ export async function correctMedia(api, chosen, onChanged) {
   const presentTime = (view.time.value = sharedTime(touched()));
   view.calendar.max = today();
   view.calendar.value = presentTime.slice(0, 10);
+  view.calendar.onclick = () => view.calendar.showPicker();
   view.calendar.onchange = () => {
     const [clock = ""] = /\d+:.*/.exec(view.time.value.normalize("NFKC")) ?? [];
     if (view.calendar.value) view.time.value = `${view.calendar.value} ${clock}`.trim();

@@ -85,6 +85,8 @@ pub(super) const CUES: &[Cues] = &[
         least_area: 0.01,
         ..NONE
     },
+    // Binder, envelope, ruler, web site, crossword, book jacket, menu: what the classifier calls a printed page.
+    Cues { label: "document", class_weight: SIGN, classes: &[446, 549, 769, 916, 918, 921, 922], ..NONE },
     // Rapeseed, daisy, lady's slipper.
     Cues { label: "flowers", class_weight: SIGN, classes: &[984, 985, 986], ..NONE },
     // Academic gown, mortarboard.

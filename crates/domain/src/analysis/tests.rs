@@ -201,6 +201,13 @@ fn a_curtain_is_no_bath() {
 }
 
 #[test]
+fn a_printed_page_is_a_document_without_siglip() {
+    // What ResNet-18 gives for a photographed letter: web site, book jacket, envelope, menu.
+    assert_eq!(labels(&[(916, 0.5), (921, 0.47), (549, 0.42), (922, 0.32)], &[]), ["document"]);
+    assert!(labels(&[(921, 0.6)], &[]).is_empty(), "a child with a picture book");
+}
+
+#[test]
 fn a_distant_subject_is_not_the_scene() {
     assert_eq!(labels(&[(MOUNTAIN_BIKE, 0.3)], &[("bicycle", 0.9, 300.0)]), ["cycling"]);
     assert!(labels(&[(MOUNTAIN_BIKE, 0.3)], &[("bicycle", 0.9, 30.0)]).is_empty());
