@@ -205,7 +205,7 @@ impl<'a> Choice<'a> {
         self.open.extend(small.into_iter().filter(|(it, ..)| !repeats(it)));
     }
 
-    /// How many small photos would have a page to themselves.
+    /// How many small photos would have a page to themselves. The greatest number, if the photos do not fit.
     fn small_and_alone(&self, extra: Option<&'a Candidate>) -> usize {
         let Some((order, sizes)) = self.in_order(extra) else { return usize::MAX };
         let firsts = sizes.iter().scan(0, |next, &size| Some((std::mem::replace(next, *next + size), size)));
@@ -224,9 +224,9 @@ impl<'a> Choice<'a> {
         while self.picked.len() < self.wanted.count
             && let Some((next, _)) = self.next()
         {
-            match self.in_order(Some(next)) {
-                Some(_) => self.pick(next, Reason::SharesPage),
-                None => self.open.retain(|(it, ..)| {
+            match self.small_and_alone(Some(next)) <= self.small_and_alone(None) {
+                true => self.pick(next, Reason::SharesPage),
+                false => self.open.retain(|(it, ..)| {
                     (it.taken.date(), it.is_small()) != (next.taken.date(), next.is_small())
                 }),
             }
