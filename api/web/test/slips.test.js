@@ -44,7 +44,7 @@ async function stored(file) {
   return medium;
 }
 
-/** @type {(route: string, data: object) => Promise<unknown>} */
+/** @type {(route: string, data: object, method?: string) => Promise<unknown>} */
 const send = (route, data, method = "POST") => page.request.fetch(`${stack.origin}${albumPath()}/${route}`, { method, data, headers: HEADERS });
 
 /** @type {(files: string[], name: string) => Promise<string>} */

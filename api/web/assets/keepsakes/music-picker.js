@@ -11,7 +11,7 @@ import { say } from "../common/words.js";
  */
 export function picksMusic(button, send) {
   const input = element("input", { type: "file", accept: "audio/*,.m4a,.flac,.ogg,.opus", hidden: true });
-  button.insertAdjacentElement("afterend", input);
+  button.after(input);
   button.onclick = () => input.click();
   input.onchange = acting(async () => {
     const [file] = input.files ?? [];
