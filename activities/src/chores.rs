@@ -18,7 +18,6 @@ const MOST_PLANNERS: u64 = 64;
 const LONGEST_PLANNING: Duration = Duration::from_secs(5);
 /// Well past the time that the API gives an upload, and the life of a presigned address.
 const BROKEN_OFF_AFTER: SignedDuration = SignedDuration::from_hours(24);
-const UNDOABLE_FOR: SignedDuration = SignedDuration::from_hours(1);
 const EVENTS_KEPT: SignedDuration = SignedDuration::from_hours(30 * 24);
 const SHORT_ROLLUPS_KEPT: SignedDuration = SignedDuration::from_hours(48);
 
@@ -66,7 +65,7 @@ pub(crate) async fn tidy(store: &Store) -> Result<(), StepError> {
         store.rotate_events(now - EVENTS_KEPT),
         store.prune_rollups(now - SHORT_ROLLUPS_KEPT),
         store.delete_scratch_albums(now - BROKEN_OFF_AFTER),
-        store.drop_undo_notes(now - UNDOABLE_FOR)
+        store.drop_old_undo_notes()
     );
     Ok(trash.and(swept).and(pruned).and(rolled_up).and(scratch).and(notes)?)
 }

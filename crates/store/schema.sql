@@ -494,7 +494,7 @@ return coalesce(typical_face(album, person, false), typical_face(album, person, 
 create table undo_notes (
     album_id uuid not null references albums on delete cascade,
     action uuid not null,
-    -- `correction` of a medium, or `faces` of a medium or a person.
+    -- `correction` of a medium, or `faces` of a medium or a person. `ended` is all that stays of an earlier action.
     kind text not null,
     subject uuid not null,
     position bigint generated always as identity,

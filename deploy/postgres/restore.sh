@@ -4,7 +4,7 @@
 # The role needs to own only the database.
 #
 # A dump still has what families have revoked, hidden or deleted since. So keys that the replaced tables lack are revoked,
-# and media that they lack or hide are hidden. Nothing is deleted, since the restore may be meant to bring it back.
+# and media and people that they lack or hide are hidden. Nothing is deleted, since the restore may be meant to bring it back.
 set -euo pipefail
 
 sql() { psql --no-psqlrc --quiet --set ON_ERROR_STOP=on --dbname "$url" "$@"; }
@@ -23,18 +23,23 @@ set client_min_messages = warning;
 begin;
 create temporary table live_keys (id uuid);
 create temporary table shown_media (id uuid);
+create temporary table shown_people (id uuid);
 create temporary table hidden_people (id uuid);
-select to_regclass('media') is not null as had_tables \gset
-select to_regclass('step_keys') is not null as had_step_keys \gset
-\if :had_step_keys
-  insert into live_keys select id from step_keys;
-\endif
+select to_regclass('media') is not null as had_tables, to_regclass('step_keys') is not null as had_step_keys \gset
+\set last_position 0
 \if :had_tables
+  -- It knows nothing of later media, as when it is newly migrated, or was restored from an older dump.
+  select coalesce(pg_sequence_last_value(pg_get_serial_sequence('media', 'position')), 0) as last_position \gset
   insert into live_keys select id from album_keys;
   insert into shown_media select id from media where not hidden
     union all select aliases.id from aliases join media on media.id = medium_id where not hidden;
+  insert into shown_people select id from people where not hidden;
   insert into hidden_people select id from people where hidden;
 \endif
+\if :had_step_keys
+  insert into live_keys select id from step_keys;
+\endif
+select :last_position > 0 as had_media \gset
 SQL
 }
 
@@ -46,23 +51,29 @@ select count(*) as revoked, to_regclass('step_keys') is not null as has_step_key
   with revoked as (delete from step_keys where not exists (select from live_keys where id = step_keys.id) returning id)
   select :revoked + count(*) as revoked from revoked \gset
 \endif
-\if :had_tables
-  update people set hidden = true where id in (table hidden_people);
+\if :had_media
   create temporary table withdrawn as
-  with hidden as (update media set hidden = true
-                  where not hidden and not exists (select from shown_media where id = media.id) returning album_id, id)
-  table hidden;
+  with media as (update media set hidden = true
+                 where not hidden and position <= :last_position and not exists (select from shown_media where id = media.id)
+                 returning album_id, id),
+       people as (update people set hidden = true
+                  where not hidden and not exists (select from shown_people where id = people.id)
+                    and (name is not null or birth_date is not null or id in (table hidden_people))
+                  returning album_id, id)
+  select 'medium' as kind, * from media union all select 'person', * from people;
   -- Each is made again without them.
   update keepsakes set document = document || '{"file": null}', due_at = now()
-  where exists (select from withdrawn where album_id = keepsakes.album_id and document -> 'file' -> 'media' @> to_jsonb(id));
+  where exists (select from withdrawn where album_id = keepsakes.album_id
+                  and (withdrawn.kind = 'person' or document -> 'file' -> 'media' @> to_jsonb(withdrawn.id)));
   select count(*) as hidden from withdrawn \gset
-  \warn Revoked :revoked keys and hid :hidden media that were revoked, hidden or deleted after the backup.
-  \warn The ids of these media are on standard output, each after that of its album. Delete them again if they should be gone.
+  \warn Revoked :revoked keys and hid :hidden media and people, since the replaced database hid them or no longer had them.
+  \warn Standard output lists what is hidden, as kind, album and id. Delete those again that should be gone.
+  \warn Movies, books and the settings of albums, such as recognition, are as they were at the backup.
   \o
   copy withdrawn to stdout;
 \else
-  \warn This database was empty, so it is unknown what was revoked, hidden or deleted after the backup.
-  \warn Revoked all :revoked keys. Repeat the deletions and make new keys, or restore again with --as-dumped.
+  \warn This database had no media, so it is unknown what was revoked, hidden or deleted after the backup.
+  \warn Revoked :revoked keys. Repeat the deletions and make new keys, or restore again with --as-dumped.
 \endif
 SQL
 }

@@ -50,36 +50,47 @@ impl Models {
         self.built_in.iter().filter(|it| it.name == name).try_for_each(|it| preload(&self.engine, it.clone()))
     }
 
-    /// Loads the stable pipeline, and records the built-in ones with the digests of the local files, unless another worker
-    /// was first. A worker that cannot get the very files that were recorded fails here, and takes no work.
+    /// Records the built-in pipelines with the digests of the local files, unless another worker was first, and loads
+    /// the stable one. A worker that cannot get the very files that were recorded fails here, and takes no work.
     pub async fn register(&self, setup: &Setup) -> anyhow::Result<()> {
-        let Setup { store, stop, .. } = setup;
-        let known = until_it_works(stop, || async {
+        // First, so that a user may still bring another export of a file that cannot be downloaded.
+        self.with_stable(setup, gather).await?;
+        for pipeline in &self.built_in {
+            until_it_works(&setup.stop, || setup.store.register_pipeline(pipeline, None)).await;
+        }
+        self.with_stable(setup, preload).await
+    }
+
+    /// Only a built-in one. An operator's own models are in the object store, and are fetched with the first medium.
+    async fn with_stable(
+        &self,
+        Setup { store, stop, .. }: &Setup,
+        work: fn(&Engine, Registered) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        let stable = until_it_works(stop, || async {
             let name = store.rollout().await?.stable;
-            // An operator's own models are in the object store, and are fetched with the first medium.
             let Some(own) = self.built_in.iter().find(|pipeline| pipeline.name == name) else {
                 return Ok(None);
             };
             Ok::<_, StoreError>(Some(store.pipeline(&name).await?.unwrap_or_else(|| own.clone())))
         });
-        // First, so that no digest is recorded for a file that cannot be had.
-        if let Some(stable) = known.await.flatten() {
-            let engine = self.engine.clone();
-            stop.run_until_cancelled(spawn_blocking(move || preload(&engine, stable)))
-                .await
-                .transpose()?
-                .transpose()?;
-        }
-        for pipeline in &self.built_in {
-            until_it_works(stop, || store.register_pipeline(pipeline, None)).await;
-        }
-        Ok(())
+        let (Some(stable), engine) = (stable.await.flatten(), self.engine.clone()) else { return Ok(()) };
+        stop.run_until_cancelled(spawn_blocking(move || work(&engine, stable)))
+            .await
+            .transpose()?
+            .unwrap_or(Ok(()))
     }
+}
+
+/// Downloads the models that are missing.
+fn gather(engine: &Engine, pipeline: Registered) -> anyhow::Result<()> {
+    engine.folders.gather(Tables::from(pipeline.definition).models())?;
+    Ok(())
 }
 
 /// Runs a blank frame through each step, so that the first medium does not wait for the models.
 fn preload(engine: &Engine, pipeline: Registered) -> anyhow::Result<()> {
-    engine.folders.gather(Tables::from(pipeline.definition.clone()).models())?;
+    gather(engine, pipeline.clone())?;
     let size = Size { width: 64, height: 64 };
     let blank = Frame::new(Picture { size, rgb: vec![0; 3 * 64 * 64] }, None, size);
     for (_, step) in Kinds::default().load(pipeline).map_err(anyhow::Error::msg)?.local_steps() {

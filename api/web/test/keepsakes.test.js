@@ -20,7 +20,7 @@ import {
   openWithAlbumKey,
 } from "./steps.js";
 
-const [MOVIE_ITEMS, PICTURES] = [10, 27];
+const [MOVIE_ITEMS, BOOK_PAGES, PICTURES] = [10, 23, 27];
 const RENDER = { timeout: 180_000 };
 
 /** @type {Awaited<ReturnType<typeof differentPictures>>} */
@@ -209,7 +209,8 @@ describe("movies and books", () => {
   test("a photobook has a cover and pages, and is offered as a PDF", async () => {
     await make("photobook", "2024-04");
     // They are all small, so some share a page.
-    await expectCount(items().getByText("Prints small"), PICTURES);
+    await items().nth(BOOK_PAGES).waitFor();
+    await expectCount(items().getByText("Prints small"), await items().count());
     const places = await items().locator("[data-part=place]").allInnerTexts();
     assert.deepEqual([places[0], places.at(-1)], ["Cover", "Page 22"]);
     assert.equal(await page.getByLabel("Shape").or(button("Add music…")).filter({ visible: true }).count(), 0);

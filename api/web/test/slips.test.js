@@ -295,7 +295,7 @@ describe("slips", () => {
     assert.deepEqual(await owners(), groups);
 
     await page.reload();
-    for (const file of [group, deleted]) await (await about(file)).getByRole("button", { name: "Yes" }).click();
+    await page.getByText(/^4 of \d+ answered/).waitFor();
     await send("deletions", { media: [(await stored(deleted)).id] });
     await button("Save and go on").click();
     await page.getByText("1 answer was about a picture or a person that is gone.").waitFor();

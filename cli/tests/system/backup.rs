@@ -64,6 +64,11 @@ async fn a_restored_database_finishes_what_was_unfinished_harms_no_original_and_
     for medium in [&deleted, &hidden] {
         admin.settled(medium).await;
     }
+    let face = json!({"faces": [{"medium_id": record["id"], "face": 0}]});
+    let person = admin.post(&format!("{album}/people"), face).await.expect(201)["id"].take();
+    let person = format!("{album}/people/{}", person.as_str().unwrap());
+    admin.patch(&person, json!({"name": "A"})).await.expect(200);
+    let record = admin.get(&finished).await.expect(200);
     let reader = admin.with_new_key(&album, "read").await;
     let revoked = admin.post(&format!("{album}/keys"), json!({"access": "write"})).await.expect(201);
     deployment.kill(Part::GpuWorker).await;
@@ -77,7 +82,9 @@ async fn a_restored_database_finishes_what_was_unfinished_harms_no_original_and_
     migrate(&deployment).await;
     let later = admin.upload(&album, "later.jpg", &sample("rocket")).await;
     assert_published_once(&deployment, &[unfinished.clone(), later.clone()]).await;
-    admin.delete(&deleted).await.expect(204);
+    for gone in [&deleted, &person] {
+        admin.delete(gone).await.expect(204);
+    }
     admin.patch(&hidden, json!({"hidden": true})).await.expect(200);
     admin.delete(&format!("{album}/keys/{}", revoked["id"].as_str().unwrap())).await.expect(204);
     for role in ROLES {
@@ -105,9 +112,9 @@ async fn a_restored_database_finishes_what_was_unfinished_harms_no_original_and_
     assert_published_once(&deployment, &[unfinished]).await;
     assert_eq!(admin.get(&finished).await.expect(200), record);
     admin.get(&later).await.expect(404);
-    for (medium, status) in [(&finished, 200), (&deleted, 404), (&hidden, 404)] {
-        reader.get(medium).await.expect(status);
-        admin.get(medium).await.expect(200);
+    for (path, status) in [(&finished, 200), (&deleted, 404), (&hidden, 404), (&person, 404)] {
+        reader.get(path).await.expect(status);
+        admin.get(path).await.expect(200);
     }
     Caller::new(&admin.base, revoked["secret"].as_str().unwrap()).get(&album).await.expect(401);
     let store = Store::new(deployment.database.clone(), deployment.objects.clone());
@@ -118,9 +125,11 @@ async fn a_restored_database_finishes_what_was_unfinished_harms_no_original_and_
     let new_folder = tempfile::tempdir().unwrap();
     let new_server = Postgres::start(new_folder.path()).await.unwrap();
     let new_url = set_up_as_compose_does(&new_server);
-    assert!(restore(&new_url).await);
+    assert!(restore(&new_url).await, "into a database without tables");
     deployment.database = mekiki_store::connect(&new_url, 1).unwrap();
-    assert_eq!(deployment.count("select count(*) from media").await, 4);
+    sqlx::raw_sql("truncate albums restart identity cascade").execute(&deployment.database).await.unwrap();
+    assert!(restore(&new_url).await, "into a newly migrated one");
+    assert_eq!(deployment.count("select count(*) from media where not hidden").await, 4);
     assert_eq!(deployment.count("select count(*) from album_keys").await, 0, "any may have been revoked");
     let mut as_dumped = std::process::Command::new(checkout::path("deploy/postgres/restore.sh"));
     output_of(as_dumped.args([&new_url, "--as-dumped"]).stdin(fs::File::open(dump).unwrap()));

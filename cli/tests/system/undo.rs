@@ -86,7 +86,10 @@ async fn each_change_to_people_is_undone_whole() {
     action.post(&format!("{}/merge", album.person(&one)), json!({"from": other})).await;
     admin.delete(&album.person(&one)).await.expect(204);
     action.undo(&album).await.expect(409);
-    let notes = format!("select count(*) from undo_notes where album_id = '{}'", id_of(&album.path));
+    let notes = format!(
+        "select count(*) from undo_notes where before is not null and album_id = '{}'",
+        id_of(&album.path)
+    );
     assert_eq!(deployment.count(&notes).await, 0, "a deleted person's name is gone");
 }
 
@@ -109,7 +112,11 @@ async fn a_day_keeps_a_burst_together_and_an_undo_brings_back_the_correction_bef
     action.undo(&album).await.expect(204);
     assert_eq!(admin.get(&second).await.expect(200), dated[1]);
 
+    let action = Action::new(admin);
     action.post(&path, json!({"media": media, "shift_hours": 3})).await;
     admin.post(&path, json!({"media": media, "time": "2019"})).await.expect(200);
+    action.undo(&album).await.expect(409);
+    action.post(&path, json!({"media": media, "place": null})).await;
+    // Half of it would be no undo.
     action.undo(&album).await.expect(409);
 }

@@ -74,7 +74,7 @@ impl LockedAlbum {
     /// Before a medium goes: a name or a merge that hangs on one of its faces moves to that person's
     /// most similar face. Returns the people to update afterwards.
     pub async fn release_people(&mut self, medium: MediumId) -> Result<Vec<Uuid>> {
-        self.begin_action().await?;
+        self.end_actions_if_published(medium).await?;
         Ok(query_scalar! {
             r#"with seen as not materialized (
                        select medium_id, face, person_id, model, embedding

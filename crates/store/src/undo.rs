@@ -2,14 +2,14 @@
 //!
 //! Any other such change drops the notes. So an undo never overrides a later word, and nothing deleted stays in them.
 
-use jiff::Timestamp;
-use jiff_sqlx::ToSqlx;
-use mekiki_domain::ids::{ActionId, AlbumId};
+use mekiki_domain::ids::{ActionId, AlbumId, MediumId};
 use sqlx::{query, query_scalar};
 use uuid::Uuid;
 
 use crate::lock::LockedAlbum;
 use crate::{Result, Store, StoreError};
+
+const UNDOABLE_SECONDS: f64 = 3600.0;
 
 impl Store {
     /// A store whose changes belong to one action, which may take several calls.
@@ -19,8 +19,11 @@ impl Store {
 
     pub async fn undo(&self, album: AlbumId, action: ActionId) -> Result<()> {
         let mut locked = self.lock(album).await?;
-        let noted =
-            query!("select from undo_notes where album_id = $1 and action = $2 limit 1", album.0, action.0);
+        let noted = query! {
+            "select from undo_notes where album_id = $1 and action = $2 and kind <> 'ended'
+               and noted_at > now() - make_interval(secs => $3) limit 1",
+            album.0, action.0, UNDOABLE_SECONDS
+        };
         if noted.fetch_optional(&mut *locked.tx).await?.is_none() {
             return Err(StoreError::Conflict(
                 "this can no longer be undone, since something else has changed",
@@ -32,11 +35,12 @@ impl Store {
         locked.commit().await
     }
 
-    pub async fn drop_undo_notes(&self, cutoff: Timestamp) -> Result<()> {
+    pub async fn drop_old_undo_notes(&self) -> Result<()> {
         // All notes of an action go together.
         let drop = query! {
-            "delete from undo_notes where album_id in (select album_id from undo_notes where noted_at < $1)",
-            cutoff.to_sqlx()
+            "delete from undo_notes where (album_id, action) in (
+                 select album_id, action from undo_notes where noted_at < now() - make_interval(secs => $1))",
+            UNDOABLE_SECONDS
         };
         drop.execute(&self.pool).await?;
         Ok(())
@@ -44,19 +48,32 @@ impl Store {
 }
 
 impl LockedAlbum {
-    /// Makes every other action final. Returns this one's id, if its caller may want to undo it.
+    /// Ends every other action. Returns this one's id, if it can be undone: one that was ended between two of its calls cannot.
     pub async fn begin_action(&mut self) -> Result<Option<Uuid>> {
-        let action = self.store.action.map(|action| action.0);
         if !std::mem::replace(&mut self.is_latest_action, true) {
-            query!(
-                "delete from undo_notes where album_id = $1 and action is distinct from $2",
-                self.id,
-                action
-            )
-            .execute(&mut *self.tx)
-            .await?;
+            let has_ended = query_scalar! {
+                r#"with others as (delete from undo_notes where album_id = $1 and action is distinct from $2 and kind <> 'ended'
+                                   returning action),
+                        ended as (insert into undo_notes (album_id, action, kind, subject)
+                                  select distinct $1, action, 'ended', action from others)
+                   select exists (select from undo_notes where (album_id, action, kind) = ($1, $2, 'ended')) as "ended!""#,
+                self.id, self.store.action.map(|action| action.0)
+            };
+            if has_ended.fetch_one(&mut *self.tx).await? {
+                self.store.action = None;
+            }
         }
-        Ok(action)
+        Ok(self.store.action.map(|action| action.0))
+    }
+
+    /// Before a medium goes. One that was never published, such as a duplicate, is in no note.
+    pub async fn end_actions_if_published(&mut self, medium: MediumId) -> Result<()> {
+        let published =
+            query!("select from publications where album_id = $1 and medium_id = $2", self.id, medium.0);
+        if published.fetch_optional(&mut *self.tx).await?.is_some() {
+            self.begin_action().await?;
+        }
+        Ok(())
     }
 
     pub async fn note_corrections(&mut self, media: &[Uuid]) -> Result<()> {

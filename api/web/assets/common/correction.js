@@ -4,7 +4,7 @@ import { inBatches } from "./batches.js";
 import { ask, confirmed } from "./dialogs.js";
 import { element, fromTemplate, today } from "./dom.js";
 import { countedMedia, describe, formatTaken } from "./format.js";
-import { messageOf } from "./http.js";
+import { hasStatus, messageOf } from "./http.js";
 import { acting, notify } from "../shell/notices.js";
 import { otherShots } from "./stacks.js";
 import { offerTowns } from "./towns.js";
@@ -83,7 +83,8 @@ export async function correctMedia(api, chosen, onChanged) {
       notify(words, { undo: () => action.undo().then(onChanged) });
       dialog.close();
     } catch (error) {
-      view.problem.textContent = `${messageOf(error)} ${isChanged ? say("partly-corrected") : ""}`;
+      const problem = hasStatus(error, 400) ? say("correction-refused", { why: messageOf(error) }) : messageOf(error);
+      view.problem.textContent = `${problem} ${isChanged ? say("partly-corrected") : ""}`;
     }
   };
   const save = async () => {
@@ -91,6 +92,7 @@ export async function correctMedia(api, chosen, onChanged) {
     const [time, place] = [typed === presentTime ? "" : typed, chosenTown()];
     const correction = { ...(time && { time }), ...(place && { place }), shift_hours: view.shift.valueAsNumber || undefined };
     if (time || place || correction.shift_hours) await (sending = send({ ...correction, request_id: action.action }));
+    else if (typed && isGuess(touched())) await (sending = send({ time: typed }));
     else dialog.close();
   };
   // The calendar only fills the field, and a wrong present date in it must not keep the form from being sent.
@@ -106,6 +108,12 @@ export async function correctMedia(api, chosen, onChanged) {
   await sending;
   if (isChanged) onChanged();
 }
+
+/**
+ * Saving such a time unchanged confirms it.
+ * @param {Medium[]} media
+ */
+const isGuess = (media) => media.length === 1 && ["guess", "hours"].includes(media[0]?.captured?.precision ?? "");
 
 /**
  * Their span of dates, and their town if they share one.

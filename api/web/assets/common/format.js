@@ -89,6 +89,9 @@ export const formatList = (items) => new Intl.ListFormat(locale()).format(items)
 /** @param {string} text */
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
+/** @param {Api.Cause} cause why a file or a render failed */
+export const formatCause = ({ code, message }) => say("cause", { code, message: capitalised(message) });
+
 /** @param {string} label of a scene or a subject */
 export const formatLabel = (label) => say("label", { key: label.replaceAll(" ", "-"), label: capitalised(label) });
 

@@ -51,8 +51,8 @@ export async function pickPerson(api, { question = say("who-is-this"), except, o
   };
   view.search.oninput = showMatches;
   view.search.onkeydown = (event) => {
-    // In Japanese, Enter also ends the typing of a word.
-    if (event.key !== "Enter" || event.isComposing || !typed()) return;
+    // In Japanese, Enter also ends the typing of a word. Safari shows that only by this code.
+    if (event.key !== "Enter" || event.isComposing || event.keyCode === 229 || !typed()) return;
     event.preventDefault();
     const [first, second] = matches();
     if (first && !second) first.chip.click();

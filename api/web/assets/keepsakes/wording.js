@@ -1,6 +1,6 @@
 // A movie or a photobook, and the reasons for its items, in the user's words.
 
-import { capitalised, formatList } from "../common/format.js";
+import { formatCause, formatList } from "../common/format.js";
 import { formatPeriod } from "./periods.js";
 import { say } from "../common/words.js";
 
@@ -21,7 +21,7 @@ export function summaryOf({ kind, title, period, items }) {
 export function progressOf({ kind, state, file, error }) {
   if (state === "ready") return say("keepsake-state", { state });
   const values = { kind: say("keepsake-kind", { kind }), again: Boolean(file) };
-  const cause = error && capitalised(error.message).replace(/\.?$/, ".");
+  const cause = error && formatCause(error).replace(/(?<![.。）])$/, ".");
   const now = state === "pending" ? [say("making", values)] : [say("making-failed", values), cause];
   return [...now, file && say("earlier-file", values)].filter(Boolean).join(" ");
 }

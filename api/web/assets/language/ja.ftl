@@ -11,6 +11,7 @@ deleted = 削除しました。
 saved = 保存しました。
 undo = 元に戻す
 undone = 元に戻しました。
+undo-too-late = その後にほかの変更があったため、元に戻せません。
 back = 戻る
 try-again = もう一度試す
 show-more = もっと見る
@@ -49,12 +50,25 @@ problem = { $code ->
     [forbidden] このキーでは操作できません。
     [conflict] 今の状態では実行できません（{ $detail }）
     [too_large] 大きすぎるか、数が多すぎます（{ $detail }）
-    [too_few] 使える写真が足りません（{ $detail }）
+    [too_few] 使える写真が足りません。ムービーには10件、フォトブックには23枚が必要です（{ $detail }）
     [unprintable] 印刷できない文字があります（{ $detail }）
     [unreadable_music] この音楽ファイルは読み込めません。
     [disk_full] ディスクの空きがありません。
     [unavailable] 今は利用できません。しばらくしてからもう一度試してください。
    *[other] 実行できませんでした（{ $detail }）
+}
+cause = { $code ->
+    [empty] ファイルが空です。
+    [no_picture] 音声だけのファイルです。
+    [unsupported_format] 対応していない形式です。
+    [damaged] ファイルが壊れています。
+    [too_large] ファイルが大きすぎます。
+    [too_long] 動画が長すぎます。
+    [source_missing] 元のファイルが見つかりません。
+    [source_changed] 元のファイルが変更されています。
+    [source_unmounted] 元のファイルのあるドライブが接続されていません。
+    [too_few] 使える写真が足りません。
+   *[other] 処理できませんでした（{ $message }）
 }
 welcome = mekiki へようこそ
 sign-in-help = 「mekiki up」が表示したリンクを開くか、受け取ったキーを貼り付けてください。
@@ -158,6 +172,7 @@ shift-example = 9 や -7
 place-example = 京都、または 35.01,135.77
 namesakes = 同じ名前の町
 saved-as = { $city }（{ $country }）として保存しました。
+correction-refused = 保存できませんでした。日時は「2024/5/3 9:05」のように年から書き、未来の日付は避けてください。場所は候補から選んでください。
 partly-corrected = 一部は修正済みです。残りはもう一度保存してください。
 reset-corrections = これまでの修正を取り消す…
 reset-question = { $media }の修正を取り消しますか？
@@ -250,7 +265,7 @@ names-credit = 地名は GeoNames によるものです
 opens-map = OpenStreetMap を開きます
 damage = 破損
 damage-note = ファイルが途中で切れているため、ムービーや本には使われません
-missing = 行方不明
+missing = ファイルなし
 missing-note = ファイルがフォルダにないため、タイムラインには表示されません
 kept-out = 対象外
 kept-out-note = ラベル { $labels } があるため、ムービーや本には使われません
@@ -346,7 +361,7 @@ face-removed = 顔を削除しました。
 face-box = 顔の枠
 drawing-help = 顔の周りをドラッグして囲んでください。
 drawing-keys = 矢印キーで移動、Shift と矢印キーで大きさを変更できます。
-say-who = 誰かを選ぶ…
+say-who = 人物を選ぶ…
 
 ## People
 
@@ -385,7 +400,7 @@ delete-person = 削除…
 delete-person-question = この人物を削除しますか？
 delete-person-consequence = 名前、生年月日、これまでの修正が消去されます。写真と動画は残ります。
 merge-with = 統合…
-who-is-the-same = 同じ人はどれですか？
+who-is-the-same = どの人と同じですか？
 merge-question = この2人を統合しますか？
 same-namesake = 同じ「{ $name }」ですか？
 merged-into-one = 写真と動画が1つのアルバムにまとまります。
@@ -458,7 +473,12 @@ a-movie = 1秒ムービー
 a-photobook = フォトブック
 first-to-last = 最初から最後まで
 all-of = { $year }年すべて
-quarter = { $year }年 { $quarter }
+quarter = { $quarter ->
+    [Q1] { $year }年1月〜3月
+    [Q2] { $year }年4月〜6月
+    [Q3] { $year }年7月〜9月
+   *[Q4] { $year }年10月〜12月
+}
 months = { $year }{ $first }〜{ $last }
 make-it = 作る
 open-it = 開く
@@ -518,7 +538,7 @@ swapped = 入れ替えました。新しいものは日付順に並びます。
 cover-swapped = 表紙を変更しました。
 take-out = 外す
 taken-out = 外しました。
-taken-out-and-replaced = 外して、次によいものを入れました。
+taken-out-and-replaced = 外して、次の候補を入れました。
 taken-out-items = 外したもの
 put-back = 戻す
 set-aside = 非表示の{ $count }件は外れています。再表示すると戻ります。
@@ -530,7 +550,7 @@ replacement-question = { $purpose ->
 from-period = 期間
 is-video = 動画
 all-in-it = この期間のものはすべて入っています。
-next-best = 次によいもの
+next-best = 次の候補
 ground = { $key ->
     [user] ご自身で選んだものです。
     [special_day] 特別な日です。

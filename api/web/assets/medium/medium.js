@@ -5,7 +5,7 @@ import { details } from "./details.js";
 import { element, fromTemplate, isShortcut } from "../common/dom.js";
 import { faceDrawing } from "./face-drawing.js";
 import { faceList } from "./face-list.js";
-import { formatFullDay, formatTaken } from "../common/format.js";
+import { formatCause, formatFullDay, formatTaken } from "../common/format.js";
 import { everyItem } from "../common/http.js";
 import { deleteIfSure, mediumActions } from "./medium-actions.js";
 import { message } from "../shell/message.js";
@@ -145,7 +145,7 @@ function unanalysedView(visit, medium) {
     );
   }
   const heading = medium.status === "pending" ? say("pending") : say("not-analysed");
-  const text = medium.error?.message ?? say("pending-help");
+  const text = medium.error ? formatCause(medium.error) : say("pending-help");
   const root = element("div", { className: "narrow" }, message(heading, text, ...actions), details(visit, medium));
   return { title: medium.file, root };
 }

@@ -7,9 +7,9 @@ import { mediaOf, nameOf } from "../common/format.js";
 import { LARGEST_PAGE, paging } from "../common/http.js";
 import { offerMergeWithNamesake } from "./merging.js";
 import { message } from "../shell/message.js";
-import { acting } from "../shell/notices.js";
+import { acting, notify } from "../shell/notices.js";
 import { keepPlace, savedPlace } from "../shell/place.js";
-import { peopleLink, personLink, reviewLink, settingsLink } from "../shell/routes.js";
+import { peopleLink, personLink, reviewLink, revisit, settingsLink } from "../shell/routes.js";
 import { followWork } from "../common/work.js";
 import { say } from "../common/words.js";
 
@@ -86,11 +86,13 @@ function personCard(api, person, onMerged) {
   card.count.textContent = mediaOf(person);
   card.form.hidden = person.name !== null;
   const saveName = async () => {
-    const named = await api.changePerson(person.id, { name: card.newName.value.trim() });
+    const action = api.asAction();
+    const named = await action.changePerson(person.id, { name: card.newName.value.trim() });
     card.name.textContent = nameOf(named);
     if (card.form.contains(document.activeElement)) card.link.focus();
     card.form.hidden = true;
     card.form.reset();
+    notify(say("saved"), { undo: () => action.undo().then(revisit) });
     if (await offerMergeWithNamesake(api, named)) await onMerged();
   };
   card.form.addEventListener("submit", acting(saveName));

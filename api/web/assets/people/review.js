@@ -74,22 +74,33 @@ export async function reviewView(visit) {
   };
 
   const saving = new ReviewSaving(api, people);
-  let [saved, gone] = [0, 0];
-  const showNext = () => {
-    forgetPlace(address);
-    if (location.hash === address) revisit();
-  };
+  /** @type {typeof cards} */
+  const saved = [];
+  let gone = 0;
   const save = async () => {
     for (const own of answered()) {
-      if (await saving.save(own.question, own.reply ?? false)) saved += 1;
+      if (await saving.save(own.question, own.reply ?? false)) saved.push(own);
       else gone += 1;
       cards.splice(cards.indexOf(own), 1);
       own.root.remove();
     }
     for (const { question } of cards) skipped.add(keyOf(question));
-    const words = [saved > 0 && say("remembered"), gone > 0 && say("answers-gone", { count: gone })].filter(Boolean);
-    if (words.length > 0) notify(words.join(" "), saved > 0 ? { undo: () => saving.action.undo().then(showNext) } : {});
-    showNext();
+    const words = [saved.length > 0 && say("remembered"), gone > 0 && say("answers-gone", { count: gone })].filter(Boolean);
+    if (words.length > 0) notify(words.join(" "), saved.length > 0 ? { undo } : {});
+    forgetPlace(address);
+    if (location.hash === address) revisit();
+  };
+  // The answers come back to be changed, above any that were given since.
+  const undo = async () => {
+    await saving.action.undo();
+    if (location.hash !== address) return revisit();
+    const since = savedPlace().review ?? { questions: [], replies: [] };
+    const review = {
+      questions: [...saved.map(({ question }) => question), ...since.questions],
+      replies: [...saved.map(({ reply }) => reply), ...since.replies],
+    };
+    keepPlace({ review });
+    revisit();
   };
   view.save.onclick = acting(async () => {
     view.questions.inert = true;

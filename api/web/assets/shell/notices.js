@@ -10,8 +10,12 @@ const DOUBLE_TAP_MS = 700;
 const notice = find(document, "#notice", HTMLElement);
 let [timer, deafUntil, address] = [0, 0, ""];
 
-// A notice is about the page on which it was given. `revisit` stays on that.
-window.addEventListener("hashchange", ({ isTrusted }) => isTrusted && location.hash !== address && notice.replaceChildren());
+// A notice and a double tap belong to the page on which they were. `revisit` stays on that.
+window.addEventListener("hashchange", ({ isTrusted }) => {
+  if (!isTrusted || location.hash === address) return;
+  notice.replaceChildren();
+  deafUntil = 0;
+});
 
 /**
  * @param {string} text
@@ -19,11 +23,22 @@ window.addEventListener("hashchange", ({ isTrusted }) => isTrusted && location.h
  */
 export function notify(text, { failure = false, undo } = {}) {
   notice.replaceChildren(element("span", {}, text));
-  if (undo) notice.append(element("button", { onclick: acting(() => undo().then(() => notify(say("undone")))) }, say("undo")));
+  if (undo) notice.append(element("button", { onclick: acting(() => tryUndo(undo)) }, say("undo")));
   notice.classList.toggle("failure", failure);
   address = location.hash;
   clearTimeout(timer);
   timer = setTimeout(() => notice.replaceChildren(), undo ? UNDOABLE_MS : SHOWN_MS);
+}
+
+/** @param {() => Promise<unknown>} undo */
+async function tryUndo(undo) {
+  try {
+    await undo();
+    notify(say("undone"));
+  } catch (error) {
+    if (hasStatus(error, 409)) notify(say("undo-too-late"), { failure: true });
+    else notify(messageOf(error), { failure: true, undo });
+  }
 }
 
 /** @param {unknown} error */

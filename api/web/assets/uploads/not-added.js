@@ -1,7 +1,7 @@
 // The files that could not be analysed, with why.
 
 import { element, fromTemplate } from "../common/dom.js";
-import { capitalised } from "../common/format.js";
+import { formatCause } from "../common/format.js";
 import { everyItem } from "../common/http.js";
 import { deleteIfSure } from "../medium/medium-actions.js";
 import { message } from "../shell/message.js";
@@ -25,7 +25,7 @@ export async function notAddedView({ album, api }) {
     const view = fromTemplate("not-added", { name: HTMLAnchorElement, why: HTMLElement, delete: HTMLButtonElement });
     view.name.textContent = medium.file;
     view.name.href = mediumLink(album.id, medium.id, { from: "not-added" });
-    view.why.textContent = capitalised(medium.error?.message ?? "");
+    view.why.textContent = medium.error ? formatCause(medium.error) : "";
     view.delete.onclick = acting(() => deleteIfSure(api, medium, revisit));
     return view.root;
   };

@@ -1,6 +1,7 @@
 // Takes files through upload and analysis, and then has their albums' people regrouped.
 
 import { announceArrival } from "./arrivals.js";
+import { formatCause } from "../common/format.js";
 import { hasStatus, messageOf } from "../common/http.js";
 import { report } from "../shell/notices.js";
 import { sendFile } from "./send-file.js";
@@ -164,7 +165,7 @@ export class UploadQueue {
       const medium = listed ?? (await upload.api.medium(upload.mediumId ?? ""));
       const { id, status, error } = medium;
       const state = status === "pending" ? "analysing" : status === "analyzed" ? "done" : status;
-      this.#change(upload, { state, mediumId: id, problem: error?.message, outcome: outcomeOf(upload, medium) });
+      this.#change(upload, { state, mediumId: id, problem: error ? formatCause(error) : undefined, outcome: outcomeOf(upload, medium) });
     } catch (error) {
       if (!hasStatus(error, 404)) throw error;
       this.#change(upload, { state: "failed", mediumId: undefined, problem: say("deleted-meanwhile") });

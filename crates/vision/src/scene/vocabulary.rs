@@ -16,6 +16,8 @@ const END_TOKEN: u32 = 1;
 /// Two rows in five were never or hardly trained, and so mean nothing, such as that of 誕生日. Most of them still have
 /// the length of 1 that they started with. A trained row has about 12 to 18.
 const SHORTEST_TRAINED_ROW: f32 = 5.0;
+/// Of a word. So one long, rare word does not outweigh a sentence of common ones.
+const MOST_LETTERS_COUNTED: usize = 7;
 
 pub(crate) struct Vocabulary {
     tokenizer: Tokenizer,
@@ -74,7 +76,8 @@ impl Vocabulary {
             for token in spellings.filter_map(|spelling| self.tokenizer.token_to_id(&spelling)) {
                 is_known |= self.is_trained(token)?;
             }
-            balance += word.chars().count() as isize * if is_known { 1 } else { -1 };
+            balance +=
+                word.chars().count().min(MOST_LETTERS_COUNTED) as isize * if is_known { 1 } else { -1 };
         }
         Ok(balance >= 0)
     }
