@@ -118,10 +118,10 @@ impl Store {
         shortlist: Shortlist,
     ) -> Result<Vec<Hit>> {
         let mut query =
-            QueryBuilder::new("select shortlist.medium_id, similarity, at from (select medium_id");
-        push_matching(&mut query, view, filters);
+            QueryBuilder::new("select medium_id, similarity, at from (select medium_id, kind, scene_result");
         match shortlist {
             Shortlist::BySketch(length) => {
+                push_matching(&mut query, view, filters);
                 query.push(" and sketches is not null order by case when cardinality(sketches) = 1 then ");
                 push_distance(&mut query, "sketches[1]", embedding);
                 query.push(" else (select min(");
@@ -129,11 +129,15 @@ impl Store {
                 query.push(") from unnest(sketches) sketch) end, medium_id limit ").push_bind(length);
             }
             Shortlist::BySignature(signature) => {
+                // The inner query reads an index alone, which lacks the scene's result.
+                query.push(" from publications where album_id = ").push_bind(view.album.0);
+                query.push(" and medium_id in (select medium_id");
+                push_matching(&mut query, view, filters);
                 query
                     .push(" order by signature <~> (select ")
                     .push_bind(signature)
                     .push("::varbit), medium_id limit ");
-                query.push_bind(MOST_ALIKE as i64 + 1);
+                query.push_bind(MOST_ALIKE as i64 + 1).push(")");
             }
         }
         query.push(
@@ -141,8 +145,7 @@ impl Store {
                  select similarity, case when kind = 'video' then (
                             select (view ->> 'at')::float8 from json_array_elements(output) view
                             where (view ->> 'embedding')::int = place - 1) end as at
-                 from publications join step_results using (album_id, medium_id),
-                      lateral (select place, -(embedding <#> ",
+                 from results, lateral (select place, -(embedding <#> ",
         );
         query.push_bind(Vector::from(embedding.to_vec())).push(
             "::halfvec) as similarity from unnest(embeddings) with ordinality as frame (embedding, place)
@@ -152,10 +155,9 @@ impl Store {
         query
             .push(" where medium_id = shortlist.medium_id and step_id = scene_result and album_id = ")
             .push_bind(view.album.0);
-        query
-            .push(" and model = ")
-            .push_bind(model)
-            .push(" order by similarity desc limit 1) scene order by similarity desc, medium_id");
+        query.push(" order by similarity desc limit 1) scene");
+        query.push(" where scene_result = any(array(select id from step_revisions where model = ");
+        query.push_bind(model).push(")) order by similarity desc, medium_id");
         let rows: Vec<(Uuid, f64, Option<f64>)> = self.planned_each_time(query.build_query_as()).await?;
         Ok(rows
             .into_iter()
