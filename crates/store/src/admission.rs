@@ -212,9 +212,10 @@ impl LockedAlbum {
     /// upload takes the new place, or it would wait for the old one for ever.
     async fn relink_unread(&mut self, new: &NewUpload) -> Result<Option<Upload>> {
         let (Place::File { path, .. }, None) = (&new.place, &new.external_id) else { return Ok(None) };
+        // Asking for `in = file` would let Postgres choose the index of paths, and read the whole album.
         let unread = query! {
             "select id, place from uploads
-             where album_id = $1 and hashtext(sha256) is null and external_id is null and place ->> 'in' = 'file'
+             where album_id = $1 and hashtext(sha256) is null and external_id is null and place ? 'path'
                and (place ->> 'path' = $2 or (name = $3 and size = $4 and place -> 'modified' = $5::jsonb -> 'modified'))",
             self.id, path, new.name, new.size as i64, Json(&new.place) as _
         }
